@@ -1,0 +1,10 @@
+// Package manifests embeds the release data: what each kubeadm and each container runtime picks,
+// with the evidence for every row. Package resolver is the way to use it.
+package manifests
+
+import "embed"
+
+// FS holds the YAML files of this folder. Their layout is not a stable interface.
+//
+//go:embed *.yaml
+var FS embed.FS
