@@ -2,7 +2,7 @@
 # range errs on the wide side: one pause image too many costs under 1 MB, one too few a journey.
 - runtime: dockershim
   kubernetes: "<1.24.0"
-  minorSkew: 0
+  sameMinor: true
   evidence: part of the kubelet, and its default runtime, until 1.24
 - runtime: containerd
   versions: "<1.6.0"
@@ -17,14 +17,14 @@
   kubernetes: ">=1.23.0"
   evidence: serves CRI v1 alone, which the kubelet speaks from 1.23
 - runtime: cri-dockerd
-  versions: "<0.2.6"
+  versions: "<0.3.0"
   kubernetes: ">=1.10.0 <1.26.0"
   evidence: serves CRI v1alpha2 alone
 - runtime: cri-dockerd
-  versions: ">=0.2.6"
+  versions: ">=0.3.0"
   kubernetes: ">=1.10.0"
-  evidence: serves CRI v1alpha2 and, in later releases, v1
+  evidence: serves CRI v1alpha2 and v1
 - runtime: cri-o
   kubernetes: ">=1.9.0"
-  minorSkew: 1
-  evidence: CRI-O's minor follows that of Kubernetes; the two are one apart during an upgrade
+  sameMinor: true
+  evidence: CRI-O's minor follows that of Kubernetes (its README)

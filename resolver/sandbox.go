@@ -131,11 +131,9 @@ func (r *resolution) addDockershim(t *target, arch string, ofKubeadm []kubeadmIm
 func (c runtimeChoice) sandboxes(k8s release.Version) ([]release.Sandbox, error) {
 	match := func(s release.Sandbox) bool { return s.Runs(k8s) }
 	if major, minor, ok := parseMinor(c.version); ok {
-		match = func(s release.Sandbox) bool { return s.Touches(major, minor, minor) }
+		match = func(s release.Sandbox) bool { return s.Touches(major, minor) }
 	} else if c.version != "" {
-		// Packages add to the version: 1.6.20~ds1, 1.7.27-0ubuntu1.
-		core, _, _ := strings.Cut(strings.NewReplacer("~", "-", "+", "-").Replace(c.version), "-")
-		v, err := release.ParseVersion(core)
+		v, err := release.ParsePackaged(c.version)
 		if err != nil {
 			return nil, hint.Errorf("%q is not a version of %s", c.version, c.name).Hint("write it as in containerd@1.6.20 or cri-o@1.30")
 		}

@@ -98,7 +98,7 @@ func FindEtcd(kubeadm, kubernetes Version) (tag string, source Source) {
 // NewestPatch returns the newest known release of a minor.
 func NewestPatch(major, minor uint64) (Version, bool) {
 	for _, row := range slices.Backward(Kubeadms()) {
-		if row.Touches(major, minor, minor) {
+		if row.Touches(major, minor) {
 			return row.Last, true
 		}
 	}

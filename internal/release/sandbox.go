@@ -19,11 +19,11 @@ type Sandbox struct {
 }
 
 type support struct {
-	Runtime    string  `yaml:"runtime"`
-	Versions   Range   `yaml:"versions"`
-	Kubernetes Range   `yaml:"kubernetes"`
-	MinorSkew  *uint64 `yaml:"minorSkew"`
-	Evidence   string  `yaml:"evidence"`
+	Runtime    string `yaml:"runtime"`
+	Versions   Range  `yaml:"versions"`
+	Kubernetes Range  `yaml:"kubernetes"`
+	SameMinor  bool   `yaml:"sameMinor"`
+	Evidence   string `yaml:"evidence"`
 }
 
 var (
@@ -38,7 +38,7 @@ func (s Sandbox) Runs(k8s Version) bool {
 		if r.Runtime != s.Runtime || !r.Versions.Holds(s.First) || !r.Kubernetes.Holds(k8s) {
 			return false
 		}
-		return r.MinorSkew == nil || s.Touches(k8s.Major(), k8s.Minor()-*r.MinorSkew, k8s.Minor()+*r.MinorSkew)
+		return !r.SameMinor || s.Touches(k8s.Major(), k8s.Minor())
 	})
 }
 
@@ -58,4 +58,16 @@ func HasDockershim(k8s Version) bool {
 	return slices.ContainsFunc(supports(), func(r support) bool {
 		return r.Runtime == Dockershim && r.Kubernetes.Holds(k8s)
 	})
+}
+
+type pinning struct {
+	Program  string `yaml:"program"`
+	Versions Range  `yaml:"versions"`
+}
+
+var pinnings = table[pinning]("pinning.yaml")
+
+// HonoursPins reports whether a release of containerd or of the kubelet is known to keep pinned images.
+func HonoursPins(program string, v Version) bool {
+	return slices.ContainsFunc(pinnings(), func(p pinning) bool { return p.Program == program && p.Versions.Holds(v) })
 }

@@ -56,9 +56,9 @@ func (s Span) Holds(v Version) bool {
 	return v.Prerelease() == "" && s.First.Cmp(v) <= 0 && v.Cmp(s.Last) <= 0
 }
 
-// Touches reports whether any of the releases has a minor from low to high.
-func (s Span) Touches(major, low, high uint64) bool {
-	return s.First.Major() == major && s.First.Minor() <= high && low <= s.Last.Minor()
+// Touches reports whether any of the releases is of the given minor.
+func (s Span) Touches(major, minor uint64) bool {
+	return s.First.Major() == major && s.First.Minor() <= minor && minor <= s.Last.Minor()
 }
 
 func (s Span) String() string {
@@ -81,4 +81,13 @@ func (r Range) Holds(v Version) bool {
 func (r *Range) UnmarshalYAML(n *yaml.Node) (err error) {
 	r.c, err = semver.NewConstraint(n.Value)
 	return err
+}
+
+// ParsePackaged reads the upstream release out of a packaged version, such as 1.6.20~ds1 or
+// 1.7.27-0ubuntu1.
+func ParsePackaged(s string) (Version, error) {
+	if i := strings.IndexAny(s, "~+- "); i >= 0 {
+		s = s[:i]
+	}
+	return ParseVersion(s)
 }

@@ -1,0 +1,24 @@
+// Package parallel runs independent jobs at once, so that one failure hides none of the others.
+package parallel
+
+import (
+	"context"
+	"sync"
+)
+
+// Each calls do for every index, in order and atOnce at a time, and returns each call's error.
+func Each(ctx context.Context, count, atOnce int, do func(i int) error) []error {
+	errs, turns := make([]error, count), make(chan struct{}, atOnce)
+	var wg sync.WaitGroup
+	for i := range count {
+		turns <- struct{}{}
+		wg.Go(func() {
+			if errs[i] = ctx.Err(); errs[i] == nil {
+				errs[i] = do(i)
+			}
+			<-turns
+		})
+	}
+	wg.Wait()
+	return errs
+}

@@ -1,0 +1,7 @@
+# The releases in which a pin keeps the kubelet's garbage collection off a loaded image.
+- program: containerd
+  versions: ">=1.6.25 <1.7.0 || >=1.7.10"
+  evidence: release notes of 1.6.25 (containerd#9382) and 1.7.10 (containerd#9381); binary 1.6.20 against 2.4.2
+- program: kubelet
+  versions: ">=1.28.2"
+  evidence: kubernetes#119986, picked as kubernetes#120053; the late patches of 1.25 to 1.27 that have it were not found
