@@ -53,7 +53,6 @@ type State struct {
 	Containers []Container
 	// Partial, if not empty, says why an image that is absent from Images may still be on the node.
 	Partial string
-	Notes   []string
 }
 
 // Pin is whether an image is safe from the kubelet's garbage collection.
@@ -86,6 +85,8 @@ type Container struct {
 	Image                string // a full name, or empty if only the ID is known
 	ImageID              string
 	Sandbox              bool
+	// Waiting: it is meant to run, and so does not prove that its image is there.
+	Waiting bool
 	// Foreign: it is known not to be Kubernetes'.
 	Foreign bool
 }

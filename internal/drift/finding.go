@@ -1,0 +1,63 @@
+package drift
+
+import "slices"
+
+// Severity is how much a finding matters.
+type Severity string
+
+// An error always fails, a warning only in strict mode, and the other two never.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+	Waived  Severity = "waived"
+)
+
+// Code names a kind of finding. A code keeps its meaning in every release.
+type Code string
+
+// The codes of this package. Package preflight has more.
+const (
+	ImageMissing     Code = "image-missing"
+	ImageUnproven    Code = "image-unproven"
+	OtherTag         Code = "other-tag"
+	OtherName        Code = "other-name"
+	DigestDiffers    Code = "digest-differs"
+	WrongSandbox     Code = "wrong-sandbox"
+	SandboxUnknown   Code = "sandbox-unknown"
+	WrongPlatform    Code = "wrong-platform"
+	Unpinned         Code = "unpinned"
+	UnknownContainer Code = "unknown-container"
+)
+
+// Codes lists the codes of this package.
+var Codes = []Code{ImageMissing, ImageUnproven, OtherTag, OtherName, DigestDiffers, WrongSandbox, SandboxUnknown, WrongPlatform, Unpinned, UnknownContainer}
+
+// Finding is one thing that is wrong, or may be.
+type Finding struct {
+	Code     Code     `json:"code" yaml:"code"`
+	Severity Severity `json:"severity" yaml:"severity"`
+	Node     string   `json:"node,omitempty" yaml:"node,omitempty"`
+	Image    string   `json:"image,omitempty" yaml:"image,omitempty"`
+	File     string   `json:"file,omitempty" yaml:"file,omitempty"`
+	Line     int      `json:"line,omitempty" yaml:"line,omitempty"`
+	Message  string   `json:"message" yaml:"message"`
+	Evidence string   `json:"evidence" yaml:"evidence"`
+	Fix      string   `json:"fix" yaml:"fix"`
+	// Lines are what to write in the file instead.
+	Lines string `json:"lines,omitempty" yaml:"lines,omitempty"`
+}
+
+// Fails reports whether the finding makes the verdict a no.
+func (f Finding) Fails(strict bool) bool {
+	return f.Severity == Error || strict && f.Severity == Warning
+}
+
+// Waive marks the findings that have one of the codes.
+func Waive(findings []Finding, codes []Code) {
+	for i := range findings {
+		if slices.Contains(codes, findings[i].Code) {
+			findings[i].Severity = Waived
+		}
+	}
+}
