@@ -159,3 +159,10 @@ func (in *input) damaged(from, to int64, format string, args ...any) error {
 	}
 	return hint.Errorf("%s is damaged: %w", in.name, cause).Hint("copy it again, or pack it again").No()
 }
+
+// Exists reports whether there is a bundle at path, as one file or as parts.
+func Exists(path string) bool {
+	_, whole := os.Stat(path)
+	_, split := os.Stat(partName(path, 0))
+	return whole == nil || split == nil
+}

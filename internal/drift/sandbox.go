@@ -6,12 +6,14 @@ import (
 
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/release"
 	"github.com/imgprep/imgprep/internal/text"
 	"github.com/imgprep/imgprep/resolver"
 )
 
-// sandbox is the node's sandbox image: by its settings, or else by what its pods run.
+// sandbox is the node's sandbox image: by its settings, by what its pods run, by the user's word, or
+// else by its runtime's default.
 func (c *checker) sandbox() string {
 	if c.state.Sandbox != "" && !c.state.SandboxAssumed {
 		return c.state.Sandbox
@@ -21,11 +23,16 @@ func (c *checker) sandbox() string {
 			return run.Image
 		}
 	}
+	if given := c.want.Request.SandboxImage; given != "" {
+		return ref.Full(given)
+	}
 	return c.state.Sandbox
 }
 
 func (c *checker) sandboxEvidence() string {
 	switch {
+	case c.sandbox() != c.state.Sandbox && c.sandbox() == ref.Full(c.want.Request.SandboxImage):
+		return "it is given as the runtime's sandbox image"
 	case c.sandbox() != c.state.Sandbox:
 		return "the node's pods run with it as their sandbox"
 	case c.state.SandboxAssumed:

@@ -2,6 +2,7 @@
 package kubeadm
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -156,10 +157,18 @@ func (c *Config) Skips(addOn string) bool {
 	return slices.Contains(c.SkipPhases, "addon") || slices.Contains(c.SkipPhases, "addon/"+addOn)
 }
 
-// KubeletArg returns the value of one of the kubeletExtraArgs of an Init- or JoinConfiguration,
-// whether they are a map or a list.
+// KubeletArg returns the value of one of the kubeletExtraArgs of an Init- or JoinConfiguration.
 func KubeletArg(config yamldoc.Node, name string) yamldoc.Node {
-	args := config.Get("nodeRegistration", "kubeletExtraArgs")
+	return Arg(config.Get("nodeRegistration", "kubeletExtraArgs"), name)
+}
+
+var exactVersion = regexp.MustCompile(`\d+\.\d+\.\d+`)
+
+// IsExact reports whether a kubernetesVersion names a release, and is no label or bare minor.
+func IsExact(version string) bool { return exactVersion.MatchString(version) }
+
+// Arg returns the value of one of a component's extra arguments, whether they are a map or a list.
+func Arg(args yamldoc.Node, name string) yamldoc.Node {
 	value := args.Get(name)
 	for _, arg := range args.Items() {
 		if arg.Get("name").Text() == name {

@@ -27,7 +27,9 @@ const confirmTimeout = time.Minute
 type Options struct {
 	DryRun       bool
 	AliasSandbox bool
-	Progress     bundle.Progress
+	// Sandbox is the user's word for the sandbox image, where it cannot be read from the node.
+	Sandbox  string
+	Progress bundle.Progress
 }
 
 // Action is what a load does to one name.
@@ -72,6 +74,11 @@ type loader struct {
 // node is still not ready.
 func Load(ctx context.Context, rt Runtime, b *bundle.Bundle, opts Options) (*Result, error) {
 	l := &loader{Options: opts, Result: Result{Node: rt.Info(), DryRun: opts.DryRun}, rt: rt, job: Job{Bundle: b, Progress: opts.Progress}}
+	if opts.Sandbox != "" && (l.Node.Sandbox == "" || l.Node.SandboxAssumed) {
+		l.Node.Sandbox, l.Node.SandboxAssumed = opts.Sandbox, false
+	} else if opts.Sandbox != "" && opts.Sandbox != l.Node.Sandbox {
+		l.warn("--sandbox-image is ignored: this node's %s says that it uses %s", l.Node.Runtime, l.Node.Sandbox)
+	}
 	if err := b.CheckFrame(); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ type Image struct {
 	// Digest is what the name pointed at: an index, or a lone manifest.
 	Digest v1.Hash `json:"digest" yaml:"digest"`
 	// Packed is the digest of an index of just the packed platforms, where upstream's has more. A
-	// node that pulls from `push` or `serve` reports this one.
+	// node that pulls what `push` wrote reports this one.
 	Packed    string     `json:"packed,omitempty" yaml:"packed,omitempty"`
 	Platforms []Platform `json:"platforms" yaml:"platforms"`
 }
@@ -142,7 +142,7 @@ func Read(path string) (*Lock, error) {
 	}
 	l, err := Parse(path, data)
 	if err != nil && len(hint.Of(err)) == 0 {
-		return nil, hint.Wrap(err).Hint("restore it from version control, or write it anew with `imgprep lock --update`")
+		return nil, hint.Wrap(err).Hint("restore it from version control, or write it anew with `imgprep lock`")
 	}
 	return l, err
 }

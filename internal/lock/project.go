@@ -48,6 +48,21 @@ func (r *Request) Fields() map[string]Field {
 	}
 }
 
+// Override replaces the settings of the given keys with other's.
+func (r *Request) Override(other *Request, keys []string) {
+	mine, theirs := r.Fields(), other.Fields()
+	for _, key := range keys {
+		switch to, from := mine[key], theirs[key]; {
+		case to.Text != nil:
+			*to.Text = *from.Text
+		case to.List != nil:
+			*to.List = *from.List
+		default:
+			*to.Switch = *from.Switch
+		}
+	}
+}
+
 // KubeadmIsPath reports whether Kubeadm names a binary, and not a version.
 func (r *Request) KubeadmIsPath() bool {
 	return strings.ContainsAny(r.Kubeadm, `/\`) || strings.HasPrefix(r.Kubeadm, "kubeadm")
@@ -120,7 +135,7 @@ func (f Field) read(key string, value yamldoc.Node) error {
 
 // SplitList parts a value at its commas, unless it is a path, which may hold one.
 func SplitList(key, value string) (items []string) {
-	if key == "images-from" || key == "manifests" {
+	if key == "images-from" || key == "manifests" || key == "from" {
 		return []string{value}
 	}
 	for item := range strings.SplitSeq(value, ",") {

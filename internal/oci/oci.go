@@ -231,7 +231,7 @@ func Walk(ctx context.Context, src Source, locked lock.Image) (Image, error) {
 		}
 		if v.Pin() != pin {
 			return img, hint.Errorf("the lock's entry for %s does not follow from the digest %s", pin.Arch, locked.Digest).
-				Hint("the lock was edited; write it anew with `imgprep lock --update`")
+				Hint("the lock was edited; write it anew with `imgprep lock`")
 		}
 		img.Variants = append(img.Variants, v)
 	}

@@ -150,3 +150,6 @@ func isLoopback(hostPort string) bool {
 	addr, ok := hostAddr(hostPort)
 	return ok && addr.IsLoopback()
 }
+
+// HasHost reports whether a runtime would take the address's first part for a host.
+func (a Address) HasHost() bool { return strings.ContainsAny(a.Host, ".:") || a.Host == "localhost" }

@@ -43,7 +43,20 @@ func Name(path string) string {
 }
 
 // ReadFile reads at most limit bytes, undecoded. The path "-" is standard input.
-func ReadFile(path string, limit int64) ([]byte, error) {
+func ReadFile(path string, limit int64) (data []byte, err error) {
+	if path != "-" {
+		return readFile(path, limit)
+	}
+	if stdin == nil {
+		stdin, err = readFile(path, limit)
+	}
+	return stdin, err
+}
+
+// stdin is kept, since preflight reads one file both for its rules and for the resolver.
+var stdin []byte
+
+func readFile(path string, limit int64) ([]byte, error) {
 	f := os.Stdin
 	if path != "-" {
 		var err error

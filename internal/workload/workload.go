@@ -16,9 +16,9 @@ type Use struct {
 	Pos  yamldoc.Pos
 	// Object is the kind and the name of the object, as in DaemonSet/kube-flannel-ds.
 	Object string
-	// PullPolicy is the container's imagePullPolicy, if it has one, and PolicyPos its place.
-	PullPolicy string
-	PolicyPos  yamldoc.Pos
+	// PullPolicy is the value of the field PolicyKey, if that is set, and PolicyPos its place.
+	PullPolicy, PolicyKey string
+	PolicyPos             yamldoc.Pos
 }
 
 // Scan is what was found.
@@ -61,9 +61,9 @@ func (s *Scan) walk(n yamldoc.Node, object, key string) error {
 		var err error
 		switch key {
 		case "containers", "initContainers", "ephemeralContainers":
-			err = s.take(item, item.Get("image"), item.Get("imagePullPolicy"), object)
+			err = s.take(item, item.Get("image"), item.Get("imagePullPolicy"), "imagePullPolicy", object)
 		case "volumes":
-			err = s.take(item, item.Get("image", "reference"), item.Get("image", "pullPolicy"), object)
+			err = s.take(item, item.Get("image", "reference"), item.Get("image", "pullPolicy"), "pullPolicy", object)
 		default:
 			err = s.walk(item, object, key)
 		}
@@ -96,7 +96,7 @@ func (s *Scan) walkFields(n yamldoc.Node, object, key, except string) error {
 }
 
 // take records the image of a container or a volume, and looks through its other fields.
-func (s *Scan) take(item, image, policy yamldoc.Node, object string) error {
+func (s *Scan) take(item, image, policy yamldoc.Node, policyKey, object string) error {
 	for key := range image.Pairs() {
 		if key.IsMap() { // YAML reads {{ x }} as a mapping whose key is a mapping.
 			return image.Errorf("the image is a template").Hint("render the file first, as with `helm template`")
@@ -109,7 +109,7 @@ func (s *Scan) take(item, image, policy yamldoc.Node, object string) error {
 	if err != nil {
 		return image.Errorf("%w", err).Hint("if it is a placeholder, render the file first, as with `helm template` or `kustomize build`")
 	}
-	s.Uses = append(s.Uses, Use{name.String(), image.Pos(), object, policy.Text(), policy.Pos()})
+	s.Uses = append(s.Uses, Use{name.String(), image.Pos(), object, policy.Text(), policyKey, policy.Pos()})
 	return s.walkFields(item, object, "", "image")
 }
 

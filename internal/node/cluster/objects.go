@@ -9,6 +9,7 @@ import (
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/release"
+	"github.com/imgprep/imgprep/internal/text"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -144,12 +145,15 @@ func (n *Nodes) addPod(o *Object) {
 	}
 }
 
-// States returns the Linux nodes in the order of their names, and the names of the others.
-func (n *Nodes) States() (states []*node.State, skipped []string) {
+// States returns the Linux nodes in the order of their names, and a note on the others.
+func (n *Nodes) States() (states []*node.State, notes []string) {
 	for _, name := range slices.Sorted(maps.Keys(n.states)) {
 		if !n.skipped[name] {
 			states = append(states, n.states[name])
 		}
 	}
-	return states, slices.Sorted(maps.Keys(n.skipped))
+	if len(n.skipped) > 0 {
+		notes = []string{"skipped the nodes that do not run Linux: " + text.Some(slices.Sorted(maps.Keys(n.skipped)), 5)}
+	}
+	return states, notes
 }

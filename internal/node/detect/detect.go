@@ -47,6 +47,9 @@ type Options struct {
 
 // Open connects to the one runtime that is live.
 func Open(ctx context.Context, o Options) (load.Runtime, error) {
+	if filepath.Base(o.Socket) == "dockershim.sock" { // The kubelet serves that, once it runs.
+		o.Socket = o.Root + dockerSocket
+	}
 	if o.Socket != "" {
 		return o.open(ctx, strings.TrimPrefix(o.Socket, "unix://"))
 	}

@@ -145,10 +145,8 @@ func (r *Reader) addContainer(c node.Container, running bool) {
 
 // States returns the nodes that the files describe, and notes on what was skipped.
 func (r *Reader) States() (states []*node.State, notes []string) {
-	states, skipped := r.cluster.States()
-	if notes = r.notes; len(skipped) > 0 {
-		notes = append(notes, "skipped the nodes that do not run Linux: "+text.Some(skipped, 5))
-	}
+	states, notes = r.cluster.States()
+	notes = append(notes, r.notes...)
 	if len(r.files) == 0 {
 		return states, notes
 	}

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"cmp"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/imgprep/imgprep/internal/release"
+	"github.com/imgprep/imgprep/internal/report"
+)
+
+// version is set by the release build.
+var version string
+
+func versionCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "version",
+		Usage: "print the build, and the newest Kubernetes release in its data",
+		Flags: []cli.Flag{formatFlag()},
+		Action: func(c *cli.Context) error {
+			known := release.Known()
+			build := report.Build{
+				Version: version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+				OldestKubernetes: known.First.String(), NewestKubernetes: known.Last.String(),
+			}
+			if info, ok := debug.ReadBuildInfo(); ok {
+				build.Version = cmp.Or(version, info.Main.Version)
+				for _, setting := range info.Settings {
+					if setting.Key == "vcs.revision" {
+						build.Commit = setting.Value
+					}
+				}
+			}
+			return printer(c).Build(build)
+		},
+	}
+}

@@ -1,0 +1,67 @@
+// Package preflight finds what would make `kubeadm init` or `join` fail without a network. Each
+// cause is one rule. It repeats none of kubeadm's own checks.
+package preflight
+
+import (
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/drift"
+	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/yamldoc"
+)
+
+// The codes of this package's findings.
+const (
+	LoopbackEndpoint   drift.Code = "loopback-endpoint"
+	NodeAddress        drift.Code = "node-address"
+	DuplicateNodeIP    drift.Code = "duplicate-node-ip"
+	SeveralInit        drift.Code = "several-init"
+	KubeletNodeSetting drift.Code = "kubelet-node-setting"
+	PullAlways         drift.Code = "pull-always"
+	VersionLookup      drift.Code = "version-lookup"
+	NoDefaultRoute     drift.Code = "no-default-route"
+	KubeadmVersion     drift.Code = "kubeadm-version"
+	KubeletVersion     drift.Code = "kubelet-version"
+)
+
+// Codes lists the codes of this package.
+var Codes = []drift.Code{
+	LoopbackEndpoint, NodeAddress, DuplicateNodeIP, SeveralInit, KubeletNodeSetting, PullAlways, VersionLookup, NoDefaultRoute, KubeadmVersion, KubeletVersion,
+}
+
+// Input is all that the rules see.
+type Input struct {
+	Files
+	// Host is nil if only the files are judged. Own is then nil too; else it is this host's machine,
+	// which is empty if no file is for it.
+	Host *Host
+	Own  *Machine
+	// Want is what the node should hold. Covered: it includes what this host's kubeadm will ask for.
+	Want    *lock.Lock
+	Covered bool
+}
+
+type rule func(*Input) []drift.Finding
+
+var (
+	fileRules = []rule{loopbackEndpoint, loopbackClusterObject, duplicateNodeIP, severalInit, kubeletNodeSetting, pullAlways, kubeadmPulls, versionLookup}
+	hostRules = []rule{foreignNodeIP, nodeAddress, noDefaultRoute, kubeadmVersion, kubeletVersion}
+)
+
+// Check applies the rules.
+func Check(in *Input) (findings []drift.Finding) {
+	rules := fileRules
+	if in.Host != nil {
+		rules = slices.Concat(fileRules, hostRules)
+	}
+	for _, apply := range rules {
+		findings = append(findings, apply(in)...)
+	}
+	return findings
+}
+
+// at gives a finding its place in a file.
+func at(n yamldoc.Node, f drift.Finding) drift.Finding {
+	f.File, f.Line = n.Pos().File, n.Pos().Line
+	return f
+}
