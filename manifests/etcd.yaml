@@ -50,8 +50,10 @@
 - first: v1.16.0
   last: v1.16.15
   previous: 3.3.10
+  newer: 3.3.15-0
   confidence: inferred
-  evidence: the 1.15 and 1.19 sources both map 1.15 to 3.3.10
+  evidence: a 1.16-era source copy (jpbetz/kubernetes ac7cc53) maps 1.15 to 3.3.10 and 1.16-1.17 to 3.3.15-0
+  notes: the copy is a development commit, not a release tag
 - first: v1.17.0
   last: v1.17.17
   previous: 3.3.17-0
@@ -113,9 +115,10 @@
   notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
 - first: v1.23.15
   last: v1.23.17
-  confidence: hole
-  evidence: none
-  notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
+  previous: 3.5.6-0
+  newer: 3.5.6-0
+  confidence: source
+  evidence: a 1.23 source copy (shookM/kubernetes d4c7f6c) maps 1.22-1.24 to 3.5.6-0
 - first: v1.24.0
   last: v1.24.7
   previous: 3.5.3-0
@@ -140,14 +143,17 @@
   evidence: binary 1.25.3
 - first: v1.25.4
   last: v1.25.4
-  confidence: hole
-  evidence: none
-  notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
+  previous: 3.5.5-0
+  newer: 3.5.5-0
+  confidence: inferred
+  evidence: a 1.25-era source copy (Laisky/kubernetes a77feb6) maps 1.22-1.25 to 3.5.5-0; PR kubernetes#113197
+  notes: the copy may be of master, where the backported change came from
 - first: v1.25.5
   last: v1.25.14
-  confidence: hole
-  evidence: none
-  notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
+  previous: 3.5.6-0
+  newer: 3.5.6-0
+  confidence: source
+  evidence: a 1.25 source copy (deepflow-kubeplay/kubernetes 7d3f7c2) maps 1.22-1.25 to 3.5.6-0
 - first: v1.25.15
   last: v1.25.16
   confidence: hole
@@ -171,9 +177,10 @@
   notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
 - first: v1.27.0
   last: v1.27.6
-  confidence: hole
-  evidence: none
-  notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
+  previous: 3.5.7-0
+  newer: 3.5.7-0
+  confidence: source
+  evidence: a 1.27 source copy (njtc406/kubernetes 7eeb5ed) maps 1.22-1.26 to 3.5.7-0; a 1.27.0 log in kubeadm#2859 shows the fallback to it
 - first: v1.27.7
   last: v1.27.9
   confidence: hole
@@ -186,9 +193,10 @@
   notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
 - first: v1.27.12
   last: v1.27.16
-  confidence: hole
-  evidence: none
-  notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
+  previous: 3.5.12-0
+  newer: 3.5.12-0
+  confidence: source
+  evidence: a 1.27 source copy (edoofun/kubernetes 6ed6d99) maps 1.22-1.27 to 3.5.12-0
 - first: v1.28.0
   last: v1.28.5
   previous: 3.5.9-0
@@ -203,14 +211,17 @@
   evidence: source 1.28.7
 - first: v1.28.8
   last: v1.28.13
-  confidence: hole
-  evidence: none
-  notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
+  previous: 3.5.12-0
+  newer: 3.5.12-0
+  confidence: source
+  evidence: the 1.28 branch before PR kubernetes#126399 maps 1.25-1.28 to 3.5.12-0
 - first: v1.28.14
   last: v1.28.15
-  confidence: hole
-  evidence: none
-  notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
+  previous: 3.5.15-0
+  newer: 3.5.15-0
+  confidence: inferred
+  evidence: accepted review suggestion in PR kubernetes#126399 (3.5.15-0 for 1.22-1.28)
+  notes: the merged diff was not seen
 - first: v1.29.0
   last: v1.29.2
   previous: 3.5.10-0
@@ -225,9 +236,11 @@
   evidence: binary 1.29.4
 - first: v1.29.9
   last: v1.29.10
-  confidence: hole
-  evidence: none
-  notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
+  previous: 3.5.15-0
+  newer: 3.5.15-0
+  confidence: inferred
+  evidence: diff and review in PR kubernetes#126397 both map 1.28-1.30 to 3.5.15-0
+  notes: the merged diff was not seen
 - first: v1.29.11
   last: v1.29.15
   confidence: hole
@@ -241,9 +254,10 @@
   evidence: binary 1.30.3
 - first: v1.30.5
   last: v1.30.14
-  confidence: hole
-  evidence: none
-  notes: probably the same as its own minor's tag, as in every sampled 1.23-1.33 release; not seen
+  previous: 3.5.15-0
+  newer: 3.5.15-0
+  confidence: source
+  evidence: a 1.30 source copy (Rensqwq/kubernetes 488810c) maps 1.22-1.31 to 3.5.15-0; PR kubernetes#126395
 - first: v1.31.0
   last: v1.31.13
   previous: 3.5.15-0
@@ -295,7 +309,7 @@
   last: v1.35.10
   confidence: hole
   evidence: none
-  notes: "do not assume its own minor's tag: a pre-release review of PR kubernetes#135271 shows 3.5.24-0 for the previous minor, and the shipped value was not seen"
+  notes: "do not assume its own minor's tag: a pre-release review of PR kubernetes#135271 shows 3.5.24-0 for the previous minor, PR kubernetes#135589 then rewrote the table, and the shipped value was not seen"
 - first: v1.36.0
   last: v1.36.6
   previous: 3.6.8-0

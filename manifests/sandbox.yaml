@@ -214,9 +214,10 @@
 - runtime: dockershim
   first: v1.22.17
   last: v1.22.17
-  confidence: hole
-  evidence: none
-  notes: tag presumably 3.5; registry not seen
+  image: registry.k8s.io/pause:3.5
+  confidence: inferred
+  evidence: PR kubernetes#114339 changes only the registry on the 1.22 branch; tag from kubelet binary 1.22.4
+  notes: approved on the same day as its 1.23 twin, which shipped in 1.23.15; the 1.22.17 changelog entry was not seen
 - runtime: dockershim
   first: v1.23.0
   last: v1.23.14
@@ -226,6 +227,7 @@
 - runtime: dockershim
   first: v1.23.15
   last: v1.23.17
-  confidence: hole
-  evidence: none
-  notes: tag presumably 3.6; registry not seen; dockershim is gone in 1.24
+  image: registry.k8s.io/pause:3.6
+  confidence: inferred
+  evidence: PR kubernetes#114340, in the 1.23.15 changelog, changes only the registry; tag from kubelet binary 1.23.6
+  notes: dockershim is gone in 1.24
