@@ -50,7 +50,6 @@
 - first: v1.16.0
   last: v1.16.15
   previous: 3.3.10
-  newer: 3.3.15-0
   confidence: inferred
   evidence: a 1.16-era source copy (jpbetz/kubernetes ac7cc53) maps 1.15 to 3.3.10 and 1.16-1.17 to 3.3.15-0
   notes: the copy is a development commit, not a release tag
@@ -143,11 +142,9 @@
   evidence: binary 1.25.3
 - first: v1.25.4
   last: v1.25.4
-  previous: 3.5.5-0
-  newer: 3.5.5-0
-  confidence: inferred
-  evidence: a 1.25-era source copy (Laisky/kubernetes a77feb6) maps 1.22-1.25 to 3.5.5-0; PR kubernetes#113197
-  notes: the copy may be of master, where the backported change came from
+  confidence: hole
+  evidence: none
+  notes: "a 1.25-era source copy (Laisky/kubernetes a77feb6) maps 1.22-1.25 to 3.5.5-0; PR kubernetes#113197; but the copy may be of master, where the backported change came from"
 - first: v1.25.5
   last: v1.25.14
   previous: 3.5.6-0
@@ -217,11 +214,9 @@
   evidence: the 1.28 branch before PR kubernetes#126399 maps 1.25-1.28 to 3.5.12-0
 - first: v1.28.14
   last: v1.28.15
-  previous: 3.5.15-0
-  newer: 3.5.15-0
-  confidence: inferred
-  evidence: accepted review suggestion in PR kubernetes#126399 (3.5.15-0 for 1.22-1.28)
-  notes: the merged diff was not seen
+  confidence: hole
+  evidence: none
+  notes: "accepted review suggestion in PR kubernetes#126399 (3.5.15-0 for 1.22-1.28); but the merged diff was not seen"
 - first: v1.29.0
   last: v1.29.2
   previous: 3.5.10-0
@@ -236,11 +231,9 @@
   evidence: binary 1.29.4
 - first: v1.29.9
   last: v1.29.10
-  previous: 3.5.15-0
-  newer: 3.5.15-0
-  confidence: inferred
-  evidence: diff and review in PR kubernetes#126397 both map 1.28-1.30 to 3.5.15-0
-  notes: the merged diff was not seen
+  confidence: hole
+  evidence: none
+  notes: "diff and review in PR kubernetes#126397 both map 1.28-1.30 to 3.5.15-0; but the merged diff was not seen"
 - first: v1.29.11
   last: v1.29.15
   confidence: hole

@@ -67,7 +67,12 @@
   image: registry.k8s.io/pause:3.10.2
   confidence: source
   evidence: source at every release tag
-  notes: newest release tag in August 2026; 2.4.0-beta.0 is the same
+- runtime: containerd
+  first: v2.4.0
+  last: v2.4.2
+  image: registry.k8s.io/pause:3.10.2
+  confidence: binary
+  evidence: binary 2.4.2; source 2.4.0-beta.0
 - runtime: cri-o
   first: v1.0.0
   last: v1.10.6
@@ -214,10 +219,9 @@
 - runtime: dockershim
   first: v1.22.17
   last: v1.22.17
-  image: registry.k8s.io/pause:3.5
-  confidence: inferred
-  evidence: PR kubernetes#114339 changes only the registry on the 1.22 branch; tag from kubelet binary 1.22.4
-  notes: approved on the same day as its 1.23 twin, which shipped in 1.23.15; the 1.22.17 changelog entry was not seen
+  confidence: hole
+  evidence: none
+  notes: "PR kubernetes#114339 moves it to registry.k8s.io/pause:3.5, but was not seen to have shipped in this release"
 - runtime: dockershim
   first: v1.23.0
   last: v1.23.14

@@ -99,7 +99,7 @@ func snapshotterFor(dir string) string {
 func (c *Containerd) Restart() {
 	t := c.t
 	if t.Helper(); c.Daemon != nil {
-		c.Stop(syscall.SIGKILL)
+		c.Kill()
 	}
 	// In a mount namespace of its own, a killed daemon leaves no mount behind.
 	c.Daemon = Start(t, exec.CommandContext(t.Context(), Tool(t, "unshare"), "--mount", Tool(t, c.Binary), "--config", filepath.Join(c.Dir, "config.toml")))

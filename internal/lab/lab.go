@@ -97,13 +97,13 @@ func FreeAddress(t T) string {
 type Daemon struct {
 	*exec.Cmd
 	Log   string
-	ended chan struct{}
+	Ended chan struct{}
 }
 
 // Start runs a command until the test ends, with its output in a log.
 func Start(t T, cmd *exec.Cmd) *Daemon {
 	t.Helper()
-	d := &Daemon{Cmd: cmd, Log: filepath.Join(Dir(t), "log"), ended: make(chan struct{})}
+	d := &Daemon{Cmd: cmd, Log: filepath.Join(Dir(t), "log"), Ended: make(chan struct{})}
 	log, err := os.Create(d.Log)
 	Check(t, err)
 	defer log.Close()
@@ -111,9 +111,9 @@ func Start(t T, cmd *exec.Cmd) *Daemon {
 	Check(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait() // ProcessState tells how it ended.
-		close(d.ended)
+		close(d.Ended)
 	}()
-	t.Cleanup(func() { d.Stop(syscall.SIGKILL) })
+	t.Cleanup(d.Kill)
 	return d
 }
 
@@ -123,9 +123,12 @@ func (d *Daemon) Stop(signal syscall.Signal) int {
 	return d.Wait()
 }
 
+// Kill ends the daemon at once.
+func (d *Daemon) Kill() { d.Stop(syscall.SIGKILL) }
+
 // Wait returns the exit code, which is -1 after a fatal signal.
 func (d *Daemon) Wait() int {
-	<-d.ended
+	<-d.Ended
 	return d.ProcessState.ExitCode()
 }
 
@@ -136,7 +139,7 @@ func (d *Daemon) Await(t T, ready func() bool) {
 		select {
 		case <-time.After(5 * time.Millisecond):
 			continue
-		case <-d.ended:
+		case <-d.Ended:
 		case <-deadline:
 		}
 		t.Fatalf("%s did not get ready:\n%s", d.Path, Read(t, d.Log))

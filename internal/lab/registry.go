@@ -18,7 +18,6 @@ import (
 	"net/url"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -93,6 +92,9 @@ func (r *Registry) Fill(version string, standIn func(ref.Name) v1.ImageIndex) {
 	}
 }
 
+// Silent is the log of a server whose clients are meant to fail.
+var Silent = log.New(io.Discard, "", 0)
+
 // Fault stands between a client and a working registry. It calls next to pass a request on.
 type Fault func(w http.ResponseWriter, req *http.Request, next http.Handler)
 
@@ -108,13 +110,8 @@ func (r *Registry) Handler(t T, fault Fault) http.Handler {
 	target, err := url.Parse(r.URL)
 	Check(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.ErrorLog, proxy.Transport = log.New(io.Discard, "", 0), &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Second}
+	proxy.ErrorLog, proxy.Transport = Silent, &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Second}
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { fault(w, req, proxy) })
-}
-
-// IsBlob reports whether a request fetches a layer or a config.
-func IsBlob(req *http.Request) bool {
-	return req.Method == http.MethodGet && strings.Contains(req.URL.Path, "/blobs/sha256:")
 }
 
 // Body passes each piece of an answer's body through a function, with its offset in the whole blob

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,7 +32,6 @@ type Shell struct {
 	T       T
 	Dir     string
 	Env     []string
-	Stdin   io.Reader // for the next command only
 	imgprep string
 }
 
@@ -42,10 +40,15 @@ func NewShell(t T, imgprep string) *Shell {
 	s := &Shell{T: t, Dir: Dir(t), imgprep: imgprep}
 	home := Dir(t)
 	s.Env = []string{
-		"PATH=" + filepath.Dir(imgprep) + ":" + os.Getenv("PATH"), "HOME=" + home, "IMGPREP_CACHE_DIR=" + filepath.Join(home, "cache"),
+		"PATH=" + filepath.Dir(imgprep) + ":" + os.Getenv("PATH"), "CONTAINERD_ADDRESS=" + filepath.Join(home, "none.sock"), "HOME=" + home, "IMGPREP_CACHE_DIR=" + filepath.Join(home, "cache"),
 		"IMGPREP_SOCKET=" + filepath.Join(home, "none.sock"), "IMGPREP_STATE_DIR=" + filepath.Join(home, "state"), "IMGPREP_KUBEADM_URL=http://127.0.0.1:1",
 	}
 	return s.Mirror("http://127.0.0.1:1")
+}
+
+// In returns a copy for a subtest. It shares the folder, and has its own variables.
+func (s *Shell) In(t T) *Shell {
+	return &Shell{T: t, Dir: s.Dir, Env: slices.Clone(s.Env), imgprep: s.imgprep}
 }
 
 // Set adds a variable.
@@ -92,7 +95,7 @@ func (s *Shell) Command(program string, args ...string) *exec.Cmd {
 		program = Tool(s.T, program)
 	}
 	cmd := exec.CommandContext(s.T.Context(), program, args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, s.Stdin = s.Dir, s.Env, s.Stdin, nil
+	cmd.Dir, cmd.Env = s.Dir, s.Env
 	return cmd
 }
 
