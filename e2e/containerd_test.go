@@ -88,7 +88,7 @@ func TestDiscardedLayers(t *testing.T) {
 		sh := sh.In(t)
 		c := start(sh, lab.ContainerdOptions{Binary: binary, Discard: true})
 		for _, host := range []string{"registry.k8s.io", "k8s.gcr.io"} {
-			c.Hosts(host, "server = '"+registry.URL+"'")
+			c.Hosts(host, "[host.'"+registry.URL+"']")
 		}
 		for _, img := range lockOf(sh, "old.tar").Images {
 			lab.Check(t, c.Pull(img.Name, nil))
@@ -134,7 +134,7 @@ func TestLoadsAtOnce(t *testing.T) {
 	eachContainerd(t, func(t *testing.T, binary string) {
 		sh := sh.In(t)
 		c := start(sh, lab.ContainerdOptions{Binary: binary})
-		sh.Do(0, "imgprep load & imgprep load - <bundle.tar & cat bundle.tar | imgprep load - ; wait -n; wait -n; imgprep check --bundle bundle.tar")
+		sh.Do(0, "imgprep load & a=$!; imgprep load - <bundle.tar & cat bundle.tar | imgprep load -; wait $a; wait $!; imgprep check --bundle bundle.tar")
 		requireSound(sh, c, lockOf(sh, "bundle.tar"))
 		if leases := sh.Do(0, "ctr leases ls -q").Line(); leases != "" {
 			t.Errorf("leases are left: %s", leases)

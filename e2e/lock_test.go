@@ -68,6 +68,6 @@ func TestCacheHealsItselfAndIsShared(t *testing.T) {
 	sh.Do(0, "imgprep pack --k8s v1.34.3 -o healed.tar && cmp bundle.tar healed.tar")
 	sh.Do(0, "imgprep cache prune --older-than 1d").Says("removed 0 blobs")
 	sh.Do(0, "imgprep cache prune && imgprep cache").Says("holds 0 blobs")
-	sh.Do(0, `for n in 1 2 3; do imgprep pack --k8s v1.34.3 -o $n.tar & done; wait -n; wait -n; wait -n
+	sh.Do(0, `seq 3 | xargs -P3 -IN imgprep pack --k8s v1.34.3 -o N.tar
 		for n in 1 2 3; do cmp bundle.tar $n.tar; done`)
 }

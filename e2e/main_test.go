@@ -4,6 +4,7 @@ package e2e_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"log"
 	"os"
 	"regexp"
@@ -22,21 +23,20 @@ const (
 )
 
 var (
+	scratch     string
 	hasHint     = regexp.MustCompile(`(?s)imgprep: error: .*imgprep: hint: `)
 	imgprep     = os.Getenv("IMGPREP_BINARY")
 	containerds = map[string]string{"containerd 1": lab.Containerd1, "containerd 2": lab.Containerd2}
 )
 
 func TestMain(m *testing.M) {
-	if imgprep == "" {
-		dir, err := os.MkdirTemp("", "imgprep")
-		if err == nil {
-			defer os.RemoveAll(dir)
-			imgprep, err = lab.Build(context.Background(), dir)
-		}
-		if err != nil {
-			log.Panic(err)
-		}
+	var err error
+	if scratch, err = os.MkdirTemp("", "imgprep"); err == nil && imgprep == "" {
+		imgprep, err = lab.Build(context.Background(), scratch)
+	}
+	defer os.RemoveAll(scratch)
+	if err != nil {
+		log.Panic(err)
 	}
 	m.Run()
 }
@@ -45,8 +45,13 @@ func TestMain(m *testing.M) {
 func world(t testing.TB, layerSize int64) (*lab.Shell, *lab.Registry) {
 	t.Helper()
 	registry := lab.StartRegistry(t)
-	registry.Fill("v1.34.3", lab.Synthetic(t, layerSize))
-	return lab.NewShell(t, imgprep).Mirror(registry.URL), registry
+	sh := lab.NewShell(t, imgprep).Mirror(registry.URL)
+	// Copying a registry's files is many times faster than pushing again.
+	if saved := fmt.Sprint(scratch, "/", layerSize); sh.Run("cp", "-a", saved, registry.Store+"/docker").Code != 0 {
+		registry.Fill("v1.34.3", lab.Synthetic(t, layerSize))
+		sh.Do(0, "cp -a %s/docker %s", registry.Store, saved)
+	}
+	return sh, registry
 }
 
 // packed is a world with bundle.tar.

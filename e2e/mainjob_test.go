@@ -39,9 +39,10 @@ func TestPeersReadTheBundleWithUpstreamsDigests(t *testing.T) {
 	}
 	t.Run("skopeo", func(t *testing.T) {
 		sh := sh.In(t)
-		sh.Do(0, "skopeo inspect --raw oci-archive:one.tar:%s | sha256sum", etcd).Says(upstream(etcd, "amd64")[7:])
-		sh.Do(0, "skopeo copy --override-arch arm64 oci-archive:two.tar:%s dir:arm && sha256sum arm/manifest.json", etcd).Says(upstream(etcd, "arm64")[7:])
-		sh.Do(0, "skopeo copy docker-archive:two.tar:%s dir:amd", etcd)
+		sh.Do(0, "skopeo-1.22 inspect --raw oci-archive:one.tar:%s | sha256sum", etcd).Says(upstream(etcd, "amd64")[7:])
+		sh.Do(0, "skopeo-1.22 --insecure-policy copy --override-arch arm64 oci-archive:two.tar:%s dir:arm && sha256sum arm/manifest.json", etcd).Says(upstream(etcd, "arm64")[7:])
+		// Debian's skopeo finds no Docker manifest by name in an OCI layout, so it reads the other form.
+		sh.Do(0, "skopeo copy docker-archive:two.tar:%s dir:amd && ls amd", etcd).Says(imageOf(sh, "two.tar", etcd).Platforms[0].Config.Hex)
 	})
 	t.Run("crane", func(t *testing.T) {
 		sh := sh.In(t)

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -27,8 +28,6 @@ type ContainerdOptions struct {
 	Snapshotter string
 	NoCRI       bool
 	Discard     bool // discard_unpacked_layers
-	// More is appended to config.toml, which is in version 2.
-	More string
 }
 
 // Containerd is a running daemon with a private root, state and socket. No container is ever run in it.
@@ -57,6 +56,9 @@ config_path = "DIR/certs.d"
 [plugins."io.containerd.grpc.v1.cri".containerd]
 snapshotter = "SNAPSHOTTER"
 discard_unpacked_layers = DISCARD
+[plugins."io.containerd.cri.v1.images"] # containerd 2 does not take these from the lines above.
+snapshotter = "SNAPSHOTTER"
+discard_unpacked_layers = DISCARD
 `
 
 // StartContainerd starts an empty containerd.
@@ -79,7 +81,7 @@ func StartContainerd(t T, o ContainerdOptions) *Containerd {
 	}
 	Write(t, filepath.Join(c.Dir, "config.toml"), strings.NewReplacer(
 		"ROOT", c.Root, "DIR", c.Dir, "DISABLED", disabled, "SANDBOX", sandbox, "SNAPSHOTTER", c.Snapshotter, "DISCARD", fmt.Sprint(o.Discard),
-	).Replace(containerdConfig)+o.More)
+	).Replace(containerdConfig))
 	c.Restart()
 	return c
 }
@@ -102,7 +104,9 @@ func (c *Containerd) Restart() {
 		c.Kill()
 	}
 	// In a mount namespace of its own, a killed daemon leaves no mount behind.
-	c.Daemon = Start(t, exec.CommandContext(t.Context(), Tool(t, "unshare"), "--mount", Tool(t, c.Binary), "--config", filepath.Join(c.Dir, "config.toml")))
+	cmd := exec.CommandContext(t.Context(), Tool(t, "unshare"), "--mount", Tool(t, c.Binary), "--config", filepath.Join(c.Dir, "config.toml"))
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, deadProxy...)
+	c.Daemon = Start(t, cmd)
 	c.Await(t, Listening("unix", c.Socket))
 	conn, err := grpc.NewClient("unix://"+c.Socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	Check(t, err)
@@ -112,6 +116,13 @@ func (c *Containerd) Restart() {
 		_, err := c.Images.ListImages(t.Context(), &api.ListImagesRequest{})
 		return err == nil || c.NoCRI
 	})
+}
+
+// Wipe starts the daemon again on empty folders.
+func (c *Containerd) Wipe() {
+	c.Kill()
+	Check(c.t, errors.Join(os.RemoveAll(c.Root), os.RemoveAll(filepath.Join(c.Dir, "state"))))
+	c.Restart()
 }
 
 // Status asks for an image as the kubelet does, and returns nil if it is not there.

@@ -33,7 +33,9 @@ import (
 type Registry struct {
 	*Daemon
 	Host, URL string
-	t         T
+	// Store is its folder, which may be copied into while it runs.
+	Store string
+	t     T
 }
 
 // StartRegistry starts an empty registry, without TLS or a password.
@@ -53,7 +55,7 @@ func startRegistry(t T, scheme, more string) *Registry {
 	config := Write(t, filepath.Join(dir, "config.yml"), fmt.Sprintf(
 		"version: 0.1\nlog: {level: error, accesslog: {disabled: true}}\nstorage: {filesystem: {rootdirectory: %s}}\n"+
 			"compatibility: {schema1: {enabled: true}}\nhttp:\n  addr: %s\n  relativeurls: true\n%s", dir, host, more))
-	r := &Registry{Start(t, exec.CommandContext(t.Context(), Tool(t, "docker-registry"), "serve", config)), host, scheme + "://" + host, t}
+	r := &Registry{Start(t, exec.CommandContext(t.Context(), Tool(t, "docker-registry"), "serve", config)), host, scheme + "://" + host, dir, t}
 	r.Await(t, Listening("tcp", host))
 	return r
 }

@@ -35,14 +35,21 @@ type Shell struct {
 	imgprep string
 }
 
+// deadProxy ends on loopback every request that is for another host, as loopback bypasses a proxy.
+var deadProxy = []string{"HTTPS_PROXY=http://127.0.0.1:1", "HTTP_PROXY=http://127.0.0.1:1"}
+
 // NewShell takes the path of an imgprep binary.
 func NewShell(t T, imgprep string) *Shell {
 	s := &Shell{T: t, Dir: Dir(t), imgprep: imgprep}
-	home := Dir(t)
+	home, path := Dir(t), os.Getenv("PATH")
+	if tools := os.Getenv("IMGPREP_TOOLS"); tools != "" {
+		path = filepath.Join(tools, "bin") + ":" + path
+	}
 	s.Env = []string{
-		"PATH=" + filepath.Dir(imgprep) + ":" + os.Getenv("PATH"), "CONTAINERD_ADDRESS=" + filepath.Join(home, "none.sock"), "HOME=" + home, "IMGPREP_CACHE_DIR=" + filepath.Join(home, "cache"),
+		"PATH=" + filepath.Dir(imgprep) + ":" + path, "CONTAINERD_ADDRESS=" + filepath.Join(home, "none.sock"), "HOME=" + home, "IMGPREP_CACHE_DIR=" + filepath.Join(home, "cache"),
 		"IMGPREP_SOCKET=" + filepath.Join(home, "none.sock"), "IMGPREP_STATE_DIR=" + filepath.Join(home, "state"), "IMGPREP_KUBEADM_URL=http://127.0.0.1:1",
 	}
+	s.Env = append(s.Env, deadProxy...)
 	return s.Mirror("http://127.0.0.1:1")
 }
 

@@ -3,6 +3,7 @@ package containerd
 import (
 	"context"
 	"slices"
+	"strings"
 
 	containers "github.com/containerd/containerd/api/services/containers/v1"
 	images "github.com/containerd/containerd/api/services/images/v1"
@@ -17,10 +18,10 @@ const (
 	pinLabel = "io.cri-containerd.pinned"
 	// Without this label, an old CRI rewrites the record and drops the other labels.
 	managedLabel = "io.cri-containerd.image"
-	// loadedLabel holds the digest that imgprep pointed the name at. Once a pull has moved the name,
-	// the two differ, and it is no longer imgprep's.
+	// loadedLabel holds the name, and the digest that imgprep pointed it at. So a name that a pull has
+	// moved is no longer imgprep's, and nor is one that `ctr images tag` made, labels and all.
 	loadedLabel = "imgprep/loaded"
-	// pinnedLabel marks a pin of imgprep's on a name that was there before.
+	// pinnedLabel holds a name that was there before, and that imgprep only pinned.
 	pinnedLabel = "imgprep/pinned"
 )
 
@@ -63,7 +64,7 @@ func (r record) fits(old *images.Image) bool {
 }
 
 func (rt *Runtime) putRecord(ctx context.Context, r record) error {
-	img := &images.Image{Name: r.name, Target: descriptor(r.target), Labels: map[string]string{managedLabel: "managed", loadedLabel: r.target.Digest.String()}}
+	img := &images.Image{Name: r.name, Target: descriptor(r.target), Labels: map[string]string{managedLabel: "managed", loadedLabel: r.name + " " + r.target.Digest.String()}}
 	if r.pin {
 		img.Labels[pinLabel] = "pinned"
 	}
@@ -78,7 +79,7 @@ func (rt *Runtime) putRecord(ctx context.Context, r record) error {
 	if !made(old) {
 		delete(img.Labels, loadedLabel)
 		if r.pin && old.GetLabels()[pinLabel] == "" {
-			img.Labels[pinnedLabel] = "true"
+			img.Labels[pinnedLabel] = r.name
 		}
 	}
 	_, err = rt.images.Update(ctx, &images.UpdateImageRequest{Image: img, UpdateMask: mask(img.Labels, "target")})
@@ -86,7 +87,7 @@ func (rt *Runtime) putRecord(ctx context.Context, r record) error {
 }
 
 func made(record *images.Image) bool {
-	return record.GetLabels()[loadedLabel] == record.GetTarget().GetDigest()
+	return record.GetLabels()[loadedLabel] == record.GetName()+" "+record.GetTarget().GetDigest()
 }
 
 // Loaded implements load.Runtime.
@@ -100,7 +101,7 @@ func (rt *Runtime) Loaded(ctx context.Context) (loaded []load.Loaded, err error)
 		return nil, err
 	}
 	for _, record := range list.GetImages() {
-		if labels := record.GetLabels(); labels[loadedLabel] == "" && labels[pinnedLabel] == "" {
+		if labels := record.GetLabels(); !strings.HasPrefix(labels[loadedLabel], record.GetName()+" ") && labels[pinnedLabel] != record.GetName() {
 			continue
 		}
 		v, _ := rt.variant(inCRI(ctx), record) // An image that has lost its config is in no use.

@@ -1,0 +1,70 @@
+# Test programs that Debian does not package are installed here.
+export IMGPREP_TOOLS ?= $(HOME)/.cache/imgprep-tools
+export PATH := $(IMGPREP_TOOLS)/bin:$(PATH)
+export CGO_ENABLED := 0
+
+PREFIX ?= /usr/local
+FUZZTIME ?= 30s
+BENCH ?= .
+
+.PHONY: build install demo test lint docs data fuzz trials bench e2e-guest release e2e-release
+
+build:
+	go build -trimpath -o bin/imgprep ./cmd/imgprep
+
+install: build
+	install -D bin/imgprep $(DESTDIR)$(PREFIX)/bin/imgprep
+
+demo:
+	@scripts/tools demo
+	@go run ./e2e/demo
+
+test:
+	scripts/tools test
+	go test -timeout 14m ./...
+
+lint:
+	scripts/tools lint
+	go build ./...
+	go vet -tags guest,release ./...
+	GOOS=windows go vet ./cmd/imgprep
+	go mod tidy -diff
+	golangci-lint run
+
+docs:
+	go run ./cmd/imgprep manual --markdown >docs/commands.md
+
+# make data KUBEADM=/path/to/kubeadm
+data:
+	go run ./manifests/gen $(KUBEADM)
+
+fuzz:
+	@set -e; grep -ro --include '*_test.go' '^func Fuzz\w*' . | while IFS=': ' read -r file _ name; do \
+		echo $$name; go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s $$(dirname $$file) | tail -n 30 | tee /dev/stderr | grep -q '^ok'; done
+
+trials:
+	scripts/tools test
+	IMGPREP_TRIALS=1000 go test -count 1 -timeout 3h -v -run TestPackTrials ./e2e
+	IMGPREP_TRIALS=200 go test -count 1 -timeout 3h -v -run TestLoadTrials ./e2e
+
+$(IMGPREP_TOOLS)/layers: e2e/guest/layers
+	scripts/tools bench
+	e2e/guest/layers $@
+
+bench: $(IMGPREP_TOOLS)/layers
+	scripts/tools bench
+	go test -timeout 1h -run '^$$' -bench '$(BENCH)' -benchtime 1x ./e2e
+
+e2e-guest: $(IMGPREP_TOOLS)/layers
+	scripts/tools guest
+	e2e/guest/build $(IMGPREP_TOOLS)/guest
+	go test -count 1 -timeout 2h -v -tags guest ./e2e/guest
+
+# On a tagged commit the packages carry the tag's version; on any other they are a snapshot.
+release:
+	scripts/tools release
+	goreleaser release --clean --skip publish $(if $(shell git tag --points-at HEAD),,--snapshot)
+
+e2e-release: release
+	scripts/tools demo
+	go test -count 1 -v -tags release -run TestRelease ./e2e
