@@ -7,7 +7,7 @@ say() { echo "[$(cut -d. -f1 /proc/uptime) s] $*"; }
 
 explain() {
   set +e
-  journalctl -u kubelet -u containerd -n 40 -o cat --no-pager | cut -c1-400
+  journalctl -u kubelet -u kubelet-alone -u containerd -n 20 -o cat --no-pager | cut -c1-400
   [[ -f $KUBECONFIG ]] && kubectl get pods -A --request-timeout 30s && kubectl get events -A | tail -20 | cut -c1-400
   tail -n 8 /var/log/pods/*/*/*.log | cut -c1-300
 }

@@ -10,7 +10,7 @@ grep -q 'registry.k8s.io/pause:3.6 is missing' out
 kubeadm init --config kubeadm.yaml >control.log 2>&1 &
 await 400 journalctl -u kubelet -o cat -n 1 --grep 'failed to get sandbox image .*pause:3.6' >sandbox.log
 [[ -z $(ctr -n k8s.io tasks ls -q) ]]
-say "no pod starts: $(grep -o 'failed to get sandbox image [^ ]*' sandbox.log | tail -1)"
+say "no pod starts: $(tr -d '\\' <sandbox.log | grep -o 'failed to get sandbox image "[^"]*"' | tail -1)"
 kill $!
 systemctl stop kubelet containerd
 rm -rf /etc/kubernetes /var/lib/{kubelet,etcd,containerd}
@@ -40,6 +40,6 @@ kubectl label namespace default pod-security.kubernetes.io/enforce=restricted
 imgprep daemonset next.tar | kubectl apply -f -
 await 600 ready default 1
 kubectl get pods
-listed() { kubectl get nodes -o json | grep -q quay.io/lab/agent; }
+listed() { [[ $(kubectl get nodes -o json) == *quay.io/lab/agent* ]]; }
 await 120 listed
 expect 0 imgprep check --cluster --bundle next.tar

@@ -8,8 +8,8 @@ systemctl start containerd
 expect 0 imgprep load
 if grep -q 'honour pins' out; then exit 1; fi
 ctr -n k8s.io images import loose.tar >/dev/null
-has() { ctr -n k8s.io images ls -q | grep -qxF "$1"; }
-has quay.io/lab/loose:1
+loose() { ctr -n k8s.io images ls -q name==quay.io/lab/loose:1; }
+[[ -n $(loose) ]]
 
 mkdir -p /etc/kubernetes/manifests
 cat >/etc/kubernetes/manifests/by-digest.yaml <<END
@@ -37,7 +37,7 @@ runs() { [[ $(ctr -n k8s.io tasks ls | grep -c RUNNING) == 2 ]]; }
 await 300 runs
 say "the pod runs: $(ctr -n k8s.io containers ls | grep -o 'quay.io/lab/agent[^ ]*')"
 
-collected() { ! has quay.io/lab/loose:1; }
+collected() { loose >out && [[ ! -s out ]]; }
 await 700 collected
 sleep 20
 say "the kubelet has collected the unpinned image; these stay:"
