@@ -21,9 +21,9 @@ func completionCommand() *cli.Command {
 			var script string
 			switch shell := c.Args().First(); shell {
 			case "bash":
-				script = bashCompletion(c.App)
+				script = bashCompletion(newApp())
 			case "zsh":
-				script = "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion(c.App)
+				script = "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion(newApp())
 			case "fish":
 				script, err = c.App.ToFishCompletion()
 			default:

@@ -15,9 +15,9 @@ func manualCommand() *cli.Command {
 		Usage: "print the command reference, as a manual page",
 		Flags: []cli.Flag{own.toggle("markdown", "print it as Markdown")},
 		Action: func(c *cli.Context) error {
-			page := []byte("# Command reference\n\n<!-- Written by `make docs`. -->\n\n" + reference(c.App))
+			page := []byte("# Command reference\n\n<!-- Written by `make docs`. -->\n\n" + reference(newApp()))
 			if !c.Bool("markdown") {
-				page = md2man.Render([]byte("% imgprep 1\n\n# NAME\n\nimgprep - " + c.App.Usage + "\n\n# DESCRIPTION\n\n" + reference(c.App)))
+				page = md2man.Render([]byte("% imgprep 1\n\n# NAME\n\nimgprep - " + c.App.Usage + "\n\n# DESCRIPTION\n\n" + reference(newApp())))
 			}
 			_, err := c.App.Writer.Write(page)
 			return err

@@ -172,5 +172,5 @@ func (r Result) Refuses(texts ...string) Result {
 func (r Result) Line() string { return strings.TrimSpace(r.Out) }
 
 func (r Result) String() string {
-	return fmt.Sprintf("%s\nexit %d\n--- stdout\n%.6000s--- stderr\n%.6000s", r.command, r.Code, r.Out, r.Err)
+	return fmt.Sprintf("%s\nexit %d\n--- stdout\n%.2500s--- stderr\n%.2500s", r.command, r.Code, r.Out, r.Err)
 }

@@ -3,8 +3,6 @@ package release
 import (
 	"slices"
 	"testing"
-
-	"github.com/imgprep/imgprep/internal/ref"
 )
 
 func checkRows(t *testing.T, table string, spans []Span, sources []Source) {
@@ -35,7 +33,7 @@ func TestRowsAreInOrderAndHaveEvidence(t *testing.T) {
 	}
 	for _, row := range Sandboxes() {
 		add(row.Runtime, row.Span, row.Source)
-		if ref.Split(row.Image).Tag == "" != (row.Confidence == "hole") {
+		if (row.Image == "") != (row.Confidence == "hole") {
 			t.Errorf("%s %s: %q with the confidence %s", row.Runtime, row.Span, row.Image, row.Confidence)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	containers "github.com/containerd/containerd/api/services/containers/v1"
 	images "github.com/containerd/containerd/api/services/images/v1"
+	"github.com/containerd/containerd/api/types"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -140,7 +141,9 @@ func (rt *Runtime) Unload(ctx context.Context, names []load.Loaded) error {
 		var err error
 		if l.PinOnly {
 			labels := map[string]string{pinLabel: "", pinnedLabel: "", loadedLabel: ""}
-			_, err = rt.images.Update(ctx, &images.UpdateImageRequest{Image: &images.Image{Name: l.Name, Labels: labels}, UpdateMask: mask(labels)})
+			// The mask leaves the target alone, but containerd 2 crashes if there is none.
+			record := &images.Image{Name: l.Name, Labels: labels, Target: &types.Descriptor{}}
+			_, err = rt.images.Update(ctx, &images.UpdateImageRequest{Image: record, UpdateMask: mask(labels)})
 		} else {
 			_, err = rt.images.Delete(ctx, &images.DeleteImageRequest{Name: l.Name, Sync: i == len(names)-1})
 		}
