@@ -70,7 +70,7 @@ func TestDamagedBundles(t *testing.T) {
 	sh.Do(1, "imgprep verify - <cut.tar").Refuses("cut short")
 	sh.Do(1, "cat bundle.tar bundle.tar | imgprep verify -").Refuses("data after its end")
 	sh.Do(2, "imgprep verify absent.tar").Refuses("no such file")
-	damage(t, sh.Path("bundle.tar"), -100_000)
+	damage(t, sh.Path("bundle.tar"))
 	sh.Do(1, "imgprep verify").Refuses("is damaged", "does not match its digest")
 }
 
@@ -107,7 +107,7 @@ func TestSignatures(t *testing.T) {
 	}
 	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
 	sh.Do(0, "cp signed.tar layer.tar && LC_ALL=C sed 's/etcd:3.6.5-0/etcd:3.6.6-0/g' signed.tar >renamed.tar")
-	damage(t, sh.Path("layer.tar"), -100_000)
+	damage(t, sh.Path("layer.tar"))
 	for _, command := range []string{"verify", "load"} {
 		sh.Do(1, "imgprep %s --key other.pub signed.tar", command).Refuses("not in other.pub")
 		sh.Do(1, "imgprep %s --key key.pub bundle.tar", command).Refuses("is not signed")

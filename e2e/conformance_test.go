@@ -104,7 +104,7 @@ func conform(t *testing.T, rt runtime) {
 	const proxy, oldProxy = "registry.k8s.io/kube-proxy:v1.34.3", "registry.k8s.io/kube-proxy:v1.34.2"
 	registry.Put(proxy, lab.Synthetic(t, 1000)(ref.Split(proxy)))
 	sh.Do(0, "imgprep pack -o moved.tar && cp bundle.tar damaged.tar && rm imgprep.yaml")
-	damage(t, sh.Path("damaged.tar"), -100_000)
+	damage(t, sh.Path("damaged.tar"))
 
 	step := func(name string, test func(sh *lab.Shell)) {
 		t.Run(name, func(t *testing.T) {

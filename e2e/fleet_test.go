@@ -198,6 +198,6 @@ func TestServe(t *testing.T) {
 	if code := server.Stop(syscall.SIGTERM); code != 0 {
 		t.Errorf("exit %d after SIGTERM", code)
 	}
-	damage(t, sh.Path("again.tar"), -100_000)
+	damage(t, sh.Path("again.tar"))
 	sh.Do(1, "imgprep serve again.tar --listen 127.0.0.1:0").Refuses("damaged")
 }

@@ -95,9 +95,9 @@ func imageOf(sh *lab.Shell, bundle, name string) lock.Image {
 	return img
 }
 
-// damage flips one bit of a file. A negative offset counts from the end.
-func damage(t lab.T, path string, offset int) {
+// damage flips one bit in a layer, near the end of a bundle.
+func damage(t lab.T, path string) {
 	data := []byte(lab.Read(t, path))
-	data[(len(data)+offset)%len(data)] ^= 1
+	data[len(data)-100_000] ^= 1
 	lab.Write(t, path, string(data))
 }

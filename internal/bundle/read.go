@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -200,7 +199,7 @@ func (r *headReader) Config(ctx context.Context, name ref.Name, config v1.Descri
 func (in *input) header(at int64) (*tar.Header, error) {
 	raw := make([]byte, block)
 	n, err := io.ReadFull(in.section(at, block), raw)
-	if at == 0 && in.parts == nil && !strings.HasPrefix(lock.FileName, string(raw[:min(n, len(lock.FileName))])) {
+	if have := min(n, len(lock.FileName)); at == 0 && in.parts == nil && string(raw[:have]) != lock.FileName[:have] {
 		return nil, hint.Errorf("%s is not an imgprep bundle, or its start is damaged: it does not begin with %s", in.name, lock.FileName).
 			Hint("make a bundle with `imgprep pack`; a tar that was unpacked and made again is no longer one").No()
 	}

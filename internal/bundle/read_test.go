@@ -127,7 +127,9 @@ func FuzzRead(f *testing.F) {
 		data := slices.Clone(right)
 		copy(data[int(offset)%len(data):], patch)
 		data = data[:len(data)-int(cut)%len(data)]
-		same := func(a, b member) bool { return a.Name == b.Name && (bytes.Equal(a.data, b.data) || a.Name == signatureName) }
+		same := func(a, b member) bool {
+			return a.Name == b.Name && (bytes.Equal(a.data, b.data) || a.Name == signatureName)
+		}
 		if verify(t, data, pipe) == nil && !slices.EqualFunc(members(t, data), members(t, right), same) {
 			t.Error("a changed bundle passed")
 		}

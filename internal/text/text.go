@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -23,7 +24,7 @@ const (
 	MaxInput    = 512 << 20 // Kubernetes YAML, and saved output
 )
 
-// Decode returns data as UTF-8 with LF line ends. A byte order mark selects UTF-16.
+// Decode returns a copy of data as UTF-8 with LF line ends. A byte order mark selects UTF-16.
 func Decode(data []byte) []byte {
 	// The decoder replaces bad bytes, and has no other way to fail.
 	data, _, _ = transform.Bytes(encoding.BOMOverride(encoding.UTF8.NewDecoder()), data)
@@ -33,6 +34,11 @@ func Decode(data []byte) []byte {
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 }
+
+var prompt = regexp.MustCompile(`^(\(\S+\) )?([\w@:~/.-]*[$>%]|[\w@:~/.-]+#|\[[\w@:~/. -]*\][$#]|PS .*>) `)
+
+// IsPrompt reports whether a line is a shell's prompt, with or without a command.
+func IsPrompt(line string) bool { return prompt.MatchString(line + " ") }
 
 // Name is what messages call the file at path.
 func Name(path string) string {

@@ -18,7 +18,7 @@ import (
 
 // Files returns path itself, or if that is a folder the YAML and JSON files at any depth below it.
 func Files(path string) (files []string, err error) {
-	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+	if info, _ := os.Stat(path); path == "-" || info == nil || !info.IsDir() {
 		return []string{path}, nil // Reading it will tell what is wrong.
 	}
 	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -66,7 +66,6 @@ func (s *Scan) ReadPath(path string) error {
 
 var (
 	comment = regexp.MustCompile(`(^|\s)#.*`)
-	prompt  = regexp.MustCompile(`^(\S*[$>%]|\S+#|\[.*\][$#]|PS .*>) `)
 	pull    = regexp.MustCompile(`^(\S*[$#>%] )?(sudo )?(docker|podman|crictl|nerdctl) pull `)
 )
 
@@ -75,7 +74,7 @@ var (
 func ParseList(file string, data []byte) (uses []Use, err error) {
 	for i, line := range strings.Split(string(text.Decode(data)), "\n") {
 		line = pull.ReplaceAllString(strings.TrimSpace(line), "")
-		if line == "---" || prompt.MatchString(line+" ") {
+		if line == "---" || strings.HasPrefix(line, "```") || text.IsPrompt(line) {
 			continue
 		}
 		words := strings.FieldsFunc(comment.ReplaceAllString(line, ""), func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) })

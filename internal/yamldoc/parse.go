@@ -25,9 +25,10 @@ const (
 
 // Each decodes a file as people save it, and calls visit with every document that is not empty.
 func Each(file string, data []byte, visit func(Node) error) error {
-	dec := yaml.NewDecoder(bytes.NewReader(text.Decode(data)))
+	data = clean(text.Decode(data))
+	dec := yaml.NewDecoder(bytes.NewReader(data))
 	for {
-		doc, err := next(dec, &origin{file: file})
+		doc, err := next(dec, data, &origin{file: file})
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
@@ -51,7 +52,7 @@ func All(file string, data []byte) (docs []Node, err error) {
 
 // First parses the first document of data, which starts after skipped lines of file, byte for byte.
 func First(file string, skipped int, data []byte) (Node, error) {
-	doc, err := next(yaml.NewDecoder(bytes.NewReader(data)), &origin{file, skipped})
+	doc, err := next(yaml.NewDecoder(bytes.NewReader(data)), data, &origin{file, skipped})
 	if errors.Is(err, io.EOF) {
 		return Node{}, nil
 	}
@@ -60,7 +61,7 @@ func First(file string, skipped int, data []byte) (Node, error) {
 
 var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
-func next(dec *yaml.Decoder, from *origin) (Node, error) {
+func next(dec *yaml.Decoder, data []byte, from *origin) (Node, error) {
 	var doc yaml.Node
 	if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
 		return Node{}, io.EOF
@@ -76,7 +77,7 @@ func next(dec *yaml.Decoder, from *origin) (Node, error) {
 			cause = errTooDeep.Error()
 		}
 		return Node{}, hint.Errorf("%s: not valid YAML: %s", Pos{from.file, from.skipped + line}, cause).
-			Hint("look at that line and the one after it; a template must be rendered first")
+			Hint("%s", likelyCause(data, line))
 	}
 	root := from.wrap(doc.Content[0])
 	m := measurer{anchors: map[*yaml.Node]extent{}}

@@ -6,11 +6,16 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/imgprep/imgprep/internal/hint"
 )
 
 func TestSavedFormsReadAlike(t *testing.T) {
 	const clean = "# é\n---\n---\na: &one 1.30\nb:\n  c: *one\n...\n"
 	forms := map[string]string{"clean": clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\ufeff" + clean}
+	forms["a prompt"] = "root@node:~# cat f\n" + clean[len("# é\n"):] + "root@node:~#\n"
+	forms["a fence"] = "```yaml\n" + clean[len("# é\n"):] + "```"
+	forms["JSON"] = "\n\n\n\n\n" + `{"a": "\/\ud83d\ude00\\/", "b": {"c": "1.30"}}`
 	for name, order := range map[string]unicode.Endianness{"UTF-16LE": unicode.LittleEndian, "UTF-16BE": unicode.BigEndian} {
 		forms[name], _ = unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(forms["CRLF"])
 	}
@@ -37,6 +42,14 @@ func TestLimits(t *testing.T) {
 	} {
 		if _, err := All("f", []byte(data)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: %v", data, err)
+		}
+	}
+}
+
+func TestHintNamesWhatCannotBeSeen(t *testing.T) {
+	for data, want := range map[string]string{"a:\u00a01\nb: 2": "no-break space", "a:\n\tb: 2": "a tab", "// a\n{\"b\": 2,\n\"c\": 3}": "// comment"} {
+		if _, err := All("f", []byte(data)); !strings.Contains(fmt.Sprint(hint.Of(err)), want) {
+			t.Errorf("%q: %v %v", data, err, hint.Of(err))
 		}
 	}
 }

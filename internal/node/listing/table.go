@@ -96,21 +96,27 @@ func (r *Reader) readImageRow(f []string) bool {
 	default:
 		return false
 	}
-	if len(rest) > 0 {
-		img.ID = node.ID(rest[0])
+	r.table.readDetails(&img, rest)
+	r.addImage(img)
+	return true
+}
+
+// readDetails takes what it can from the words after an image's name.
+func (t table) readDetails(img *node.Image, words []string) {
+	if len(words) == 0 {
+		return
 	}
-	for _, word := range rest {
-		if m := platform.FindStringSubmatch(word); m != nil && !r.table.has("PLATFORMS") {
+	img.ID = node.ID(words[0])
+	for _, word := range words {
+		if m := platform.FindStringSubmatch(word); m != nil && !t.has("PLATFORMS") {
 			img.Arch = ref.NormalArch(m[1])
 		}
 	}
-	if last := f[len(f)-1]; r.table.has("PINNED") {
-		if img.Pin = node.Unpinned; last == "true" {
+	if t.has("PINNED") {
+		if img.Pin = node.Unpinned; words[len(words)-1] == "true" {
 			img.Pin = node.Pinned
 		}
 	}
-	r.addImage(img)
-	return true
 }
 
 func (r *Reader) looksLikeRepoAndTag(f []string) bool {
