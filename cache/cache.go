@@ -1,21 +1,16 @@
 // Package cache keeps blobs by digest, in a folder that several processes may share.
 //
-// A blob gets its name only once it is verified, and is verified again on every read. A damaged
+// A blob gets its name only once it is verified, and is checked again on every read. A damaged
 // entry is therefore just a missing one, and the cache needs no sync to survive a crash.
 package cache
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -33,8 +28,11 @@ const (
 	blobDir    = "v1/blobs"
 	partialDir = "v1/partial"
 	tagDir     = "v1/tags"
+	sumDir     = "v1/sums"
 	lockPoll   = 20 * time.Millisecond
 )
+
+var folders = []string{blobDir, partialDir, tagDir, sumDir}
 
 // Cache is an open cache folder.
 type Cache struct {
@@ -45,7 +43,7 @@ type Cache struct {
 // Open opens the cache in dir, and creates it if need be.
 func Open(ctx context.Context, dir string) (*Cache, error) {
 	c := &Cache{dir: dir, inUse: flock.New(filepath.Join(dir, "v1", "lock"))}
-	for _, sub := range []string{blobDir, partialDir, tagDir} {
+	for _, sub := range folders {
 		// Private images must not become readable by other users.
 		if err := os.MkdirAll(filepath.Join(dir, sub), 0o700); err != nil {
 			return nil, unusable(err)
@@ -130,47 +128,3 @@ func (c *Cache) SetTag(name string, digest v1.Hash) error {
 
 // touch records a use, for Prune.
 func touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
-
-// Copy writes a blob to w. After an error, what was written must not be used.
-func (c *Cache) Copy(ctx context.Context, w io.Writer, blob v1.Descriptor) error {
-	path := c.path(blobDir, blob.Digest)
-	f, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return ErrMissing
-	} else if err != nil {
-		return unusable(err)
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || info.Size() != blob.Size {
-		return ErrMissing
-	}
-	if intact, err := copyVerified(ctx, w, f, blob); err != nil {
-		return err
-	} else if !intact {
-		return ErrMissing
-	}
-	touch(path)
-	return nil
-}
-
-var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
-
-func copyVerified(ctx context.Context, w io.Writer, r io.Reader, blob v1.Descriptor) (intact bool, err error) {
-	buf, _ := buffers.Get().(*[256 << 10]byte)
-	defer buffers.Put(buf)
-	hash := sha256.New()
-	for left := blob.Size; left > 0; {
-		n, err := io.ReadFull(r, buf[:min(left, int64(len(buf)))])
-		if err != nil {
-			return false, err
-		}
-		hash.Write(buf[:n])
-		if _, err := w.Write(buf[:n]); err != nil {
-			return false, err
-		}
-		if left -= int64(n); ctx.Err() != nil {
-			return false, ctx.Err()
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil)) == blob.Digest.Hex, nil
-}

@@ -90,19 +90,14 @@ func (c *Cache) Fetch(ctx context.Context, w io.WriterAt, blob v1.Descriptor, fi
 	}
 	defer d.file.Close()
 
-	var intact bool
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return fill(ctx, d.parts) })
-	group.Go(func() (err error) {
-		intact, err = copyVerified(ctx, io.NewOffsetWriter(w, 0), &follower{ctx: ctx, d: d}, blob)
-		return err
-	})
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	if !intact {
+	group.Go(func() error { return c.copyVerified(ctx, io.NewOffsetWriter(w, 0), &follower{ctx: ctx, d: d}, blob) })
+	if err := group.Wait(); errors.Is(err, ErrMismatch) {
 		_ = d.file.Close()
-		return errors.Join(ErrMismatch, os.Remove(path))
+		return errors.Join(err, os.Remove(path))
+	} else if err != nil {
+		return err
 	}
 	if err := errors.Join(d.file.Truncate(blob.Size), d.file.Close()); err != nil {
 		return unusable(err)

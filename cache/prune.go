@@ -44,7 +44,7 @@ func (c *Cache) Prune(before time.Time) (Usage, error) {
 
 func (c *Cache) count(take func(path string, info fs.FileInfo) (bool, error)) (Usage, error) {
 	u := Usage{Dir: c.dir}
-	for _, sub := range []string{blobDir, partialDir, tagDir} {
+	for _, sub := range folders {
 		entries, err := os.ReadDir(filepath.Join(c.dir, sub))
 		if err != nil {
 			return u, unusable(err)

@@ -11,7 +11,7 @@ import (
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
 	// What differs between machines and stand-ins.
-	incidental = regexp.MustCompile(`[\d.]+ MiB|in \S+ \(containerd`)
+	incidental = regexp.MustCompile(`[\d.]+ MiB|(in \S+ \()?containerd \S+`)
 )
 
 // Each command of the README's console blocks is run, and must print the lines that are shown.

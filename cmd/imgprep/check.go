@@ -54,19 +54,15 @@ func runCheck(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	var nodes []node.Info
-	var arches []string
-	for _, state := range states {
-		nodes, arches = append(nodes, state.Info), append(arches, state.Arch)
-	}
 	if resolved != nil {
-		if want, err = resolved.Want(arches); err != nil {
+		if want, err = resolved.Want(node.Arches(states)); err != nil {
 			return err
 		}
 	}
+	var nodes []node.Info
 	var findings []drift.Finding
 	for _, state := range states {
-		findings = append(findings, drift.Check(want, state)...)
+		nodes, findings = append(nodes, state.Info), append(findings, drift.Check(want, state)...)
 	}
 	return judge(c, nodes, findings, waived)
 }

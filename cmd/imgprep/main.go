@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -33,7 +34,12 @@ var errNo = errors.New("the answer is no")
 
 var console report.Console
 
-func main() { os.Exit(run(os.Args)) }
+func main() {
+	// A command that is over in a moment should not wait for a collection of its first few megabytes.
+	usual := debug.SetGCPercent(400)
+	time.AfterFunc(50*time.Millisecond, func() { debug.SetGCPercent(usual) })
+	os.Exit(run(os.Args))
+}
 
 func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -3,6 +3,7 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -53,6 +54,22 @@ type State struct {
 	Containers []Container
 	// Partial, if not empty, says why an image that is absent from Images may still be on the node.
 	Partial string
+}
+
+// Arches returns the nodes' architectures. For a node that does not tell its own, that is its images'.
+func Arches(states []*State) (arches []string) {
+	add := func(arch string) {
+		if arch != "" && !slices.Contains(arches, arch) {
+			arches = append(arches, arch)
+		}
+	}
+	for _, s := range states {
+		add(s.Arch)
+		for _, img := range s.Images {
+			add(cmp.Or(s.Arch, img.Arch))
+		}
+	}
+	return arches
 }
 
 // Pin is whether an image is safe from the kubelet's garbage collection.

@@ -44,7 +44,7 @@ func (in *Input) AddDemands(ctx context.Context, arch string) error {
 		return err
 	}
 	for _, img := range plan.Images {
-		if img.Required && img.Component != resolver.Sandbox { // The runtime is asked for that.
+		if img.Required && img.Component != resolver.Sandbox {
 			demand(img)
 		}
 	}
@@ -58,7 +58,8 @@ func (in *Input) kubeadmRequest(ctx context.Context, arch string) (req resolver.
 	if in.Host.Kubeadm == "" || founder == nil && in.Want.Request.Config != "" {
 		return req, false
 	}
-	req = resolver.Request{Kubeadm: in.Host.Kubeadm, Arch: []string{arch}, Role: in.Want.Role, SandboxImage: "unused"}
+	req = resolver.Request{Kubeadm: in.Host.Kubeadm, Arch: []string{arch}, Role: in.Want.Role}
+	req.SandboxImage = "any" // The runtime is asked for that, so the data need not know it.
 	if founder == nil {
 		req.ImageRepository = in.Want.Request.ImageRepository
 	} else {

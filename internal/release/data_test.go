@@ -22,7 +22,10 @@ func TestRowsAreInOrderAndHaveEvidence(t *testing.T) {
 	add := func(table string, span Span, source Source) {
 		spans[table], sources[table] = append(spans[table], span), append(sources[table], source)
 	}
-	for _, row := range Kubeadms() {
+	for _, row := range table[Kubeadm]("kubeadm.yaml")() {
+		if found, _ := FindKubeadm(row.Last); found.Evidence != row.Evidence {
+			t.Errorf("kubeadm %s is not found", row.Span)
+		}
 		add("kubeadm", row.Span, row.Source)
 		if row.Registry == "" || row.Pause == "" || row.Etcd == "" || row.CoreDNS == "" || len(RulesFor(row.First).ConfigAPIs) == 0 {
 			t.Errorf("kubeadm %s is incomplete", row.Span)

@@ -5,6 +5,7 @@ package release
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"gopkg.in/yaml.v3"
@@ -58,22 +59,44 @@ type Distribution struct {
 
 // Each table is parsed when it is first needed, to keep a command's start short.
 var (
-	Kubeadms      = table[Kubeadm]("kubeadm.yaml")
 	Etcds         = table[Etcd]("etcd.yaml")
 	Distributions = table[Distribution]("distributions.yaml")
+
+	// The longest table is parsed a row at a time, since a command needs one minor of it.
+	kubeadmRows = sync.OnceValue(func() []string { return strings.Split(read("kubeadm.yaml"), "\n"+rowStart)[1:] })
 )
 
+const rowStart = "- first: "
+
+// Tests read every table, so these two cannot fail.
+func read(file string) string {
+	data, err := manifests.FS.ReadFile(file)
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
+}
+
+func parse[Row any](text string) (rows []Row) {
+	if err := yaml.Unmarshal([]byte(text), &rows); err != nil {
+		panic(fmt.Sprintf("embedded release data: %v", err))
+	}
+	return rows
+}
+
 func table[Row any](file string) func() []Row {
-	return sync.OnceValue(func() (rows []Row) {
-		data, err := manifests.FS.ReadFile(file)
-		if err == nil {
-			err = yaml.Unmarshal(data, &rows)
+	return sync.OnceValue(func() []Row { return parse[Row](read(file)) })
+}
+
+// kubeadms returns the rows of one minor. No row spans two.
+func kubeadms(major, minor uint64) (rows []Kubeadm) {
+	prefix := fmt.Sprintf("v%d.%d.", major, minor)
+	for _, text := range kubeadmRows() {
+		if strings.HasPrefix(text, prefix) {
+			rows = append(rows, parse[Kubeadm](rowStart+text)...)
 		}
-		if err != nil {
-			panic(fmt.Sprintf("embedded %s: %v", file, err)) // Tests read every table.
-		}
-		return rows
-	})
+	}
+	return rows
 }
 
 func find[Row interface{ Holds(Version) bool }](rows []Row, v Version) (row Row, ok bool) {
@@ -84,7 +107,7 @@ func find[Row interface{ Holds(Version) bool }](rows []Row, v Version) (row Row,
 }
 
 // FindKubeadm returns the defaults of kubeadm v.
-func FindKubeadm(v Version) (Kubeadm, bool) { return find(Kubeadms(), v) }
+func FindKubeadm(v Version) (Kubeadm, bool) { return find(kubeadms(v.Major(), v.Minor()), v) }
 
 // FindEtcd returns the etcd tag that kubeadm picks for a Kubernetes version of another minor.
 func FindEtcd(kubeadm, kubernetes Version) (tag string, source Source) {
@@ -97,16 +120,14 @@ func FindEtcd(kubeadm, kubernetes Version) (tag string, source Source) {
 
 // NewestPatch returns the newest known release of a minor.
 func NewestPatch(major, minor uint64) (Version, bool) {
-	for _, row := range slices.Backward(Kubeadms()) {
-		if row.Touches(major, minor) {
-			return row.Last, true
-		}
+	if rows := kubeadms(major, minor); len(rows) > 0 {
+		return rows[len(rows)-1].Last, true
 	}
 	return Version{}, false
 }
 
 // Known spans the oldest and the newest kubeadm in the data.
 func Known() Span {
-	rows := Kubeadms()
-	return Span{rows[0].First, rows[len(rows)-1].Last}
+	rows := kubeadmRows()
+	return Span{parse[Kubeadm](rowStart + rows[0])[0].First, parse[Kubeadm](rowStart + rows[len(rows)-1])[0].Last}
 }

@@ -21,7 +21,7 @@ import (
 // Size limits on what users give.
 const (
 	MaxSettings = 4 << 20   // a kubeadm config, a project file, a list of images
-	MaxInput    = 512 << 20 // Kubernetes YAML, and saved output
+	MaxInput    = 256 << 20 // Kubernetes YAML, and saved output
 )
 
 // Decode returns a copy of data as UTF-8 with LF line ends. A byte order mark selects UTF-16.

@@ -38,6 +38,11 @@ func (l lease) unpack(ctx context.Context, s *step) error {
 		return hint.Errorf("%s: the layer %s unpacks to %s, and the image's config says %s", s.image, s.layer.Digest, got, s.diffID).
 			Hint("the image is faulty in its registry; have it built again").No()
 	}
+	// containerd syncs its record of the snapshot, and not the files. After a power cut they would be
+	// empty, and pass for whole.
+	if err := syncDisk(rt.store); err != nil {
+		return err
+	}
 	commit := &snapshots.CommitSnapshotRequest{Snapshotter: rt.snapshotter, Name: s.chainID.String(), Key: key}
 	_, err = rt.snapshots.Commit(ctx, commit)
 	if status.Code(err) != codes.AlreadyExists {

@@ -123,9 +123,11 @@ func (r *Reader) addImage(img node.Image) {
 	if r.filter != "" {
 		r.host.Partial = r.filter
 	}
-	key := img.ID + " " + img.Arch
-	if i, seen := r.byID[key]; seen && img.ID != "" {
+	if i, seen := r.byID[img.ID]; seen && img.ID != "" {
 		old := &r.host.Images[i]
+		if old.Arch != img.Arch { // nerdctl has a row for each platform of an index.
+			old.Arch = ""
+		}
 		if old.Names = append(old.Names, img.Names...); old.Pin != node.Pinned && img.Pin != node.PinUnknown {
 			old.Pin = img.Pin
 		}
@@ -134,7 +136,7 @@ func (r *Reader) addImage(img node.Image) {
 	if r.byID == nil {
 		r.byID = map[string]int{}
 	}
-	r.byID[key], r.host.Images = len(r.host.Images), append(r.host.Images, img)
+	r.byID[img.ID], r.host.Images = len(r.host.Images), append(r.host.Images, img)
 }
 
 func (r *Reader) addContainer(c node.Container, running bool) {

@@ -38,7 +38,7 @@ func (r *Reader) readHeader(fields []string) bool {
 }
 
 var (
-	tag      = regexp.MustCompile(`^(<none>|\w[\w.-]{0,127})$`)
+	tag      = regexp.MustCompile(`^(<none>|\w[\w.-]*)$`)
 	platform = regexp.MustCompile(`^linux/([a-z0-9]+)(/v\d+)?$`)
 )
 
