@@ -51,6 +51,9 @@ func TestPinsAndDigestNames(t *testing.T) {
 		}
 		sh.Do(0, "ctr images ls name==%s", etcd).Says("io.cri-containerd.pinned=pinned")
 		sh.Do(0, "ctr images ls name==registry.k8s.io/pause:3.9").Says("pause:3.9").Omits("=pinned")
+		if twin := c.Status("registry.k8s.io/pause:3.6"); len(twin.GetRepoTags()) != 2 || len(twin.GetRepoDigests()) > 3 {
+			t.Errorf("a Node would not report both tags of %v", twin)
+		}
 		for _, digest := range []v1.Hash{img.Digest, img.Platforms[0].Manifest} {
 			if c.Status("registry.k8s.io/etcd@"+digest.String()) == nil {
 				t.Errorf("CRI does not know %s", digest)

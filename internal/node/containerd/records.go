@@ -44,7 +44,9 @@ func (rt *Runtime) staleRecords(ctx context.Context, img load.Image) (stale []re
 		{name: img.Ref.At(img.Digest.String()), target: img.Top.Descriptor},
 		{name: img.Ref.Key(), target: img.Top.Descriptor},
 	} {
-		if r.pin = img.Pin; r.name != all[len(all)-1].name {
+		// A Node reports five names of an image, digests first. So a cover image gets no digest names,
+		// which would push out the tag of the same image under another registry.
+		if r.pin = img.Pin; r.name != all[len(all)-1].name && (img.Pin || r.name == img.Ref.Key()) {
 			all = append(all, r)
 		}
 	}
