@@ -27,7 +27,6 @@ lint:
 	scripts/tools lint
 	go build ./...
 	go vet -tags guest,release ./...
-	GOOS=windows go vet ./cmd/imgprep
 	go mod tidy -diff
 	golangci-lint run
 

@@ -140,6 +140,7 @@ func conform(t *testing.T, rt runtime) {
 		}
 		if checked := sh.Do(0, "imgprep check --bundle bundle.tar"); rt.runs {
 			checked.Says("warning[unknown-container]: " + agent)
+			sh.Do(0, "(%s images; %[1]s ps -a) | imgprep check --bundle bundle.tar --from -", strings.Fields(rt.use)[0]).Says("warning[unknown-container]: " + agent)
 		}
 		sh.Do(0, "imgprep prune --dry-run && %s", rt.names).Says("removed   "+oldProxy, "\n"+oldProxy)
 		sh.Do(0, "imgprep prune bundle.tar old.tar").Says("nothing to prune")

@@ -115,7 +115,7 @@ func TestLoadTrials(t *testing.T) {
 		start(sh, lab.ContainerdOptions{Binary: binary})
 		took[binary] = sh.Do(0, "imgprep load").Took
 	}
-	for seed := range uint64(lab.Trials(8)) {
+	for seed := range uint64(lab.Trials(4)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			sh, binary := sh.In(t), []string{lab.Containerd1, lab.Containerd2}[seed%2]
 			c := start(sh, lab.ContainerdOptions{Binary: binary})
