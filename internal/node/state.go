@@ -155,7 +155,7 @@ func (s *State) Find(name string) (Image, bool) {
 // KubeletContainer reads the name that dockershim, cri-dockerd and CRI-O give a container:
 // k8s_NAME_POD_NAMESPACE_UID_ATTEMPT.
 func KubeletContainer(name string) Container {
-	parts := strings.Split(strings.TrimPrefix(name, "/"), "_")
+	parts := strings.Split(strings.Trim(name, "/ "), "_")
 	if len(parts) < 4 || parts[0] != "k8s" {
 		return Container{Name: name, Foreign: true}
 	}

@@ -2,12 +2,14 @@ package preflight
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/kubeadm"
+	"github.com/imgprep/imgprep/internal/text"
 	"github.com/imgprep/imgprep/internal/workload"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
@@ -102,13 +104,30 @@ func (f *Files) readObject(n yamldoc.Node) error {
 	if !strings.HasSuffix(doc.Group, "cluster.x-k8s.io") {
 		return f.Pods.Add(n)
 	}
+	// A kind that was meant as one of these must not pass for another provider's, which is skipped.
+	kind, edits := text.Nearest(doc.Kind, clusterAPIKinds)
+	if edits > 0 && (edits <= 2 || !plainKind.MatchString(doc.Kind)) {
+		return n.Errorf("unknown kind %q", doc.Kind).Hint("it may be meant as %s", kind)
+	} else if edits > 0 {
+		return nil
+	}
+	f.readClusterAPI(n, kind, doc.API)
+	return nil
+}
+
+var (
+	clusterAPIKinds = []string{"KubeadmConfig", "KubeadmConfigTemplate", "KubeadmControlPlane", "KubeadmControlPlaneTemplate", "Cluster", "Machine"}
+	plainKind       = regexp.MustCompile(`^[A-Za-z0-9]+$`)
+)
+
+func (f *Files) readClusterAPI(n yamldoc.Node, kind, api string) {
 	name, spec := n.Get("metadata", "name").Text(), n.Get("spec")
 	cluster := cmp.Or(n.Get("metadata", "labels", clusterLabel).Text(), spec.Get("clusterName").Text())
 	count := 1
-	switch doc.Kind {
+	switch kind {
 	case "Cluster":
 		f.Endpoints = append(f.Endpoints, Endpoint{namespaced(n, name), spec.Get("controlPlaneEndpoint", "host")})
-		return nil
+		return
 	case "Machine":
 		if f.owners == nil {
 			f.owners = map[string]string{}
@@ -116,8 +135,7 @@ func (f *Files) readObject(n yamldoc.Node) error {
 		if cluster != "" {
 			f.owners[namespaced(n, spec.Get("bootstrap", "configRef", "name").Text())] = namespaced(n, cluster)
 		}
-		return nil
-	case "KubeadmConfig":
+		return
 	case "KubeadmConfigTemplate":
 		spec, count = spec.Get("template", "spec"), 2
 	case "KubeadmControlPlaneTemplate":
@@ -125,19 +143,16 @@ func (f *Files) readObject(n yamldoc.Node) error {
 	case "KubeadmControlPlane":
 		count, _ = strconv.Atoi(spec.Get("replicas").Text()) // A placeholder counts as one.
 		spec = spec.Get("kubeadmConfigSpec")
-	default:
-		return nil
 	}
 	m := &Machine{
-		Name: doc.Kind + "/" + name, Object: n, Kind: doc.Kind, API: "v1beta3", Count: max(count, 1),
+		Name: kind + "/" + name, Object: n, Kind: kind, API: "v1beta3", Count: max(count, 1),
 		Cluster: spec.Get("clusterConfiguration"), Init: spec.Get("initConfiguration"), Join: spec.Get("joinConfiguration"),
 	}
-	if doc.API == "v1beta2" { // Its arguments are lists, as in kubeadm's v1beta4.
+	if api == "v1beta2" { // Its arguments are lists, as in kubeadm's v1beta4.
 		m.API = "v1beta4"
 	}
 	m.ClusterName = namespaced(n, cmp.Or(cluster, m.Cluster.Get("clusterName").Text()))
 	f.Machines = append(f.Machines, m)
-	return nil
 }
 
 // together reports whether nothing says that two machines are of different clusters.

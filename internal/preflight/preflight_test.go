@@ -162,6 +162,15 @@ func TestFileRules(t *testing.T) {
 	}
 }
 
+func TestAMistypedKindIsNotSkipped(t *testing.T) {
+	for kind, machines := range map[string]int{"kubeadmconfig": 2, "TalosConfig": 1, "KubeadmConfig.": -1, "KubeadmConfg": -1, "": -1} {
+		var f Files
+		if err := f.Read("f", []byte(capi("KubeadmConfig", "a", "x", inits)+capi(kind, "b", "x", inits))); (err != nil) != (machines < 0) || err == nil && len(f.Machines) != machines {
+			t.Errorf("%q: %d machines, %v", kind, len(f.Machines), err)
+		}
+	}
+}
+
 func FuzzFiles(f *testing.F) {
 	for _, c := range cases {
 		f.Add(c.faulty[0], c.faulty[len(c.faulty)-1])

@@ -46,17 +46,20 @@ func clean(data []byte) []byte {
 
 // likelyCause names a character near a syntax error that an editor does not show.
 func likelyCause(data []byte, line int) string {
+	var near []byte
 	number := 0
-	for near := range bytes.Lines(data) {
-		switch number++; {
-		case number < line-1 || number > line+1:
-		case bytes.ContainsRune(near, '\u00a0'):
-			return "there is a no-break space there, as a web page gives; type a plain space"
-		case bytes.HasPrefix(bytes.TrimLeft(near, " "), []byte("\t")):
-			return "there is a tab there; YAML is indented with spaces"
-		case bytes.HasPrefix(bytes.TrimSpace(near), []byte("//")):
-			return "remove the // comment"
+	for one := range bytes.Lines(data) {
+		if number++; line-1 <= number && number <= line+1 {
+			near = append(append(near, '\n'), bytes.TrimLeft(one, " ")...)
 		}
+	}
+	switch {
+	case bytes.Contains(near, []byte("\n//")):
+		return "remove the // comment"
+	case bytes.ContainsRune(near, '\u00a0'):
+		return "there is a no-break space there, as a web page gives; type a plain space"
+	case bytes.Contains(near, []byte("\n\t")):
+		return "there is a tab there; YAML is indented with spaces"
 	}
 	return "look at that line and the one after it; a template must be rendered first"
 }
