@@ -14,7 +14,6 @@ import (
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/registry"
 	"github.com/imgprep/imgprep/internal/report"
 	"github.com/imgprep/imgprep/internal/request"
@@ -110,7 +109,7 @@ func fillPacking(c *cli.Context, client *registry.Client, r *request.Resolved, p
 	}
 	base, images, err := bundle.OpenLock(c.Context, c.String("since"))
 	if err == nil && images == nil {
-		images, err = client.Walk(c.Context, &lock.Lock{Images: base.Images})
+		images, err = client.Walk(c.Context, base)
 	}
 	if err != nil {
 		return fmt.Errorf("--since: %w", err)
