@@ -3,10 +3,13 @@ run:
   build-tags: [guest, release]
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, gocognit, gocritic, misspell, nilerr, noctx, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, gocognit, gocritic, lll, misspell, nilerr, noctx, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
     gocognit:
-      min-complexity: 35
+      min-complexity: 20
+    lll:
+      line-length: 120
+      tab-width: 4
     errcheck:
       # Whatever is written is synced or committed, and that is checked.
       exclude-functions: ["(io.Closer).Close"]
@@ -25,7 +28,7 @@ linters:
           files: ["**/cmd/**", "**/cache/**", "**/resolver/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: github.com/imgprep/imgprep/internal/lab, desc: the lab is for tests}
+            - {pkg: github.com/imgprep/imgprep/e2e/lab, desc: the lab is for tests}
   exclusions:
     rules:
       - {linters: [errcheck], source: '^\s*defer .*\.(Close|RemoveAll)\('}

@@ -13,8 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/bundle"
-	"github.com/imgprep/imgprep/internal/lab"
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/parallel"
 )
 
@@ -70,7 +71,7 @@ func peakMB(b *testing.B, d *lab.Daemon) float64 {
 
 func BenchmarkServe(b *testing.B) {
 	sh, registry := realWorld(b)
-	_, images, err := bundle.OpenLock(b.Context(), sh.Path("bundle.tar"))
+	_, images, err := bundle.OpenLock(b.Context(), input.NewReader(nil), sh.Path("bundle.tar"))
 	lab.Check(b, err)
 	var paths []string
 	for _, img := range images {

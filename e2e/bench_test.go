@@ -12,7 +12,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/imgprep/imgprep/internal/lab"
+	"github.com/imgprep/imgprep/e2e/lab"
 )
 
 // The benchmarks time whole commands, and are run once each, with -benchtime 1x. docs/benchmarks.md

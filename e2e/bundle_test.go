@@ -12,7 +12,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 
-	"github.com/imgprep/imgprep/internal/lab"
+	"github.com/imgprep/imgprep/e2e/lab"
 )
 
 func TestSameLockSameBytes(t *testing.T) {

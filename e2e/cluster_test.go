@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/imgprep/imgprep/internal/lab"
-	"github.com/imgprep/imgprep/internal/report"
+	"github.com/imgprep/imgprep/e2e/lab"
+	"github.com/imgprep/imgprep/internal/finding"
 )
 
 // summary lists a verdict's findings as "node severity code image".
 func summary(t lab.T, r lab.Result) string {
 	var lines []string
-	for _, f := range decode[report.Verdict](t, r).Findings {
+	for _, f := range decode[finding.Verdict](t, r).Findings {
 		lines = append(lines, strings.TrimSpace(fmt.Sprint(f.Node, " ", f.Severity, " ", f.Code, " ", f.Image)))
 	}
 	slices.Sort(lines)

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/lab"
-	"github.com/imgprep/imgprep/internal/node/detect"
+	"github.com/imgprep/imgprep/internal/runtime/detect"
 )
 
 // The usual sockets are looked for under a folder of the test's, and never on the host.

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/imgprep/imgprep/internal/lab"
+	"github.com/imgprep/imgprep/e2e/lab"
 )
 
 // slow limits each connection to a number of bytes a second.

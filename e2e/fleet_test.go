@@ -13,8 +13,8 @@ import (
 
 	api "k8s.io/cri-api/pkg/apis/runtime/v1"
 
+	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/fleet"
-	"github.com/imgprep/imgprep/internal/lab"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/report"
 )

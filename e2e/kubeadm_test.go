@@ -5,7 +5,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/imgprep/imgprep/internal/lab"
+	"github.com/imgprep/imgprep/e2e/lab"
 )
 
 // The real kubeadm 1.34.3 passes for a release beyond the data, by a wrapper that answers for its version.

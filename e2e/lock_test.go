@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/imgprep/imgprep/internal/lab"
+	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/ref"
 )
 

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/imgprep/imgprep/internal/lab"
+	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/lock"
 )
 
@@ -87,7 +87,7 @@ func lockOf(sh *lab.Shell, bundle string) *lock.Lock {
 	return decode[*lock.Lock](sh.T, sh.Do(0, "imgprep inspect %s -o json", bundle))
 }
 
-func imageOf(sh *lab.Shell, bundle, name string) lock.Image {
+func imageOf(sh *lab.Shell, bundle, name string) lock.Entry {
 	img, ok := lockOf(sh, bundle).Find(name)
 	if !ok {
 		sh.T.Fatalf("%s lacks %s", bundle, name)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/imgprep/imgprep/internal/lab"
+	"github.com/imgprep/imgprep/e2e/lab"
 )
 
 // As in a Vagrant machine, eth0 has the default route and the NAT address, and eth1 the cluster's network.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/kubeadm"
 	"github.com/imgprep/imgprep/internal/kubeadmbin"
-	"github.com/imgprep/imgprep/internal/lab"
 	"github.com/imgprep/imgprep/internal/release"
 	"github.com/imgprep/imgprep/resolver"
 )

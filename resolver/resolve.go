@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/kubeadm"
@@ -59,10 +58,11 @@ func (r *resolution) note(format string, args ...any) {
 }
 
 func (r *resolution) readNode() error {
-	r.plan.Role = Role(strings.ToLower(string(cmp.Or(r.req.Role, ControlPlane))))
-	if r.plan.Role != ControlPlane && r.plan.Role != Worker {
-		return hint.Errorf("unknown role %q", r.req.Role).Hint("choose %s or %s", ControlPlane, Worker)
+	role, roleErr := kubeadm.ParseRole(string(cmp.Or(r.req.Role, ControlPlane)))
+	if roleErr != nil {
+		return roleErr
 	}
+	r.plan.Role = Role(role)
 	arches := r.req.Arch
 	if len(arches) == 0 {
 		arches = []string{runtime.GOARCH}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/text"
 )
 
 // flagsFirst puts a command's flags before its arguments, since urfave/cli stops reading flags at
@@ -50,7 +49,7 @@ func unknownCommand(app *cli.App, word string) error {
 	for _, command := range app.Commands {
 		names = append(names, command.Name)
 	}
-	nearest, _ := text.Nearest(word, names)
+	nearest, _ := hint.Nearest(word, names)
 	return hint.Errorf("unknown command %q", word).Hint("the nearest is %q; `imgprep help` lists them all", nearest)
 }
 
@@ -77,7 +76,7 @@ func partFlags(command *cli.Command, args []string) (flags, plain []string, err 
 		case !known && takesValue["o"] && slices.Contains([]string{"-ojson", "-oyaml", "-o-"}, arg): // as kubectl takes them
 			flags = append(flags, "-o", arg[2:])
 		case !known:
-			nearest, _ := text.Nearest(name, long)
+			nearest, _ := hint.Nearest(name, long)
 			if _, has := takesValue["k8s"]; has && strings.HasPrefix(name, "kubernetes") {
 				nearest = "k8s"
 			}
@@ -109,5 +108,5 @@ func openBundle(c *cli.Context) (*bundle.Bundle, error) {
 	if err := wantArgs(c, 0, 1); err != nil {
 		return nil, err
 	}
-	return bundle.Open(c.Context, append(c.Args().Slice(), bundle.DefaultName)[0])
+	return bundle.Open(c.Context, stdin, append(c.Args().Slice(), bundle.DefaultName)[0])
 }

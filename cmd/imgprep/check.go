@@ -6,14 +6,15 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/drift"
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/node/cluster"
 	"github.com/imgprep/imgprep/internal/node/listing"
-	"github.com/imgprep/imgprep/internal/request"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/planning"
 )
 
 func checkCommand() *cli.Command {
@@ -60,7 +61,7 @@ func runCheck(c *cli.Context) error {
 		}
 	}
 	var nodes []node.Info
-	var findings []drift.Finding
+	var findings []finding.Finding
 	for _, state := range states {
 		nodes, findings = append(nodes, state.Info), append(findings, drift.Check(want, state)...)
 	}
@@ -68,21 +69,21 @@ func runCheck(c *cli.Context) error {
 }
 
 // wanted returns what the nodes should hold, and the request unless that comes from a bundle.
-func wanted(c *cli.Context, files []string) (*lock.Lock, *request.Resolved, error) {
+func wanted(c *cli.Context, files []string) (*demand.Set, *planning.Result, error) {
 	o := requestOptions(c)
 	if path := c.String("bundle"); path != "" {
 		want, err := bundleLock(c, path, o)
 		return want, nil, err
 	}
-	req, err := request.Gather(o)
+	req, err := planning.Gather(o)
 	if err != nil {
 		return nil, nil, err
 	}
-	if slices.Contains(files, "-") && req.ReadsStdin() > 0 && (req.Origin != request.FromLock || len(o.Given) > 0) {
+	if slices.Contains(files, "-") && req.ReadsStdin() > 0 && (req.Origin != planning.FromLock || len(o.Given) > 0) {
 		return nil, nil, usageError(c, "standard input is named more than once")
 	}
 	r, err := req.Resolve(c.Context)
-	if err != nil && req.Origin == request.Nowhere {
+	if err != nil && req.Origin == planning.Nowhere {
 		return nil, nil, hint.Wrap(err).Hint("to compare with a bundle, give --bundle %s", bundle.DefaultName)
 	} else if err != nil {
 		return nil, nil, err
@@ -93,17 +94,18 @@ func wanted(c *cli.Context, files []string) (*lock.Lock, *request.Resolved, erro
 
 // bundleLock reads what a bundle holds. Of the request flags, only those that describe the node
 // can add to that.
-func bundleLock(c *cli.Context, path string, o request.Options) (*lock.Lock, error) {
+func bundleLock(c *cli.Context, path string, o planning.Options) (*demand.Set, error) {
 	for _, flag := range slices.Sorted(slices.Values(o.Given)) {
 		if flag != "role" && flag != "sandbox-image" && (flag != "manifests" || c.Command.Name != "preflight") {
 			return nil, hint.Errorf("--bundle and --%s each say what the node should hold", flag).Hint("leave out one of the two")
 		}
 	}
-	want, _, err := bundle.OpenLock(c.Context, path)
+	want, _, err := bundle.OpenLock(c.Context, stdin, path)
 	if err != nil {
 		return nil, err
 	}
-	return want, request.Narrow(want, o.Flags)
+	set := demand.FromLock(want)
+	return set, set.Narrow(o.Flags.Role, o.Flags.SandboxImage)
 }
 
 func readNodes(c *cli.Context, files []string, kubernetes string) (states []*node.State, err error) {
@@ -118,9 +120,9 @@ func readNodes(c *cli.Context, files []string, kubernetes string) (states []*nod
 	case len(files) > 0:
 		var reader listing.Reader
 		for _, file := range files {
-			data, err := text.ReadFile(file, text.MaxInput)
+			data, err := stdin.Read(file, input.MaxInput)
 			if err == nil {
-				err = reader.Read(text.Name(file), data)
+				err = reader.Read(input.Name(file), data.Data)
 			}
 			if err != nil {
 				return nil, err
@@ -132,7 +134,7 @@ func readNodes(c *cli.Context, files []string, kubernetes string) (states []*nod
 		return []*node.State{state}, err
 	}
 	for _, note := range notes {
-		console.Note("%s", note)
+		stderr.Note("%s", note)
 	}
 	if len(states) == 0 {
 		return nil, hint.Errorf("there is no Linux node to check").Hint("check that `kubectl get nodes` lists some, and that pods are scheduled on them")

@@ -35,7 +35,7 @@ func runDaemonSet(c *cli.Context) error {
 		}
 	} else {
 		for _, img := range b.Images {
-			placed = append(placed, fleet.Placed{Image: img, To: img.Ref})
+			placed = append(placed, fleet.Placed{Member: img, To: img.Ref})
 		}
 	}
 	objects, err := fleet.DaemonSet(b.Lock, placed)

@@ -8,7 +8,8 @@ import (
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/lock"
-	"github.com/imgprep/imgprep/internal/request"
+	"github.com/imgprep/imgprep/internal/planning"
+	"github.com/imgprep/imgprep/internal/project"
 )
 
 func diffCommand() *cli.Command {
@@ -31,19 +32,21 @@ func runDiff(c *cli.Context) error {
 	var sides [2]*lock.Lock
 	for i, arg := range c.Args().Slice() {
 		if info, err := os.Stat(arg); err == nil && !info.IsDir() || !versionLike.MatchString(arg) {
-			if sides[i], _, err = bundle.OpenLock(c.Context, arg); err != nil {
+			if sides[i], _, err = bundle.OpenLock(c.Context, stdin, arg); err != nil {
 				return err
 			}
 		}
 	}
+	var outlines [2]lock.Outline
 	files, said := sides, map[string]bool{}
 	for i, arg := range c.Args().Slice() {
 		if files[i] != nil {
+			outlines[i] = files[i].Outline()
 			continue
 		}
-		req := &request.Request{Options: requestOptions(c), Origin: request.FromFlags}
+		req := &planning.Inputs{Options: requestOptions(c), Origin: planning.FromFlags}
 		if other := files[1-i]; other != nil { // Like is compared with like.
-			req.Settings = lock.Request{
+			req.Settings = project.Settings{
 				Arch: other.Arch, Role: string(other.Role), ImageRepository: other.Request.ImageRepository,
 				Runtime: other.Request.Runtime, SandboxImage: other.Request.SandboxImage, NoCover: other.Request.NoCover,
 			}
@@ -56,11 +59,11 @@ func runDiff(c *cli.Context) error {
 		}
 		for _, note := range r.Plan.Notes {
 			if !said[note] {
-				console.Note("%s", note)
+				stderr.Note("%s", note)
 			}
 			said[note] = true
 		}
-		sides[i] = lock.Of(r.Plan)
+		outlines[i] = lock.OutlineOf(r.Plan)
 	}
-	return printer(c).Changes(lock.Diff(sides[0], sides[1]))
+	return printer(c).Changes(lock.Diff(outlines[0], outlines[1]))
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/project"
 	"github.com/imgprep/imgprep/internal/report"
 )
 
@@ -46,7 +46,7 @@ func (g group) toggle(name, usage string) cli.Flag {
 // items returns a list flag's values, parted at commas unless they are paths.
 func items(c *cli.Context, name string) (values []string) {
 	for _, value := range c.StringSlice(name) {
-		values = append(values, lock.SplitList(name, value)...)
+		values = append(values, project.SplitList(name, value)...)
 	}
 	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
 }
@@ -70,6 +70,6 @@ func formatFlag(more ...report.Format) cli.Flag {
 
 // printer takes the progress bars away, as a result is about to be printed.
 func printer(c *cli.Context) report.Printer {
-	console.EndProgress()
+	stderr.EndProgress()
 	return report.Printer{To: c.App.Writer, Format: report.Format(strings.ToLower(c.String("output")))}
 }

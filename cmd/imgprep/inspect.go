@@ -19,7 +19,7 @@ func inspectCommand() *cli.Command {
 			}
 			defer b.Close()
 			if err := b.CheckFrame(); err != nil {
-				console.Warn("%v", err)
+				stderr.Warn("%v", err)
 			}
 			return printer(c).Bundle(b)
 		},

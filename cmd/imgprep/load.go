@@ -27,7 +27,7 @@ func loadCommand() *cli.Command {
 }
 
 func runLoad(c *cli.Context) error {
-	opts := load.Options{DryRun: c.Bool("dry-run"), AliasSandbox: c.Bool("alias-sandbox"), Progress: console.Progress()}
+	opts := load.Options{DryRun: c.Bool("dry-run"), AliasSandbox: c.Bool("alias-sandbox"), Progress: stderr.Progress()}
 	if image := c.String("sandbox-image"); image != "" {
 		name, err := ref.Parse(image)
 		if err != nil {
@@ -59,7 +59,7 @@ func runLoad(c *cli.Context) error {
 		return err
 	}
 	for _, warning := range result.Warnings {
-		console.Warn("%s", warning)
+		stderr.Warn("%s", warning)
 	}
 	return errors.Join(printer(c).Loaded(result), err)
 }

@@ -5,13 +5,14 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/imgprep/imgprep/internal/app"
 	"github.com/imgprep/imgprep/internal/atomicfile"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/phrase"
+	"github.com/imgprep/imgprep/internal/planning"
 	"github.com/imgprep/imgprep/internal/registry"
 	"github.com/imgprep/imgprep/internal/report"
-	"github.com/imgprep/imgprep/internal/request"
-	"github.com/imgprep/imgprep/internal/text"
 )
 
 func lockCommand() *cli.Command {
@@ -48,7 +49,7 @@ func runLock(c *cli.Context) error {
 	return withClient(c, func(client *registry.Client) error { return writeLock(c, client, r) })
 }
 
-func writeLock(c *cli.Context, client *registry.Client, r *request.Resolved) error {
+func writeLock(c *cli.Context, client *registry.Client, r *planning.Result) error {
 	var keep *lock.Lock
 	if c.Bool("keep") {
 		keep = r.LockFile
@@ -68,37 +69,37 @@ func writeLock(c *cli.Context, client *registry.Client, r *request.Resolved) err
 	if err := atomicfile.Write(r.LockPath, data); err != nil {
 		return err
 	}
-	console.Note("%s pins %s", r.LockPath, text.Count(len(l.Images), "image"))
+	stderr.Note("%s pins %s", r.LockPath, phrase.Count(len(l.Images), "image"))
 	if r.LockFile == nil {
 		return nil
 	}
-	return report.Printer{To: c.App.Writer}.Changes(lock.Diff(r.LockFile, l))
+	return report.Printer{To: c.App.Writer}.Changes(lock.Diff(r.LockFile.Outline(), l.Outline()))
 }
 
-func checkLock(c *cli.Context, r *request.Resolved) error {
+func checkLock(c *cli.Context, r *planning.Result) error {
 	if r.LockFile == nil {
 		return hint.Errorf("there is no %s", r.LockPath).Hint("run `imgprep lock`").No()
 	}
-	if err := r.LockFile.Stale(r.LockPath, lock.Of(r.Plan)); err != nil {
+	if err := r.LockFile.Stale(r.LockPath, r.Plan); err != nil {
 		return err
 	}
 	if c.Bool("offline") {
-		console.Note("%s matches the request; its tags were not looked up", r.LockPath)
+		stderr.Note("%s matches the request; its tags were not looked up", r.LockPath)
 		return nil
 	}
 	return withClient(c, func(client *registry.Client) error {
-		moved, err := client.Moved(c.Context, r.LockFile)
+		moved, err := (app.Registry{Client: client}).Moved(c.Context, r.LockFile)
 		if err != nil {
 			return err
 		}
 		if len(moved) == 0 {
-			console.Note("%s matches the request, and no tag has moved", r.LockPath)
+			stderr.Note("%s matches the request, and no tag has moved", r.LockPath)
 			return nil
 		}
 		if err := (report.Printer{To: c.App.Writer}).Changes(lock.Changes{Changed: moved}); err != nil {
 			return err
 		}
-		return hint.Errorf("%s moved since %s was written", text.Count(len(moved), "tag"), r.LockPath).
+		return hint.Errorf("%s moved since %s was written", phrase.Count(len(moved), "tag"), r.LockPath).
 			Hint("run `imgprep lock` to follow; until then, pack keeps to the locked digests").No()
 	})
 }

@@ -14,8 +14,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/imgprep/imgprep/internal/console"
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/report"
 )
 
 // The exit codes.
@@ -32,7 +32,7 @@ const cleanupTime = 3 * time.Second
 // errNo ends a command whose report has already said no.
 var errNo = errors.New("the answer is no")
 
-var console report.Console
+var stderr console.Console
 
 func main() {
 	// A command that is over in a moment should not wait for a collection of its first few megabytes.
@@ -64,12 +64,12 @@ func run(args []string) int {
 			err = ctx.Err()
 		}
 		if err != nil {
-			console.EndProgress()
-			console.Say("error", "interrupted")
+			stderr.EndProgress()
+			stderr.Say("error", "interrupted")
 			return exitInterrupted
 		}
 	}
-	console.EndProgress()
+	stderr.EndProgress()
 	return exitCode(err)
 }
 
@@ -81,14 +81,14 @@ func exitCode(err error) int {
 		return exitNo
 	}
 	for _, line := range errorLines(err) {
-		console.Say("error", "%s", line)
+		stderr.Say("error", "%s", line)
 	}
 	hints := hint.Of(err)
 	if len(hints) == 0 && (errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)) {
 		hints = []string{"free some space or write elsewhere; for a medium that limits a file's size, pack with --split"}
 	}
 	for _, line := range hints {
-		console.Say("hint", "%s", line)
+		stderr.Say("hint", "%s", line)
 	}
 	if hint.IsNo(err) {
 		return exitNo

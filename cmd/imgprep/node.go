@@ -6,11 +6,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/imgprep/imgprep/internal/load"
 	"github.com/imgprep/imgprep/internal/node"
-	"github.com/imgprep/imgprep/internal/node/detect"
-	"github.com/imgprep/imgprep/internal/node/ledger"
 	"github.com/imgprep/imgprep/internal/release"
+	"github.com/imgprep/imgprep/internal/runtime"
+	"github.com/imgprep/imgprep/internal/runtime/detect"
+	"github.com/imgprep/imgprep/internal/runtime/ledger"
 )
 
 func socketFlag() cli.Flag {
@@ -22,7 +22,7 @@ func stateDirFlag() cli.Flag {
 }
 
 // openRuntime finds the runtime that a kubelet of the Kubernetes version will use.
-func openRuntime(c *cli.Context, socket, kubernetes string) (load.Runtime, error) {
+func openRuntime(c *cli.Context, socket, kubernetes string) (runtime.Runtime, error) {
 	v, err := release.ParseVersion(kubernetes)
 	return detect.Open(c.Context, detect.Options{
 		Socket: socket, StateDir: cmp.Or(c.String("state-dir"), ledger.DefaultDir), Dockershim: err == nil && release.HasDockershim(v),

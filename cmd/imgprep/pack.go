@@ -12,12 +12,14 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
+	"github.com/imgprep/imgprep/internal/app"
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/escape"
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/phrase"
+	"github.com/imgprep/imgprep/internal/planning"
 	"github.com/imgprep/imgprep/internal/registry"
-	"github.com/imgprep/imgprep/internal/report"
-	"github.com/imgprep/imgprep/internal/request"
-	"github.com/imgprep/imgprep/internal/text"
 )
 
 func packCommand() *cli.Command {
@@ -50,9 +52,13 @@ func runPack(c *cli.Context) error {
 	if path == "-" && term.IsTerminal(int(os.Stdout.Fd())) {
 		return hint.Errorf("standard output is a terminal").Hint("pipe the bundle somewhere, or give -o a file's name")
 	}
-	p := &bundle.Packing{Jobs: c.Int("jobs"), Progress: console.Progress()}
+	p := &bundle.Packing{Jobs: c.Int("jobs"), Progress: stderr.Progress()}
 	if key := c.String("sign"); key != "" {
-		if p.Key, err = bundle.ReadPrivateKey(key, func() ([]byte, error) { return passphrase(key) }); err != nil {
+		file, err := stdin.Read(key, input.MaxSettings)
+		if err != nil {
+			return err
+		}
+		if p.Key, err = bundle.ParsePrivateKey(file, func() ([]byte, error) { return passphrase(key) }); err != nil {
 			return err
 		}
 	}
@@ -89,12 +95,12 @@ func passphrase(key string) ([]byte, error) {
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		return nil, hint.Errorf("%s needs a passphrase, and there is no terminal to ask on", key).Hint("set IMGPREP_PASSPHRASE")
 	}
-	fmt.Fprintf(os.Stderr, "Passphrase for %s: ", text.Line(key))
+	fmt.Fprintf(os.Stderr, "Passphrase for %s: ", escape.Line(key))
 	defer fmt.Fprintln(os.Stderr)
 	return term.ReadPassword(int(os.Stdin.Fd()))
 }
 
-func fillPacking(c *cli.Context, client *registry.Client, r *request.Resolved, p *bundle.Packing) (err error) {
+func fillPacking(c *cli.Context, client *registry.Client, r *planning.Result, p *bundle.Packing) (err error) {
 	if p.Lock, err = r.Pinned(); err != nil {
 		return err
 	}
@@ -104,12 +110,12 @@ func fillPacking(c *cli.Context, client *registry.Client, r *request.Resolved, p
 		}
 	}
 	p.Source, p.Lock.Since = client, nil // A lock that was taken out of a delta says so.
-	if p.Images, err = client.Walk(c.Context, p.Lock); err != nil || c.String("since") == "" {
+	if p.Images, err = (app.Registry{Client: client}).Walk(c.Context, p.Lock); err != nil || c.String("since") == "" {
 		return err
 	}
-	base, images, err := bundle.OpenLock(c.Context, c.String("since"))
+	base, images, err := bundle.OpenLock(c.Context, stdin, c.String("since"))
 	if err == nil && images == nil {
-		images, err = client.Walk(c.Context, base)
+		images, err = (app.Registry{Client: client}).Walk(c.Context, base)
 	}
 	if err != nil {
 		return fmt.Errorf("--since: %w", err)
@@ -135,9 +141,9 @@ func writeBundle(c *cli.Context, p *bundle.Packing, path string, partSize int64)
 	if len(written.Files) > 1 {
 		name += " to " + written.Files[len(written.Files)-1]
 	}
-	console.EndProgress()
-	_, err = fmt.Fprintf(to, "wrote %s: %s for Kubernetes %s (%s), %s\n", text.Line(name), text.Count(len(p.Images), "image"),
-		strings.Join(p.Lock.Kubernetes, ", "), strings.Join(p.Lock.Arch, ", "), report.Size(written.Size))
+	stderr.EndProgress()
+	_, err = fmt.Fprintf(to, "wrote %s: %s for Kubernetes %s (%s), %s\n", escape.Line(name), phrase.Count(len(p.Images), "image"),
+		strings.Join(p.Lock.Kubernetes, ", "), strings.Join(p.Lock.Arch, ", "), phrase.Size(written.Size))
 	return err
 }
 

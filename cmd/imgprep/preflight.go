@@ -2,20 +2,20 @@ package main
 
 import (
 	"cmp"
-	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/drift"
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/kubeadmbin"
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/planning"
 	"github.com/imgprep/imgprep/internal/preflight"
-	"github.com/imgprep/imgprep/internal/request"
-	"github.com/imgprep/imgprep/internal/text"
-	"github.com/imgprep/imgprep/internal/workload"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -36,7 +36,7 @@ func runPreflight(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	req, err := request.Gather(requestOptions(c))
+	req, err := planning.Gather(requestOptions(c))
 	if err != nil {
 		return err
 	}
@@ -61,47 +61,47 @@ func runPreflight(c *cli.Context) error {
 	return judge(c, []node.Info{state.Info}, append(drift.Check(in.Want, state), findings...), waived)
 }
 
-func readPreflightFiles(c *cli.Context, req *request.Request, in *preflight.Input) error {
+func readPreflightFiles(c *cli.Context, req *planning.Inputs, in *preflight.Input) error {
 	paths := c.Args().Slice()
-	if config := req.Settings.Config; config != "" && (len(paths) == 0 && req.Origin != request.FromLock || c.IsSet("config")) {
+	if config := req.Settings.Config; config != "" && (len(paths) == 0 && req.Origin != planning.FromLock || c.IsSet("config")) {
 		paths = append(paths, config)
 	}
 	var read []string
 	for _, path := range paths {
-		files, err := workload.Files(path)
+		files, err := addon.Files(path)
 		if err != nil {
 			return err
 		}
 		for _, file := range files {
-			if slices.ContainsFunc(read, func(old string) bool { return sameFile(old, file) }) {
+			if slices.ContainsFunc(read, func(old string) bool { return input.SameFile(old, file) }) {
 				continue
 			}
-			data, err := text.ReadFile(file, text.MaxInput)
+			data, err := stdin.Read(file, input.MaxInput)
 			if err == nil {
-				err = in.Read(text.Name(file), data)
+				err = in.Read(input.Name(file), data.Data)
 			}
 			if read = append(read, file); err != nil {
 				return err
 			}
 		}
 	}
-	if req.Origin == request.FromLock && !c.IsSet("manifests") { // A lock travels without its files.
+	if req.Origin == planning.FromLock && !c.IsSet("manifests") { // A lock travels without its files.
 		return nil
 	}
 	return req.ScanManifests(&in.Pods)
 }
 
 // surveyHost completes the input with this host, and with the images that it should hold.
-func surveyHost(c *cli.Context, req *request.Request, in *preflight.Input) (state *node.State, err error) {
+func surveyHost(c *cli.Context, req *planning.Inputs, in *preflight.Input) (state *node.State, err error) {
 	if in.Host, err = preflight.ReadHost(c.Context); err != nil {
 		return nil, err
 	}
 	var found bool
 	if in.Own, found = in.Host.Pick(in.Machines); !found && len(in.Machines) > 0 {
-		console.Warn("none of the files has this host's name or address, so the host is judged without a config")
+		stderr.Warn("none of the files has this host's name or address, so the host is judged without a config")
 	}
 	for _, skipped := range in.ReadStaticPods() {
-		console.Warn("a static pod is not judged: %v", skipped)
+		stderr.Warn("a static pod is not judged: %v", skipped)
 	}
 	if in.Want, err = preflightWant(c, req, in.Founder()); err != nil {
 		return nil, err
@@ -118,24 +118,33 @@ func surveyHost(c *cli.Context, req *request.Request, in *preflight.Input) (stat
 	if state, err = hostState(c, socket, in.Want.Kubernetes[0]); err != nil {
 		return nil, err
 	}
-	if err := in.AddDemands(c.Context, state.Arch); err != nil && slices.Contains(in.Want.Kubeadm, in.Host.Kubeadm) {
+	if err := in.AddDemands(state.Arch, func(q resolver.Question) ([]string, error) {
+		if q.Known {
+			return nil, nil
+		}
+		binary, err := kubeadmbin.Open(c.Context, "kubeadm")
+		if err != nil {
+			return nil, err
+		}
+		return binary.List(c.Context, q)
+	}); err != nil && slices.Contains(in.Want.Kubeadm, in.Host.Kubeadm) {
 		return nil, err
 	} else if err != nil { // The finding on kubeadm's version is then an error.
-		console.Warn("%v", err)
+		stderr.Warn("%v", err)
 	}
 	return state, nil
 }
 
-func preflightWant(c *cli.Context, req *request.Request, founder *preflight.Machine) (*lock.Lock, error) {
+func preflightWant(c *cli.Context, req *planning.Inputs, founder *preflight.Machine) (*demand.Set, error) {
 	if path := c.String("bundle"); path != "" {
 		return bundleLock(c, path, req.Options)
 	}
 	if !req.NamesVersion() && bundle.Exists(bundle.DefaultName) {
-		console.Note("the images are compared with %s", bundle.DefaultName)
+		stderr.Note("the images are compared with %s", bundle.DefaultName)
 		return bundleLock(c, bundle.DefaultName, req.Options)
 	}
 	if req.Settings.Config == "" && founder != nil && req.LockFile == nil {
-		if req.Settings.Config = founder.Name; founder.Name == text.Name("-") {
+		if req.Settings.Config = founder.Name; founder.Name == input.Name("-") {
 			req.Settings.Config = "-"
 		}
 	}
@@ -146,10 +155,4 @@ func preflightWant(c *cli.Context, req *request.Request, founder *preflight.Mach
 		return nil, err
 	}
 	return r.Want(nil)
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -27,7 +27,7 @@ func runPrune(c *cli.Context) error {
 	}
 	var keep []*lock.Lock
 	for _, path := range paths {
-		l, _, err := bundle.OpenLock(c.Context, path)
+		l, _, err := bundle.OpenLock(c.Context, stdin, path)
 		if err != nil {
 			return err
 		}

@@ -35,7 +35,7 @@ func runPush(c *cli.Context) error {
 		return err
 	}
 	defer client.Close()
-	b, err := bundle.Open(c.Context, args[len(args)-2])
+	b, err := bundle.Open(c.Context, stdin, args[len(args)-2])
 	if err != nil {
 		return err
 	}
@@ -47,13 +47,13 @@ func runPush(c *cli.Context) error {
 	if err := verifySeekable(c, b); err != nil {
 		return err
 	}
-	job := registry.Pushing{Scheme: address.Scheme, Layer: b.Section, Progress: console.Progress()}
+	job := registry.Pushing{Scheme: address.Scheme, Layer: b.Section, Progress: stderr.Progress()}
 	result := report.Published{Registry: address.String()}
 	for _, p := range placed {
-		job.Uploads = append(job.Uploads, registry.Upload{Image: p.Image, To: p.To})
+		job.Uploads = append(job.Uploads, registry.Upload{Image: p.Member.Image, To: p.To})
 		result.Images = append(result.Images, report.PublishedImage{Name: p.Name, As: p.To.String(), Digest: p.Whole().Digest.String()})
 		if p.To.Digest != p.Ref.Digest {
-			console.Warn("the bundle holds only some platforms of %s, so a pod must name it as %s", p.Name, p.To)
+			stderr.Warn("the bundle holds only some platforms of %s, so a pod must name it as %s", p.Name, p.To)
 		}
 	}
 	pushed, err := client.Push(c.Context, job)

@@ -7,11 +7,13 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/imgprep/imgprep/cache"
+	"github.com/imgprep/imgprep/internal/app"
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/planning"
 	"github.com/imgprep/imgprep/internal/registry"
 	"github.com/imgprep/imgprep/internal/report"
-	"github.com/imgprep/imgprep/internal/request"
 )
 
 const maxJobs = 256
@@ -70,8 +72,12 @@ func newClient(c *cli.Context, blobs *cache.Cache) (*registry.Client, error) {
 	} else if stall <= 0 {
 		return nil, usageError(c, "--stall-timeout must be a time such as 30s")
 	}
+	ca, err := readCA(c)
+	if err != nil {
+		return nil, err
+	}
 	return registry.New(registry.Options{
-		Cache: blobs, Mirrors: items(c, "mirror"), CAFile: c.String("ca-file"), Offline: c.Bool("offline"), Jobs: jobs, Stall: stall, Warn: console.Warn,
+		Cache: blobs, Mirrors: items(c, "mirror"), CA: ca, Offline: c.Bool("offline"), Jobs: jobs, Stall: stall, Warn: stderr.Warn,
 	})
 }
 
@@ -91,13 +97,23 @@ func withClient(c *cli.Context, do func(*registry.Client) error) error {
 }
 
 // pin makes a lock for the plan. The images that keep holds stay at their digests there.
-func pin(c *cli.Context, client *registry.Client, r *request.Resolved, keep *lock.Lock) (*lock.Lock, error) {
+func pin(c *cli.Context, client *registry.Client, r *planning.Result, keep *lock.Lock) (*lock.Lock, error) {
 	l := r.NewLock()
-	if err := client.Pin(c.Context, l, r.Plan, keep); err != nil {
+	if err := (app.Registry{Client: client}).Pin(c.Context, l, r.Plan, keep); err != nil {
 		return nil, err
 	}
 	for _, left := range l.LeftOut {
-		console.Warn("a cover image is left out: %s", report.LeftOut(left))
+		stderr.Warn("a cover image is left out: %s", report.LeftOut(left))
 	}
 	return l, nil
+}
+
+var stdin = input.NewReader(os.Stdin)
+
+func readCA(c *cli.Context) (*input.File, error) {
+	if c.String("ca-file") == "" {
+		return nil, nil
+	}
+	file, err := stdin.Read(c.String("ca-file"), input.MaxSettings)
+	return &file, err
 }

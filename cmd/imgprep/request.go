@@ -10,8 +10,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/imgprep/imgprep/internal/kubeadmbin"
+	"github.com/imgprep/imgprep/internal/planning"
 	"github.com/imgprep/imgprep/internal/registry"
-	"github.com/imgprep/imgprep/internal/request"
 )
 
 // nodeKindFlags are the request flags that say what the nodes are like and what else they run.
@@ -49,8 +49,8 @@ func resolvingFlags(more ...cli.Flag) []cli.Flag {
 	return slices.Concat(more, requestFlags(), []cli.Flag{caFileFlag(), cacheDirFlag()})
 }
 
-func requestOptions(c *cli.Context) request.Options {
-	o := request.Options{Project: c.String("project"), Lock: c.String("lock"), Note: console.Note}
+func requestOptions(c *cli.Context) planning.Options {
+	o := planning.Options{Files: stdin, Project: c.String("project"), Lock: c.String("lock"), Note: stderr.Note}
 	for name, field := range o.Flags.Fields() {
 		var given bool
 		switch {
@@ -80,7 +80,11 @@ func fetchKubeadm(ctx context.Context, c *cli.Context, version string) (*kubeadm
 	if err != nil {
 		return nil, err
 	}
-	client, err := registry.New(registry.Options{CAFile: c.String("ca-file"), Offline: c.Bool("offline")})
+	ca, err := readCA(c)
+	if err != nil {
+		return nil, err
+	}
+	client, err := registry.New(registry.Options{CA: ca, Offline: c.Bool("offline")})
 	if err != nil {
 		return nil, err
 	}
@@ -88,8 +92,8 @@ func fetchKubeadm(ctx context.Context, c *cli.Context, version string) (*kubeadm
 	return kubeadmbin.Fetch(ctx, client.Download, cmp.Or(c.String("kubeadm-url"), kubeadmbin.ReleaseURL), filepath.Join(dir, "kubeadm"), version)
 }
 
-func resolve(c *cli.Context, o request.Options) (*request.Resolved, error) {
-	req, err := request.Gather(o)
+func resolve(c *cli.Context, o planning.Options) (*planning.Result, error) {
+	req, err := planning.Gather(o)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func runServe(c *cli.Context) error {
 		return err
 	}
 	if b.Lock.Since != nil {
-		console.Warn("%s is a delta, so only a node that has its base can pull from it", b.Name())
+		stderr.Warn("%s is a delta, so only a node that has its base can pull from it", b.Name())
 	}
 	listener, err := serve.Listen(c.Context, cmp.Or(c.String("listen"), defaultListen), c.String("tls-cert"), c.String("tls-key"))
 	if err != nil {
@@ -60,7 +60,7 @@ func runServe(c *cli.Context) error {
 	if err := printer(c).Published(result); err != nil {
 		return err
 	}
-	console.Note("serving %s at %s; Ctrl-C stops it", b.Name(), result.Registry)
+	stderr.Note("serving %s at %s; Ctrl-C stops it", b.Name(), result.Registry)
 	return serve.Run(c.Context, listener, serve.New(b))
 }
 

@@ -1,17 +1,14 @@
 package main
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/imgprep/imgprep/internal/drift"
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/node"
-	"github.com/imgprep/imgprep/internal/preflight"
 	"github.com/imgprep/imgprep/internal/report"
-	"github.com/imgprep/imgprep/internal/text"
 )
 
 // verdictFlags are those of the two commands that report findings.
@@ -24,24 +21,24 @@ func verdictFlags() []cli.Flag {
 	}
 }
 
-func waivedCodes(c *cli.Context) (codes []drift.Code, err error) {
+func waivedCodes(c *cli.Context) (codes []finding.Code, err error) {
 	var known []string
-	for _, code := range slices.Concat(drift.Codes, preflight.Codes) {
+	for _, code := range finding.Codes {
 		known = append(known, string(code))
 	}
 	for _, word := range items(c, "waive") {
-		nearest, edits := text.Nearest(word, known)
+		nearest, edits := hint.Nearest(word, known)
 		if edits > 0 {
 			return nil, hint.Errorf("no finding has the code %q", word).Hint("the nearest is %s", nearest)
 		}
-		codes = append(codes, drift.Code(strings.ToLower(word)))
+		codes = append(codes, finding.Code(strings.ToLower(word)))
 	}
 	return codes, nil
 }
 
-func judge(c *cli.Context, nodes []node.Info, findings []drift.Finding, waived []drift.Code) error {
-	drift.Waive(findings, waived)
-	verdict := report.Judge(c.Command.Name, nodes, findings, c.Bool("strict"))
+func judge(c *cli.Context, nodes []node.Info, findings []finding.Finding, waived []finding.Code) error {
+	finding.Waive(findings, waived)
+	verdict := finding.Judge(c.Command.Name, nodes, findings, c.Bool("strict"))
 	if err := printer(c).Verdict(verdict); err != nil || verdict.OK {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/input"
 )
 
 func keyFlag() cli.Flag {
@@ -31,18 +32,22 @@ func verifyCommand() *cli.Command {
 }
 
 func verify(c *cli.Context, b *bundle.Bundle) error {
-	defer console.EndProgress()
+	defer stderr.EndProgress()
 	if err := checkSignature(c, b); err != nil {
 		return err
 	}
-	return b.Verify(c.Context, console.Progress())
+	return b.Verify(c.Context, stderr.Progress())
 }
 
 // checkSignature refuses an empty --key, which an unset shell variable would give.
 func checkSignature(c *cli.Context, b *bundle.Bundle) (err error) {
 	var trusted *bundle.PublicKeys
 	if c.IsSet("key") {
-		if trusted, err = bundle.ReadPublicKeys(c.String("key")); err != nil {
+		file, err := stdin.Read(c.String("key"), input.MaxSettings)
+		if err != nil {
+			return err
+		}
+		if trusted, err = bundle.ParsePublicKeys(file); err != nil {
 			return err
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/imgprep/imgprep/internal/lab"
+	"github.com/imgprep/imgprep/e2e/lab"
 )
 
 // demo stands in for a test.

@@ -1,13 +1,9 @@
 package bundle
 
 import (
-	"archive/tar"
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"hash"
 	"io"
 	"runtime"
 	"slices"
@@ -16,34 +12,8 @@ import (
 
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/parallel"
+	"github.com/imgprep/imgprep/internal/progress"
 )
-
-// ErrMismatch is what a consumer of layers returns if it has hashed one itself, and found it wrong.
-var ErrMismatch = errors.New("the layer does not match its digest")
-
-// Layer is one layer's bytes, as the bundle has them. They are not verified unless read through Verified.
-type Layer struct {
-	v1.Descriptor
-	io.Reader
-}
-
-// Verified returns a reader that fails with ErrMismatch rather than give the last bytes of a wrong layer.
-func (l Layer) Verified() io.Reader { return &verifier{l, sha256.New(), l.Size} }
-
-type verifier struct {
-	layer Layer
-	hash  hash.Hash
-	left  int64
-}
-
-func (v *verifier) Read(p []byte) (int, error) {
-	n, err := v.layer.Read(p)
-	v.hash.Write(p[:n])
-	if v.left -= int64(n); v.left == 0 && oci.Hash(v.hash.Sum(nil)) != v.layer.Digest {
-		return 0, ErrMismatch
-	}
-	return n, err
-}
 
 // CheckFrame checks all but the layers' content: their headers, the padding, and the end. It costs
 // a few reads a layer, and finds a cut file before any work is done. A stream is checked as it is read.
@@ -55,7 +25,7 @@ func (b *Bundle) CheckFrame() error {
 		return b.in.truncated()
 	}
 	for _, e := range b.layout.layers {
-		if err := b.visit(e, func(Layer) error { return nil }); err != nil {
+		if err := b.visit(e, func(oci.Layer) error { return nil }); err != nil {
 			return err
 		}
 	}
@@ -64,7 +34,7 @@ func (b *Bundle) CheckFrame() error {
 
 // Layers calls use with each layer that the bundle holds, atOnce at a time if it can seek. A stream
 // can be gone through only once.
-func (b *Bundle) Layers(ctx context.Context, atOnce int, progress Progress, use func(Layer) error) error {
+func (b *Bundle) Layers(ctx context.Context, atOnce int, tracker progress.Tracker, use func(oci.Layer) error) error {
 	if err := b.CheckFrame(); err != nil {
 		return err
 	}
@@ -72,11 +42,11 @@ func (b *Bundle) Layers(ctx context.Context, atOnce int, progress Progress, use 
 		atOnce = 1
 	}
 	layers := b.layout.layers
-	report := progress.track(layers)
+	report := track(tracker, layers)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	parallel.Each(ctx, len(layers), atOnce, func(i int) error {
-		err := b.visit(layers[i], func(l Layer) error {
+		err := b.visit(layers[i], func(l oci.Layer) error {
 			l.Reader = &counter{ctx, l.Reader, 0, report[i]}
 			return use(l)
 		})
@@ -105,7 +75,7 @@ func (c *counter) Read(p []byte) (int, error) {
 	return n, cmp.Or(err, c.ctx.Err())
 }
 
-func (b *Bundle) visit(e entry, use func(Layer) error) error {
+func (b *Bundle) visit(e entry, use func(oci.Layer) error) error {
 	h, err := b.in.header(e.offset - block)
 	if err != nil {
 		return err
@@ -113,7 +83,7 @@ func (b *Bundle) visit(e entry, use func(Layer) error) error {
 	if h.Name != e.name || h.Size != e.blob.Size {
 		return b.in.damaged(e.offset-block, e.offset, "it holds %q of %d bytes in place of %s of %d", h.Name, h.Size, e.name, e.blob.Size)
 	}
-	if err := use(Layer{e.blob, b.in.section(e.offset, e.blob.Size)}); errors.Is(err, ErrMismatch) {
+	if err := use(oci.Layer{Descriptor: e.blob, Reader: b.in.section(e.offset, e.blob.Size)}); errors.Is(err, oci.ErrMismatch) {
 		return b.in.damaged(e.offset, e.end(), "the layer %s of %s does not match its digest", e.blob.Digest, e.image.Name)
 	} else if err != nil {
 		return err
@@ -143,8 +113,8 @@ func (b *Bundle) checkEnd() error {
 }
 
 // Verify hashes every layer.
-func (b *Bundle) Verify(ctx context.Context, progress Progress) error {
-	return b.Layers(ctx, runtime.NumCPU(), progress, func(l Layer) error {
+func (b *Bundle) Verify(ctx context.Context, tracker progress.Tracker) error {
+	return b.Layers(ctx, runtime.NumCPU(), tracker, func(l oci.Layer) error {
 		_, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, l.Verified(), make([]byte, 256<<10))
 		return err
 	})
@@ -157,43 +127,4 @@ func (b *Bundle) Section(layer v1.Hash) (*io.SectionReader, bool) {
 		return nil, false
 	}
 	return io.NewSectionReader(b.in.random, e.offset, e.blob.Size), true
-}
-
-// WriteDockerArchive writes the given images of one architecture for `docker load`. manifest.json
-// comes last, so that a reader can make no image of an archive that broke off at a damaged layer.
-func (b *Bundle) WriteDockerArchive(ctx context.Context, w io.Writer, images []oci.Image, arch string, progress Progress) error {
-	archive, wanted := tar.NewWriter(w), map[v1.Hash]bool{}
-	put := func(name string, size int64, r io.Reader) error {
-		if err := archive.WriteHeader(tarHeader(name, size)); err != nil {
-			return err
-		}
-		_, err := io.Copy(archive, r)
-		return err
-	}
-	for _, img := range images {
-		v, _ := img.Variant(arch)
-		for _, layer := range v.Layers {
-			wanted[layer.Digest] = true
-		}
-		if !wanted[v.Config.Digest] {
-			wanted[v.Config.Digest] = true
-			if err := put(blobName(v.Config.Digest), v.Config.Size, bytes.NewReader(v.Config.Bytes)); err != nil {
-				return err
-			}
-		}
-	}
-	err := b.Layers(ctx, 1, progress, func(l Layer) error {
-		if !wanted[l.Digest] {
-			return nil
-		}
-		return put(blobName(l.Digest), l.Size, l.Verified())
-	})
-	if err != nil {
-		return err
-	}
-	manifest, err := dockerManifest(images, arch)
-	if err == nil {
-		err = put(dockerName, int64(len(manifest)), bytes.NewReader(manifest))
-	}
-	return cmp.Or(err, archive.Close())
 }

@@ -39,7 +39,7 @@ type entry struct {
 	name   string
 	blob   v1.Descriptor // its digest and size
 	data   []byte        // nil for a layer
-	image  *oci.Image    // for a layer, the first image that has it
+	image  *Member       // for a layer, the first image that has it
 	offset int64         // of its content; the header is the block before
 }
 
@@ -60,8 +60,8 @@ type layout struct {
 }
 
 // arrange lays out a bundle of the layers that holds accepts. sign may be nil.
-func arrange(lockFile []byte, images []oci.Image, holds func(v1.Hash) bool, sign func(sums []byte) ([]byte, error)) (*layout, error) {
-	whole := slices.DeleteFunc(slices.Clone(images), func(img oci.Image) bool {
+func arrange(lockFile []byte, images []Member, holds func(v1.Hash) bool, sign func(sums []byte) ([]byte, error)) (*layout, error) {
+	whole := slices.DeleteFunc(slices.Clone(images), func(img Member) bool {
 		return slices.ContainsFunc(img.Variants, func(v oci.Variant) bool {
 			return slices.ContainsFunc(v.Layers, func(l v1.Descriptor) bool { return !holds(l.Digest) })
 		})
@@ -103,7 +103,7 @@ func arrange(lockFile []byte, images []oci.Image, holds func(v1.Hash) bool, sign
 
 // blobs lists each blob once: the documents in the order of the walk, and the layers bottom first,
 // so that a reader of a pipe can unpack as they come.
-func blobs(images []oci.Image, holds func(v1.Hash) bool) (documents, layers []entry, err error) {
+func blobs(images []Member, holds func(v1.Hash) bool) (documents, layers []entry, err error) {
 	sizes := map[v1.Hash]int64{}
 	add := func(to *[]entry, e entry) {
 		if size, seen := sizes[e.blob.Digest]; !seen {
@@ -135,14 +135,14 @@ func blobs(images []oci.Image, holds func(v1.Hash) bool) (documents, layers []en
 
 // named is what an image's name points at in index.json: its platform's manifest. With several
 // platforms it is an index of them, since ctr lets the last entry of a name win, whatever its platform.
-func named(img oci.Image) oci.Document {
+func named(img Member) oci.Document {
 	if len(img.Variants) == 1 {
 		return img.Variants[0].Manifest
 	}
 	return img.Whole()
 }
 
-func index(images []oci.Image) []byte {
+func index(images []Member) []byte {
 	entries, seen := []oci.Entry{}, map[string]bool{}
 	for _, img := range images {
 		if name := img.Ref.Key(); !seen[name] {
@@ -156,7 +156,7 @@ func index(images []oci.Image) []byte {
 
 // dockerManifest writes a Docker archive's manifest.json, which has room for one platform a tag:
 // arch, or if that is empty each image's first.
-func dockerManifest(images []oci.Image, arch string) ([]byte, error) {
+func dockerManifest(images []Member, arch string) ([]byte, error) {
 	type dockerImage struct {
 		Config           string
 		RepoTags, Layers []string

@@ -6,17 +6,17 @@ import (
 	"io"
 	"os"
 
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/lock"
-	"github.com/imgprep/imgprep/internal/oci"
 )
 
 // OpenLock reads a file that is a lock or a bundle. It returns the images of a bundle only.
-func OpenLock(ctx context.Context, path string) (*lock.Lock, []oci.Image, error) {
+func OpenLock(ctx context.Context, from *input.Reader, path string) (*lock.Lock, []Member, error) {
 	if isLock(path) {
-		l, err := lock.Read(path)
+		l, err := lock.Read(from, path)
 		return l, nil, err
 	}
-	b, err := Open(ctx, path)
+	b, err := Open(ctx, from, path)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -15,8 +15,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/oci"
-	"github.com/imgprep/imgprep/internal/text"
 )
 
 // maxParts keeps the numbers at three digits, so that a shell's * puts the parts in order.
@@ -107,8 +107,8 @@ func (p *parts) missing() error {
 // written beside them tells exactly; without it, the damage's place must do.
 func (p *parts) blame(from, to int64) string {
 	var bad []string
-	if sums, err := text.ReadFile(partSumsName(p.path), text.MaxSettings); err == nil {
-		lines := bytes.Split(text.Decode(sums), []byte("\n"))
+	if sums, err := input.ReadFile(partSumsName(p.path), input.MaxSettings); err == nil {
+		lines := bytes.Split(input.Decode(sums.Data), []byte("\n"))
 		for i, f := range p.files {
 			sum, err := hashOf(io.NewSectionReader(f, 0, p.ends[i]-p.start(i)))
 			if err != nil || i >= len(lines) || !bytes.HasPrefix(lines[i], []byte(sum.Hex)) {

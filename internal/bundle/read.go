@@ -11,6 +11,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/ref"
@@ -25,17 +26,17 @@ const (
 // Bundle is a bundle whose head has been read and checked.
 type Bundle struct {
 	Lock   *lock.Lock
-	Images []oci.Image
+	Images []Member
 
-	in              *input
+	in              *archive
 	layout          *layout
 	layers          map[v1.Hash]entry
 	sums, signature []byte
 }
 
 // Open reads the head of the bundle at path: a file, the parts of one, or "-". It may be compressed.
-func Open(ctx context.Context, path string) (*Bundle, error) {
-	in, err := openInput(path)
+func Open(ctx context.Context, from *input.Reader, path string) (*Bundle, error) {
+	in, err := openArchive(from, path)
 	var b *Bundle
 	if err == nil {
 		b, err = readHead(ctx, in)
@@ -66,14 +67,14 @@ func (b *Bundle) Holds(layer v1.Hash) bool {
 
 // headReader reads the entries before the layers, and is the source for their walk.
 type headReader struct {
-	in      *input
+	in      *archive
 	entries []entry
 	listed  map[string]bool // the names in SHA256SUMS
 	byName  map[string][]byte
 	failed  bool // the input itself, and not a document in it
 }
 
-func readHead(ctx context.Context, in *input) (*Bundle, error) {
+func readHead(ctx context.Context, in *archive) (*Bundle, error) {
 	r := &headReader{in: in, listed: map[string]bool{}, byName: map[string][]byte{}}
 	lockFile, err := r.file(lock.FileName)
 	if err != nil {
@@ -96,7 +97,7 @@ func readHead(ctx context.Context, in *input) (*Bundle, error) {
 		r.listed[string(name)] = true
 	}
 	for _, locked := range b.Lock.Images {
-		img, err := oci.Walk(ctx, r, locked)
+		img, err := ReadMember(ctx, r, locked)
 		if r.failed {
 			return nil, err
 		} else if err != nil {
@@ -196,7 +197,7 @@ func (r *headReader) Config(ctx context.Context, name ref.Name, config v1.Descri
 }
 
 // header reads the one block before an entry. An extended header does not fit in it, and so is refused.
-func (in *input) header(at int64) (*tar.Header, error) {
+func (in *archive) header(at int64) (*tar.Header, error) {
 	raw := make([]byte, block)
 	n, err := io.ReadFull(in.section(at, block), raw)
 	if have := min(n, len(lock.FileName)); at == 0 && in.parts == nil && string(raw[:have]) != lock.FileName[:have] {
@@ -218,7 +219,7 @@ func (in *input) header(at int64) (*tar.Header, error) {
 }
 
 // zeros checks a short stretch of padding.
-func (in *input) zeros(from, to int64) error {
+func (in *archive) zeros(from, to int64) error {
 	pad := make([]byte, to-from)
 	if _, err := io.ReadFull(in.section(from, to-from), pad); err != nil {
 		return err

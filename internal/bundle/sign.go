@@ -8,7 +8,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/input"
 )
 
 // namespace keeps a signature made for anything else from passing for a bundle's.
@@ -17,13 +17,10 @@ const namespace = "imgprep"
 // PrivateKey signs a bundle's SHA256SUMS, in the format of `ssh-keygen -Y sign`.
 type PrivateKey struct{ signer ssh.Signer }
 
-// ReadPrivateKey loads an SSH private key, and asks for its passphrase if it has one.
-func ReadPrivateKey(path string, passphrase func() ([]byte, error)) (*PrivateKey, error) {
-	data, err := text.ReadFile(path, text.MaxSettings)
-	if err != nil {
-		return nil, err
-	}
-	data = text.Decode(data)
+// ParsePrivateKey reads an SSH private key, and asks for its passphrase if it has one.
+func ParsePrivateKey(file input.File, passphrase func() ([]byte, error)) (*PrivateKey, error) {
+	path, data := file.Name, file.Data
+	data = input.Decode(data)
 	signer, err := ssh.ParsePrivateKey(data)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
 		phrase, err := passphrase()
@@ -53,14 +50,11 @@ type PublicKeys struct {
 	keys []ssh.PublicKey
 }
 
-// ReadPublicKeys loads a file of SSH public keys, one a line.
-func ReadPublicKeys(path string) (*PublicKeys, error) {
-	data, err := text.ReadFile(path, text.MaxSettings)
-	if err != nil {
-		return nil, err
-	}
+// ParsePublicKeys reads a file of SSH public keys, one a line.
+func ParsePublicKeys(file input.File) (*PublicKeys, error) {
+	path, data := file.Name, file.Data
 	out := &PublicKeys{path: path}
-	for line := range bytes.Lines(text.Decode(data)) {
+	for line := range bytes.Lines(input.Decode(data)) {
 		if key, _, _, _, err := ssh.ParseAuthorizedKey(line); err == nil {
 			out.keys = append(out.keys, key)
 		}

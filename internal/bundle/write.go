@@ -14,8 +14,8 @@ import (
 
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/lock"
-	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/parallel"
+	"github.com/imgprep/imgprep/internal/progress"
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
@@ -27,16 +27,10 @@ type Source interface {
 	Stream(ctx context.Context, w io.Writer, layer v1.Descriptor) error
 }
 
-// Progress is told of each layer before the work starts, and returns the function to call with how
-// many of its bytes are done.
-type Progress func(image string, size int64) func(done int64)
-
-func (p Progress) track(entries []entry) []func(int64) {
-	out := make([]func(int64), len(entries))
+func track(p progress.Tracker, entries []entry) []progress.Report {
+	out := make([]progress.Report, len(entries))
 	for i, e := range entries {
-		if out[i] = func(int64) {}; p != nil {
-			out[i] = p(e.image.Name, e.blob.Size)
-		}
+		out[i] = p.Track(e.image.Name, e.blob.Size)
 	}
 	return out
 }
@@ -44,13 +38,13 @@ func (p Progress) track(entries []entry) []func(int64) {
 // Packing is a bundle to be written.
 type Packing struct {
 	Lock   *lock.Lock
-	Images []oci.Image
+	Images []Member
 	Source Source
 	Jobs   int // layers at once
 	// Omit holds the layers that a delta leaves to its base.
 	Omit     map[v1.Hash]bool
 	Key      *PrivateKey
-	Progress Progress
+	Progress progress.Tracker
 }
 
 // Written describes a finished bundle.
@@ -109,10 +103,10 @@ func (p *Packing) WriteFile(ctx context.Context, path string, partSize int64) (W
 
 // fetch gets every layer, and reports the first failure of each image.
 func (p *Packing) fetch(ctx context.Context, layers []entry, to func(entry) io.WriterAt, done func(i int)) error {
-	progress := p.Progress.track(layers)
+	reports := track(p.Progress, layers)
 	errs := parallel.Each(ctx, len(layers), p.Jobs, func(i int) error {
 		e := layers[i]
-		err := p.Source.Layer(ctx, watched{to(e), progress[i]}, e.image.Ref, e.blob)
+		err := p.Source.Layer(ctx, watched{to(e), reports[i]}, e.image.Ref, e.blob)
 		if err == nil {
 			done(i)
 		}
@@ -188,7 +182,7 @@ func (p *Packing) WriteStream(ctx context.Context, w io.Writer) (size int64, err
 }
 
 // LayersOf returns the layers of images, for Packing.Omit.
-func LayersOf(images []oci.Image) map[v1.Hash]bool {
+func LayersOf(images []Member) map[v1.Hash]bool {
 	layers := map[v1.Hash]bool{}
 	for _, img := range images {
 		for _, v := range img.Variants {

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/demand"
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/release"
@@ -17,17 +18,17 @@ const systemNamespace = "kube-system"
 // planned reports whether a name is one of the plan's, by its tag or by its digest.
 func (c *checker) planned(name string) bool {
 	got := ref.Split(name)
-	return slices.ContainsFunc(c.want.Images, func(img lock.Image) bool {
+	return slices.ContainsFunc(c.want.Images, func(img demand.Demand) bool {
 		want := ref.Split(img.Name)
 		return want.Repo == got.Repo && (want.Key() == got.Key() || got.Tag != "" && got.Tag == want.Tag ||
-			got.Digest != "" && c.matches(img, node.Image{Names: []string{name}}))
+			got.Digest != "" && c.matches(img, node.StoredImage{Names: []string{name}}))
 	})
 }
 
 // imageOf returns a container's image, and the names that it may have been started by.
-func (c *checker) imageOf(run node.Container) (img node.Image, names []string) {
+func (c *checker) imageOf(run node.Container) (img node.StoredImage, names []string) {
 	img, _ = c.state.Find(run.Image)
-	if i := slices.IndexFunc(c.state.Images, func(img node.Image) bool { return anySame(img, run.ImageID) }); i >= 0 {
+	if i := slices.IndexFunc(c.state.Images, func(img node.StoredImage) bool { return anySame(img, run.ImageID) }); i >= 0 {
 		img = c.state.Images[i]
 	}
 	// The kubelet starts containers by ID or by digest, and that says nothing of the pod's own name.
@@ -57,13 +58,13 @@ func (c *checker) checkContainers() {
 			f.Evidence = where + " runs it" + f.Evidence
 			c.report(f)
 		case run.Namespace == systemNamespace && len(names) > 0:
-			c.report(Finding{
-				Code: UnknownContainer, Severity: Warning, Image: names[0], Message: names[0] + " runs in kube-system, and is not in the plan",
+			c.report(finding.Finding{
+				Code: finding.UnknownContainer, Severity: finding.Warning, Image: names[0], Message: names[0] + " runs in kube-system, and is not in the plan",
 				Evidence: where + " runs it", Fix: "add it with --image, or its YAML with --manifests",
 			})
 		case run.Namespace == systemNamespace && c.state.Partial == "":
-			c.report(Finding{
-				Code: UnknownContainer, Severity: Warning, Message: where + " runs an image that has no name any more",
+			c.report(finding.Finding{
+				Code: finding.UnknownContainer, Severity: finding.Warning, Message: where + " runs an image that has no name any more",
 				Evidence: fmt.Sprintf("its image ID is %.12s; the tag has moved since it started", run.ImageID), Fix: "restart the pod, so that it runs the planned image",
 			})
 		}
@@ -71,9 +72,9 @@ func (c *checker) checkContainers() {
 }
 
 // relate finds the planned image that a container runs in place of.
-func (c *checker) relate(run node.Container, img node.Image, names []string) (Finding, bool) {
+func (c *checker) relate(run node.Container, img node.StoredImage, names []string) (finding.Finding, bool) {
 	if len(names) == 0 {
-		return Finding{}, false
+		return finding.Finding{}, false
 	}
 	got, system := ref.Split(names[0]), run.Sandbox || run.Namespace == systemNamespace
 	for _, want := range c.want.Images {
@@ -85,8 +86,8 @@ func (c *checker) relate(run node.Container, img node.Image, names []string) (Fi
 		case !system && (run.Namespace != "" || !core || name.Repo != got.Repo):
 			// Users may run any image, a planned one's other tag included, in their own namespaces.
 		case name.Repo != got.Repo && name.Program() == got.Program() && (sameID || want.Required && name.Tag == got.Tag):
-			f := Finding{
-				Code: OtherName, Severity: Error, Image: want.Name, Message: fmt.Sprintf("%s runs under another name, %s", want.Name, names[0]),
+			f := finding.Finding{
+				Code: finding.OtherName, Severity: finding.Error, Image: want.Name, Message: fmt.Sprintf("%s runs under another name, %s", want.Name, names[0]),
 				Fix: "plan the name that the node asks for: leave out --as-kubeadm, or give --image-repository or --sandbox-image",
 			}
 			if sameID {
@@ -96,15 +97,15 @@ func (c *checker) relate(run node.Container, img node.Image, names []string) (Fi
 		}
 	}
 	if run.Sandbox {
-		return Finding{
-			Code: WrongSandbox, Severity: Error, Image: names[0], Message: fmt.Sprintf("pods run with the sandbox image %s, which is not in the plan", names[0]),
+		return finding.Finding{
+			Code: finding.WrongSandbox, Severity: finding.Error, Image: names[0], Message: fmt.Sprintf("pods run with the sandbox image %s, which is not in the plan", names[0]),
 			Fix: "add --sandbox-image " + names[0] + " to the request",
 		}, true
 	}
 	return c.otherTag(run, got, system)
 }
 
-func (c *checker) otherTag(run node.Container, got ref.Name, system bool) (Finding, bool) {
+func (c *checker) otherTag(run node.Container, got ref.Name, system bool) (finding.Finding, bool) {
 	for _, want := range c.want.Images {
 		name := ref.Split(want.Name)
 		core := want.Component != resolver.Extra
@@ -112,17 +113,17 @@ func (c *checker) otherTag(run node.Container, got ref.Name, system bool) (Findi
 		if !want.Required || !same || !system && (!core || run.Namespace != "") || want.Component == resolver.Pause || want.Component == resolver.Sandbox {
 			continue
 		}
-		f := Finding{
-			Code: OtherTag, Severity: Error, Image: want.Name,
+		f := finding.Finding{
+			Code: finding.OtherTag, Severity: finding.Error, Image: want.Name,
 			Message:  fmt.Sprintf("%s runs at %s, not %s", name.Repo, cmp.Or(got.Tag, got.Digest), cmp.Or(name.Tag, name.Digest)),
 			Evidence: ", as " + got.String(), Fix: "correct the request's versions, or add the running image with --image",
 		}
 		if c.upgradeAhead() {
-			f.Severity, f.Fix = Info, "none: the kubelet is "+c.state.Kubelet+", so the upgrade is still to come"
+			f.Severity, f.Fix = finding.Info, "none: the kubelet is "+c.state.Kubelet+", so the upgrade is still to come"
 		}
 		return f, true
 	}
-	return Finding{}, false
+	return finding.Finding{}, false
 }
 
 // upgradeAhead reports whether the plan is for a later version than the node says that it runs.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/demand"
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/phrase"
 	"github.com/imgprep/imgprep/internal/ref"
-	"github.com/imgprep/imgprep/internal/release"
-	"github.com/imgprep/imgprep/internal/text"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -19,21 +19,21 @@ const loadFix = "load a bundle that holds it: `imgprep load`"
 
 // checker judges one node.
 type checker struct {
-	want     *lock.Lock
+	want     *demand.Set
 	state    *node.State
 	role     resolver.Role
-	findings []Finding
+	findings []finding.Finding
 	unproven []string
 	loose    []string
 }
 
 // Check compares a node with the images of a lock, and with its digests if it has any. The node is
 // judged by its own role and architecture where it tells them.
-func Check(want *lock.Lock, state *node.State) []Finding {
+func Check(want *demand.Set, state *node.State) []finding.Finding {
 	c := &checker{want: want, state: state, role: cmp.Or(state.Role, want.Role)}
 	if state.Arch != "" && !slices.Contains(want.Arch, state.Arch) {
-		c.report(Finding{
-			Code: WrongPlatform, Severity: Error, Message: "the node is " + state.Arch,
+		c.report(finding.Finding{
+			Code: finding.WrongPlatform, Severity: finding.Error, Message: "the node is " + state.Arch,
 			Evidence: "the images are for " + strings.Join(want.Arch, " and "), Fix: "add " + state.Arch + " to --arch",
 		})
 		return c.findings
@@ -56,22 +56,22 @@ func Check(want *lock.Lock, state *node.State) []Finding {
 }
 
 // report keeps one finding for each thing said, however many containers show it.
-func (c *checker) report(f Finding) {
+func (c *checker) report(f finding.Finding) {
 	f.Node = c.state.Name
-	if !slices.ContainsFunc(c.findings, func(old Finding) bool { return old.Code == f.Code && old.Message == f.Message }) {
+	if !slices.ContainsFunc(c.findings, func(old finding.Finding) bool { return old.Code == f.Code && old.Message == f.Message }) {
 		c.findings = append(c.findings, f)
 	}
 }
 
-func (c *checker) checkImage(want lock.Image, why string) {
+func (c *checker) checkImage(want demand.Demand, why string) {
 	got, there := c.state.Find(want.Name)
 	if !there {
 		c.checkAbsent(want, why)
 		return
 	}
 	if got.Incomplete {
-		c.report(Finding{
-			Code: ImageMissing, Severity: Error, Image: want.Name, Message: want.Name + " has lost its layers",
+		c.report(finding.Finding{
+			Code: finding.ImageMissing, Severity: finding.Error, Image: want.Name, Message: want.Name + " has lost its layers",
 			Evidence: "the runtime lists the name, and has neither the layers nor their unpacked form", Fix: loadFix,
 		})
 	}
@@ -81,7 +81,7 @@ func (c *checker) checkImage(want lock.Image, why string) {
 	c.checkContent(want, got)
 }
 
-func (c *checker) checkAbsent(want lock.Image, why string) {
+func (c *checker) checkAbsent(want demand.Demand, why string) {
 	name := ref.Split(want.Name)
 	runs := slices.ContainsFunc(c.state.Containers, func(run node.Container) bool { return run.Image == want.Name && !run.Waiting })
 	if c.state.Partial != "" {
@@ -98,19 +98,19 @@ func (c *checker) checkAbsent(want lock.Image, why string) {
 				return
 			}
 			if name.Digest == "" && twin.Tag != "" && (twin.Tag == name.Tag && twin.Program() == name.Program() || c.matches(want, img)) {
-				c.report(Finding{
-					Code: OtherName, Severity: Error, Image: want.Name, Message: fmt.Sprintf("%s is missing, and is there as %s", want.Name, other),
+				c.report(finding.Finding{
+					Code: finding.OtherName, Severity: finding.Error, Image: want.Name, Message: fmt.Sprintf("%s is missing, and is there as %s", want.Name, other),
 					Evidence: why + "; the kubelet asks by the exact name", Fix: "load it under that name, or correct imageRepository",
 				})
 				return
 			}
 		}
 	}
-	c.report(Finding{Code: ImageMissing, Severity: Error, Image: want.Name, Message: want.Name + " is missing", Evidence: why, Fix: loadFix})
+	c.report(finding.Finding{Code: finding.ImageMissing, Severity: finding.Error, Image: want.Name, Message: want.Name + " is missing", Evidence: why, Fix: loadFix})
 }
 
 // ids are all the digests that a node gives for an image.
-func ids(img node.Image) (ids []string) {
+func ids(img node.StoredImage) (ids []string) {
 	if img.ID != "" {
 		ids = append(ids, img.ID)
 	}
@@ -122,14 +122,14 @@ func ids(img node.Image) (ids []string) {
 	return ids
 }
 
-func anySame(img node.Image, digests ...string) bool {
+func anySame(img node.StoredImage, digests ...string) bool {
 	return slices.ContainsFunc(ids(img), func(id string) bool {
 		return slices.ContainsFunc(digests, func(digest string) bool { return node.SameID(id, digest) })
 	})
 }
 
 // matches reports whether a node's image is the locked one, by whichever digest the node gives.
-func (c *checker) matches(want lock.Image, got node.Image) bool {
+func (c *checker) matches(want demand.Demand, got node.StoredImage) bool {
 	digests := []string{want.Digest.Hex, strings.TrimPrefix(want.Packed, "sha256:")}
 	for _, p := range want.Platforms {
 		if c.state.Arch == "" || p.Arch == c.state.Arch {
@@ -139,7 +139,7 @@ func (c *checker) matches(want lock.Image, got node.Image) bool {
 	return anySame(got, digests...)
 }
 
-func (c *checker) checkContent(want lock.Image, got node.Image) {
+func (c *checker) checkContent(want demand.Demand, got node.StoredImage) {
 	arch := got.Arch
 	for _, p := range want.Platforms {
 		// The lock knows better than a config, which in upstream's old images always says amd64.
@@ -150,17 +150,17 @@ func (c *checker) checkContent(want lock.Image, got node.Image) {
 	wrongArch := arch != "" && (c.state.Arch != "" && arch != c.state.Arch || !slices.Contains(c.want.Arch, arch))
 	switch {
 	case wrongArch && arch != want.Arch:
-		c.report(Finding{
-			Code: WrongPlatform, Severity: Error, Image: want.Name, Message: want.Name + " is for " + arch,
+		c.report(finding.Finding{
+			Code: finding.WrongPlatform, Severity: finding.Error, Image: want.Name, Message: want.Name + " is for " + arch,
 			Evidence: "the node is " + cmp.Or(c.state.Arch, strings.Join(c.want.Arch, " or ")), Fix: "pack with the node's --arch, and load again",
 		})
 	case want.Digest.Hex != "" && len(ids(got)) > 0 && !c.matches(want, got):
-		f := Finding{
-			Code: DigestDiffers, Severity: Error, Image: want.Name, Message: want.Name + " is not the image that the lock pins",
+		f := finding.Finding{
+			Code: finding.DigestDiffers, Severity: finding.Error, Image: want.Name, Message: want.Name + " is not the image that the lock pins",
 			Evidence: fmt.Sprintf("the node has %.12s, and the lock has %.19s", ids(got)[0], want.Digest), Fix: "load the locked image: `imgprep load`",
 		}
-		if got.ID == "" && c.state.Runtime == release.CRIO {
-			f.Severity, f.Evidence = Warning, f.Evidence+"; CRI-O gives a loaded image a digest of its own, so check on the node"
+		if got.ID == "" && c.state.Capabilities().OwnDigests {
+			f.Severity, f.Evidence = finding.Warning, f.Evidence+"; CRI-O gives a loaded image a digest of its own, so check on the node"
 		}
 		c.report(f)
 	}
@@ -168,20 +168,20 @@ func (c *checker) checkContent(want lock.Image, got node.Image) {
 
 func (c *checker) summarize() {
 	if len(c.unproven) > 0 {
-		c.report(Finding{
-			Code: ImageUnproven, Severity: Warning, Message: "the listing is partial, so absent images prove nothing: " + text.Some(c.unproven, 3),
+		c.report(finding.Finding{
+			Code: finding.ImageUnproven, Severity: finding.Warning, Message: "the listing is partial, so absent images prove nothing: " + phrase.Some(c.unproven, 3),
 			Evidence: cmp.Or(c.state.Partial, "a node reports at most five names for one image"), Fix: "run `imgprep check` on the node, or give its whole image list",
 		})
 	}
 	if len(c.loose) == 0 {
 		return
 	}
-	f := Finding{
-		Code: Unpinned, Severity: Warning, Message: "not pinned: " + text.Some(c.loose, 3),
+	f := finding.Finding{
+		Code: finding.Unpinned, Severity: finding.Warning, Message: "not pinned: " + phrase.Some(c.loose, 3),
 		Evidence: "the kubelet deletes unused images once the disk is 85% full", Fix: "`imgprep load` pins them",
 	}
-	if c.state.Runtime != "" && !c.state.CanPin() && (c.state.RuntimeVersion != "" || c.state.Runtime != release.Containerd) {
-		f.Severity, f.Fix = Info, "imgprep cannot pin on "+c.state.Describe()+", so keep the bundle on the node"
+	if !c.state.Capabilities().MayPin {
+		f.Severity, f.Fix = finding.Info, "imgprep cannot pin on "+c.state.Describe()+", so keep the bundle on the node"
 	}
 	c.report(f)
 }

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/demand"
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/phrase"
 	"github.com/imgprep/imgprep/internal/ref"
-	"github.com/imgprep/imgprep/internal/release"
-	"github.com/imgprep/imgprep/internal/text"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -23,7 +23,7 @@ func (c *checker) sandbox() string {
 			return run.Image
 		}
 	}
-	if given := c.want.Request.SandboxImage; given != "" {
+	if given := c.want.SandboxImage; given != "" {
 		return ref.Full(given)
 	}
 	return c.state.Sandbox
@@ -31,7 +31,7 @@ func (c *checker) sandbox() string {
 
 func (c *checker) sandboxEvidence() string {
 	switch {
-	case c.sandbox() != c.state.Sandbox && c.sandbox() == ref.Full(c.want.Request.SandboxImage):
+	case c.sandbox() != c.state.Sandbox && c.sandbox() == ref.Full(c.want.SandboxImage):
 		return "it is given as the runtime's sandbox image"
 	case c.sandbox() != c.state.Sandbox:
 		return "the node's pods run with it as their sandbox"
@@ -50,34 +50,33 @@ func (c *checker) checkSandbox(sandbox string) {
 	if c.planned(sandbox) || running { // The check of the containers reports the second.
 		return
 	}
-	f := Finding{
-		Code: WrongSandbox, Severity: Error, Image: sandbox, Message: fmt.Sprintf("the sandbox image %s is missing, and is not in the plan: no pod can start", sandbox),
+	f := finding.Finding{
+		Code: finding.WrongSandbox, Severity: finding.Error, Image: sandbox, Message: fmt.Sprintf("the sandbox image %s is missing, and is not in the plan: no pod can start", sandbox),
 		Evidence: c.sandboxEvidence(), Fix: fmt.Sprintf("pack with --sandbox-image %s, or load with --alias-sandbox", sandbox),
 	}
 	if img, there := c.state.Find(sandbox); there && !img.Incomplete {
-		f.Severity, f.Message = Warning, fmt.Sprintf("the sandbox image %s is on the node, but not in the plan", sandbox)
+		f.Severity, f.Message = finding.Warning, fmt.Sprintf("the sandbox image %s is on the node, but not in the plan", sandbox)
 		f.Fix = "add --sandbox-image " + sandbox + " to the request, so that the next node gets it too"
 	} else if c.state.Partial != "" {
-		f.Severity, f.Message = Warning, fmt.Sprintf("the sandbox image %s is not in the plan, and may be missing", sandbox)
+		f.Severity, f.Message = finding.Warning, fmt.Sprintf("the sandbox image %s is not in the plan, and may be missing", sandbox)
 	}
 	c.report(f)
 }
 
 // checkCover judges a node whose sandbox image is unknown: any absent candidate may be the one.
 func (c *checker) checkCover() {
-	v, err := release.ParseVersion(c.want.Kubernetes[0])
-	if err == nil && c.state.Runtime == node.Docker && release.HasDockershim(v) {
+	if c.state.Capabilities().OnDockershim(c.want.Kubernetes[0]) {
 		return // The plan's required images hold dockershim's.
 	}
 	var absent []string
-	for _, img := range slices.DeleteFunc(slices.Clone(c.want.Images), func(img lock.Image) bool { return img.Required || img.Component != resolver.Sandbox }) {
+	for _, img := range slices.DeleteFunc(slices.Clone(c.want.Images), func(img demand.Demand) bool { return img.Required || img.Component != resolver.Sandbox }) {
 		if _, there := c.state.Find(img.Name); !there {
 			absent = append(absent, img.Name)
 		}
 	}
 	if len(absent) > 0 {
-		c.report(Finding{
-			Code: SandboxUnknown, Severity: Warning, Message: "the node's sandbox image is unknown, and these candidates are not listed: " + text.Some(absent, 10),
+		c.report(finding.Finding{
+			Code: finding.SandboxUnknown, Severity: finding.Warning, Message: "the node's sandbox image is unknown, and these candidates are not listed: " + phrase.Some(absent, 10),
 			Evidence: "each is the default of a runtime that can run this Kubernetes version", Fix: "give --runtime NAME@VERSION or --sandbox-image, or run `imgprep check` on the node",
 		})
 	}

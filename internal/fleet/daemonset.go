@@ -10,8 +10,9 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/imgprep/imgprep/internal/escape"
 	"github.com/imgprep/imgprep/internal/lock"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/phrase"
 )
 
 //go:embed daemonset.yaml.tmpl
@@ -31,7 +32,7 @@ func DaemonSet(l *lock.Lock, images []Placed) ([]byte, error) {
 	data := struct {
 		Count, Kubernetes string
 		Arches            []daemonSetArch
-	}{Count: text.Count(len(l.Images), "image"), Kubernetes: text.Line(strings.Join(l.Kubernetes, ", "))}
+	}{Count: phrase.Count(len(l.Images), "image"), Kubernetes: escape.Line(strings.Join(l.Kubernetes, ", "))}
 	for _, arch := range l.Arch {
 		idle, known := Idle(arch)
 		if !known {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/imgprep/imgprep/internal/lab"
+	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/ref"
 )
 

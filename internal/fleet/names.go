@@ -6,9 +6,9 @@ import (
 	"path"
 	"slices"
 
+	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/lock"
-	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/release"
 	"github.com/imgprep/imgprep/resolver"
@@ -16,13 +16,13 @@ import (
 
 // Placed is an image with its name in another registry.
 type Placed struct {
-	oci.Image
+	bundle.Member
 	To ref.Name
 }
 
 // Paths returns where an image goes below an imageRepository. kubeadm's images go where the lock's
 // kubeadms will look, which on an upgrade path may be two places. An add-on keeps its path.
-func Paths(l *lock.Lock, img oci.Image) (paths []string) {
+func Paths(l *lock.Lock, img bundle.Member) (paths []string) {
 	switch img.Component {
 	case resolver.Extra:
 		return []string{img.Ref.Path()}
@@ -43,7 +43,7 @@ func Paths(l *lock.Lock, img oci.Image) (paths []string) {
 }
 
 // Place names every image under a repository. Different images that would share a name are an error.
-func Place(l *lock.Lock, images []oci.Image, repository string) (placed []Placed, err error) {
+func Place(l *lock.Lock, images []bundle.Member, repository string) (placed []Placed, err error) {
 	for _, img := range images {
 		for _, where := range Paths(l, img) {
 			to := ref.Name{Repo: repository + "/" + where, Tag: img.Ref.Tag}

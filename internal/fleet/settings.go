@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imgprep/imgprep/internal/oci"
+	"github.com/imgprep/imgprep/internal/bundle"
 )
 
 // Setting is some lines to put in a file.
@@ -52,7 +52,7 @@ func RepositorySettings(repository, sandbox string, plainHTTP bool) []Setting {
 }
 
 // MirrorSettings make the runtime fetch the images from an address, under the names that they have.
-func MirrorSettings(images []oci.Image, scheme, address string) []Setting {
+func MirrorSettings(images []bundle.Member, scheme, address string) []Setting {
 	var hosts, crio []string
 	for _, img := range images {
 		hosts = append(hosts, img.Ref.Host())

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/release"
-	"github.com/imgprep/imgprep/internal/text"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
@@ -38,8 +38,8 @@ type Config struct {
 
 // Parse reads a config as people save it.
 func Parse(file string, data []byte) (*Config, error) {
-	if len(data) > text.MaxSettings {
-		return nil, text.TooLarge(file, text.MaxSettings)
+	if len(data) > input.MaxSettings {
+		return nil, input.TooLarge(file, input.MaxSettings)
 	}
 	nodes, err := yamldoc.All(file, data)
 	if err != nil {
@@ -50,8 +50,8 @@ func Parse(file string, data []byte) (*Config, error) {
 
 // ParseAs reads a config as one kubeadm release does, and refuses the files that it refuses.
 func ParseAs(rules release.Rules, file string, data []byte) (*Config, error) {
-	if len(data) > text.MaxSettings {
-		return nil, text.TooLarge(file, text.MaxSettings)
+	if len(data) > input.MaxSettings {
+		return nil, input.TooLarge(file, input.MaxSettings)
 	}
 	nodes, err := splitAs(rules, file, data)
 	if err != nil {
@@ -183,7 +183,7 @@ func (c *Config) noteIgnoredKeys() {
 	for _, section := range []yamldoc.Node{c.Cluster.Node, c.Cluster.Get("dns"), c.Cluster.Get("etcd", "local")} {
 		for key := range section.Pairs() {
 			word := key.Text()
-			meant, edits := text.Nearest(word, keys)
+			meant, edits := hint.Nearest(word, keys)
 			if word != meant && (edits <= 2 || len(word) > len("image") && strings.HasPrefix(meant, word)) {
 				c.Notes = append(c.Notes, key.Errorf("kubeadm ignores the key %s; it may be meant as %s", word, meant).Error())
 			}

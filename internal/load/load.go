@@ -14,9 +14,11 @@ import (
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/phrase"
+	"github.com/imgprep/imgprep/internal/progress"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/release"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -29,7 +31,7 @@ type Options struct {
 	AliasSandbox bool
 	// Sandbox is the user's word for the sandbox image, where it cannot be read from the node.
 	Sandbox  string
-	Progress bundle.Progress
+	Progress progress.Tracker
 }
 
 // Action is what a load does to one name.
@@ -64,16 +66,18 @@ type Outcome struct {
 type loader struct {
 	Options
 	Result
-	rt      Runtime
-	job     Job
+	rt      runtime.Runtime
+	can     node.Capabilities
+	bundle  *bundle.Bundle
+	imports []candidate
 	aliasOf string
 	unmet   []error // why the node will not be ready, though all else is loaded
 }
 
 // Load loads a bundle. It returns both a result and an error if it loaded what it could, and the
 // node is still not ready.
-func Load(ctx context.Context, rt Runtime, b *bundle.Bundle, opts Options) (*Result, error) {
-	l := &loader{Options: opts, Result: Result{Node: rt.Info(), DryRun: opts.DryRun}, rt: rt, job: Job{Bundle: b, Progress: opts.Progress}}
+func Load(ctx context.Context, rt runtime.Runtime, b *bundle.Bundle, opts Options) (*Result, error) {
+	l := &loader{Options: opts, Result: Result{Node: rt.Info(), DryRun: opts.DryRun}, rt: rt, can: rt.Capabilities(), bundle: b}
 	if opts.Sandbox != "" && (l.Node.Sandbox == "" || l.Node.SandboxAssumed) {
 		l.Node.Sandbox, l.Node.SandboxAssumed = opts.Sandbox, false
 	} else if opts.Sandbox != "" && opts.Sandbox != l.Node.Sandbox {
@@ -88,9 +92,13 @@ func Load(ctx context.Context, rt Runtime, b *bundle.Bundle, opts Options) (*Res
 	if err := l.provideSandbox(ctx); err != nil {
 		return nil, err
 	}
-	work, err := rt.Prepare(ctx, l.job)
+	job := runtime.Job{Blobs: b, Progress: opts.Progress}
+	for _, img := range l.imports {
+		job.Imports = append(job.Imports, img.Import)
+	}
+	work, err := rt.Prepare(ctx, job)
 	if err != nil {
-		return nil, err
+		return nil, l.explain(err)
 	}
 	if err := l.checkSpace(work); err != nil {
 		return nil, err
@@ -100,7 +108,7 @@ func Load(ctx context.Context, rt Runtime, b *bundle.Bundle, opts Options) (*Res
 	}
 	if !opts.DryRun {
 		if err := work.Run(ctx); err != nil {
-			return nil, err
+			return nil, l.explain(err)
 		}
 		if err := l.confirm(ctx); err != nil {
 			return nil, err
@@ -117,7 +125,7 @@ func (l *loader) warn(format string, args ...any) {
 
 // choose takes the images of the node's architecture that the runtime can name.
 func (l *loader) choose() error {
-	b, info := l.job.Bundle, l.Node
+	b, info := l.bundle, l.Node
 	if !slices.Contains(b.Lock.Arch, info.Arch) {
 		return hint.Errorf("%s is for %s, and this node is %s", b.Name(), strings.Join(b.Lock.Arch, " and "), info.Arch).
 			Hint("pack again with --arch %s", info.Arch).No()
@@ -127,28 +135,22 @@ func (l *loader) choose() error {
 		if !ok {
 			continue
 		}
-		if img.Ref.Digest != "" && info.Runtime != release.Containerd {
+		if img.Ref.Digest != "" && !l.can.DigestNames {
 			l.unmet = append(l.unmet, hint.Errorf("%s forgets digests when it loads an archive, so the kubelet would not find %s", info.Runtime, img.Name).
 				Hint("name the image by its tag, or have the node pull it from `imgprep serve`").No())
 			continue
 		}
-		unsure := img.Component == resolver.Sandbox && (info.SandboxAssumed || info.Sandbox == "" && !l.onDockershim())
-		l.job.Images = append(l.job.Images, Image{img, v, img.Required || unsure || img.Ref.Key() == ref.Split(info.Sandbox).Key()})
+		unsure := img.Component == resolver.Sandbox && (info.SandboxAssumed || info.Sandbox == "" && !l.can.OnDockershim(b.Lock.Kubernetes[0]))
+		l.imports = append(l.imports, candidate{img.Component, runtime.Import{Ref: img.Ref, Top: img.Top, Variant: v, Pin: img.Required || unsure || img.Ref.Key() == ref.Split(info.Sandbox).Key()}})
 	}
 	return nil
 }
 
-// onDockershim reports whether kubeadm decides the sandbox image, which is then a required image.
-func (l *loader) onDockershim() bool {
-	v, err := release.ParseVersion(l.job.Bundle.Lock.Kubernetes[0])
-	return err == nil && l.Node.Runtime == node.Docker && release.HasDockershim(v)
-}
-
 func (l *loader) provideSandbox(ctx context.Context) error {
-	info, b := l.Node, l.job.Bundle
+	info, b := l.Node, l.bundle
 	want := ref.Split(info.Sandbox)
 	switch {
-	case info.Sandbox == "" && l.onDockershim():
+	case info.Sandbox == "" && l.can.OnDockershim(b.Lock.Kubernetes[0]):
 		return nil
 	case info.Sandbox == "":
 		l.unmet = append(l.unmet, hint.Errorf("imgprep cannot tell which sandbox image this node's %s uses, so it cannot call the node ready", info.Describe()).
@@ -157,34 +159,34 @@ func (l *loader) provideSandbox(ctx context.Context) error {
 	case info.SandboxAssumed:
 		l.warn("the sandbox image could not be read from this node, and is assumed to be the default, %s", info.Sandbox)
 	}
-	if slices.ContainsFunc(l.job.Images, func(img Image) bool { return img.Ref.Key() == want.Key() }) {
+	if slices.ContainsFunc(l.imports, func(img candidate) bool { return img.Ref.Key() == want.Key() }) {
 		return nil
 	}
 	if there, err := l.rt.Lookup(ctx, info.Sandbox); err != nil || there != nil {
 		return err
 	}
-	pause := slices.IndexFunc(l.job.Images, func(img Image) bool { return img.Component == resolver.Pause })
+	pause := slices.IndexFunc(l.imports, func(img candidate) bool { return img.Component == resolver.Pause })
 	if pause < 0 {
-		pause = slices.IndexFunc(l.job.Images, func(img Image) bool { return img.Component == resolver.Sandbox })
+		pause = slices.IndexFunc(l.imports, func(img candidate) bool { return img.Component == resolver.Sandbox })
 	}
 	canAlias := pause >= 0 && want.Digest == "" // A digest names its content, and no other.
 	if canAlias && l.AliasSandbox {
-		alias := l.job.Images[pause]
-		l.aliasOf, alias.Name, alias.Ref, alias.Pin = alias.Name, info.Sandbox, want, true
-		l.job.Images = append(l.job.Images, alias)
+		alias := l.imports[pause]
+		l.aliasOf, alias.Ref, alias.Pin = alias.Name(), want, true
+		l.imports = append(l.imports, alias)
 		return nil
 	}
 	err := hint.Errorf("this node's %s starts pods with %s, which %s does not hold", info.Runtime, info.Sandbox, b.Name()).
 		Hint("pack again with --sandbox-image %s", info.Sandbox)
 	if canAlias {
-		name := l.job.Images[pause].Ref
+		name := l.imports[pause].Ref
 		err = err.Hint("or load with --alias-sandbox to serve the bundled %s:%s under that name", name.Program(), name.Tag)
 	}
 	l.unmet = append(l.unmet, err.No())
 	return nil
 }
 
-func (l *loader) checkSpace(work *Work) error {
+func (l *loader) checkSpace(work *runtime.Work) error {
 	free, total, known := diskSpace(work.Store)
 	if !known || work.Bytes == 0 {
 		return nil
@@ -199,17 +201,17 @@ func (l *loader) checkSpace(work *Work) error {
 	return nil
 }
 
-func (l *loader) foresee(ctx context.Context, work *Work) error {
-	for _, img := range l.job.Images {
-		out := Outcome{Name: img.Name, ID: img.Config.Digest.String(), Action: Updated, Pinned: img.Pin && l.Node.CanPin()}
-		if img.Name == l.Node.Sandbox {
+func (l *loader) foresee(ctx context.Context, work *runtime.Work) error {
+	for _, img := range l.imports {
+		out := Outcome{Name: img.Name(), ID: img.Config.Digest.String(), Action: Updated, Pinned: img.Pin && l.can.Pins}
+		if img.Name() == l.Node.Sandbox {
 			out.AliasOf = l.aliasOf
 		}
 		there, err := l.rt.Lookup(ctx, img.Ref.Key())
 		switch {
 		case err != nil:
 			return err
-		case work.Current[img.Name]:
+		case work.Current[img.Name()]:
 			out.Action = Unchanged
 		case there == nil:
 			out.Action = Added
@@ -221,18 +223,9 @@ func (l *loader) foresee(ctx context.Context, work *Work) error {
 	return nil
 }
 
-// Is reports whether a node's image is this one. Docker on containerd's store gives the digest of
-// the manifest or the index as the ID.
-func (img Image) Is(there *node.Image) bool {
-	if there == nil {
-		return false
-	}
-	return there.ID == img.Config.Digest.Hex || there.ID == img.Manifest.Digest.Hex || there.ID == img.Digest.Hex
-}
-
 func (l *loader) confirm(ctx context.Context) error {
 	deadline := time.Now().Add(confirmTimeout)
-	for i, img := range l.job.Images {
+	for i, img := range l.imports {
 		for wait := time.Millisecond; ; wait = min(2*wait, time.Second) {
 			there, err := l.rt.Lookup(ctx, img.Ref.Key())
 			if err != nil {
@@ -243,7 +236,7 @@ func (l *loader) confirm(ctx context.Context) error {
 				l.Images[i].Pinned = there.Pin == node.Pinned
 				break
 			} else if late {
-				return hint.Errorf("%s was loaded, but the kubelet would not get it from %s", img.Name, l.Node.Runtime).
+				return hint.Errorf("%s was loaded, but the kubelet would not get it from %s", img.Name(), l.Node.Runtime).
 					Hint("look in the runtime's log, restart it, and load again").No()
 			}
 			time.Sleep(wait)
@@ -254,16 +247,16 @@ func (l *loader) confirm(ctx context.Context) error {
 
 func (l *loader) warnOfPins() {
 	var loose []string
-	for i, img := range l.job.Images {
+	for i, img := range l.imports {
 		if img.Pin && !l.Images[i].Pinned {
-			loose = append(loose, img.Name)
+			loose = append(loose, img.Name())
 		}
 	}
 	const risk = "the kubelet may delete unused images once the disk is 85% full; keep the bundle on this host"
-	kubelet, err := release.ParseVersion(l.job.Bundle.Lock.Kubernetes[0])
+	kubelet, err := release.ParseVersion(l.bundle.Lock.Kubernetes[0])
 	switch {
-	case len(loose) > 0 && l.Node.Runtime == release.CRIO:
-		l.warn("%s not pinned, so %s, or list them under pinned_images in crio.conf", text.Count(len(loose), "image"), risk)
+	case len(loose) > 0 && l.can.PinSetting != "":
+		l.warn("%s not pinned, so %s, or list them under %s", phrase.Count(len(loose), "image"), risk, l.can.PinSetting)
 	case len(loose) > 0:
 		l.warn("%s does not honour pins, so %s", l.Node.Describe(), risk)
 	case err == nil && !release.HonoursPins("kubelet", kubelet):
@@ -271,8 +264,22 @@ func (l *loader) warnOfPins() {
 	}
 }
 
-// MissingBase is the error for a delta whose base the node has lost, or never had.
-func MissingBase(b *bundle.Bundle, lacking []string) error {
-	return hint.Errorf("%s is a delta, and this node lacks what it builds on: %s", b.Name(), text.Some(lacking, 10)).
-		Hint("first load the bundle that it was made against, for %s", strings.Join(b.Lock.Since, ", ")).Hint("or pack again without --since").No()
+// candidate is an import with the part that it plays.
+type candidate struct {
+	Component resolver.Component
+	runtime.Import
+}
+
+// explain says why a runtime lacks layers, and passes other errors on.
+func (l *loader) explain(err error) error {
+	missing, ok := errors.AsType[*runtime.MissingLayersError](err)
+	switch {
+	case !ok:
+		return err
+	case !l.can.Deltas:
+		return hint.Errorf("%s is a delta, and a load into %s takes only archives that hold every layer of %s", l.bundle.Name(), l.Node.Runtime, missing.Layers[0].Image).
+			Hint("pack again without --since")
+	}
+	return hint.Errorf("%s is a delta, and this node lacks what it builds on: %w", l.bundle.Name(), missing).
+		Hint("first load the bundle that it was made against, for %s", strings.Join(l.bundle.Lock.Since, ", ")).Hint("or pack again without --since").No()
 }

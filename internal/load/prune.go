@@ -8,6 +8,7 @@ import (
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/internal/runtime"
 )
 
 // Pruned is what a prune did, or in a dry run would do.
@@ -20,9 +21,9 @@ type Pruned struct {
 
 // Prune removes the names that imgprep made, that none of the locks holds and that no container
 // uses. The node's sandbox image always stays.
-func Prune(ctx context.Context, rt Runtime, keep []*lock.Lock, dryRun bool) (*Pruned, error) {
+func Prune(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, dryRun bool) (*Pruned, error) {
 	out := &Pruned{Node: rt.Info(), DryRun: dryRun, Removed: []string{}, Unpinned: []string{}}
-	loaded, err := rt.Loaded(ctx)
+	loaded, err := rt.Owned(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -38,19 +39,19 @@ func Prune(ctx context.Context, rt Runtime, keep []*lock.Lock, dryRun bool) (*Pr
 	}
 	// A digest name or an ID stays for as long as a tag of the same image does.
 	going := func(name string) bool {
-		return !keptNames[name] && slices.ContainsFunc(loaded, func(l Loaded) bool { return l.Name == name && !l.PinOnly })
+		return !keptNames[name] && slices.ContainsFunc(loaded, func(l runtime.OwnedName) bool { return l.Name == name && !l.PinOnly })
 	}
-	stays := func(l Loaded) bool {
+	stays := func(l runtime.OwnedName) bool {
 		name := ref.Split(l.Name)
 		isID := node.ID(l.Name) != ""
-		return keptNames[l.Name] || (isID || name.Digest != "") && slices.ContainsFunc(state.Images, func(img node.Image) bool {
+		return keptNames[l.Name] || (isID || name.Digest != "") && slices.ContainsFunc(state.Images, func(img node.StoredImage) bool {
 			return img.ID == l.ID && slices.ContainsFunc(img.Names, func(other string) bool {
 				return keptNames[other] && ref.Split(other).Repo == name.Repo || isID && !going(other)
 			})
 		})
 	}
 	gone := slices.DeleteFunc(slices.Clone(loaded), stays)
-	slices.SortFunc(gone, func(a, b Loaded) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(gone, func(a, b runtime.OwnedName) int { return strings.Compare(a.Name, b.Name) })
 	for _, l := range gone {
 		if l.PinOnly {
 			out.Unpinned = append(out.Unpinned, l.Name)
@@ -61,5 +62,5 @@ func Prune(ctx context.Context, rt Runtime, keep []*lock.Lock, dryRun bool) (*Pr
 	if dryRun {
 		return out, nil
 	}
-	return out, rt.Unload(ctx, gone)
+	return out, rt.Remove(ctx, gone)
 }

@@ -7,6 +7,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/phrase"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/resolver"
 )
@@ -27,19 +29,9 @@ type Change struct {
 	To    string `json:"to" yaml:"to"`
 }
 
-// Of is a lock for a plan with no digests, to compare with Diff.
-func Of(plan *resolver.Plan) *Lock {
-	l := New(Request{}, plan)
-	for _, img := range plan.Images {
-		l.Images = append(l.Images, Unpinned(img))
-	}
-	l.Sort()
-	return l
-}
-
 // Diff compares two locks. Digests count where both sides have them. A cover image that one side
 // left out is no difference from a plan that lists it.
-func Diff(a, b *Lock) Changes {
+func Diff(a, b Outline) Changes {
 	c := Changes{Settings: []Change{}, Added: []string{}, Removed: []string{}, Changed: []Change{}}
 	for _, s := range []Change{
 		{Name: "kubernetes", From: strings.Join(a.Kubernetes, ","), To: strings.Join(b.Kubernetes, ",")},
@@ -53,8 +45,8 @@ func Diff(a, b *Lock) Changes {
 	}
 	c.Removed, c.Added = append(c.Removed, onlyIn(a, b)...), append(c.Added, onlyIn(b, a)...)
 	for _, old := range a.Images {
-		now, both := b.Find(old.Name)
-		if both && old.pinned() && now.pinned() && old.Digest != now.Digest {
+		now, both := find(b.Images, old.Name)
+		if both && old.hasDigest() && now.hasDigest() && old.Digest != now.Digest {
 			c.Changed = append(c.Changed, Change{old.Name, "digest", old.Digest.String(), now.Digest.String()})
 		}
 		if both && old.Required != now.Required {
@@ -65,13 +57,13 @@ func Diff(a, b *Lock) Changes {
 	return c
 }
 
-func (img Image) pinned() bool { return img.Digest != v1.Hash{} }
+func (img Entry) hasDigest() bool { return img.Digest != v1.Hash{} }
 
-func onlyIn(l, other *Lock) (names []string) {
+func onlyIn(l, other Outline) (names []string) {
 	for _, img := range l.Images {
-		_, there := other.Find(img.Name)
+		_, there := find(other.Images, img.Name)
 		leftOut := slices.ContainsFunc(other.LeftOut, func(o LeftOut) bool { return o.Name == img.Name })
-		if !there && (!leftOut || img.Required || img.pinned()) {
+		if !there && (!leftOut || img.Required || img.hasDigest()) {
 			names = append(names, img.Name)
 		}
 	}
@@ -116,4 +108,13 @@ func (c Changes) Lines() (lines []string) {
 		lines = append(lines, "+ "+name)
 	}
 	return lines
+}
+
+// Stale returns an error that says how the lock differs from a plan, or nil if it pins just that plan.
+func (l *Lock) Stale(file string, plan *resolver.Plan) error {
+	changes := Diff(l.Outline(), OutlineOf(plan))
+	if changes.Empty() {
+		return nil
+	}
+	return hint.Errorf("%s no longer matches the request: %s", file, phrase.Some(changes.Lines(), 6)).Hint("run `imgprep lock`").No()
 }

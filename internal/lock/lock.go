@@ -1,4 +1,4 @@
-// Package lock reads and writes the project file and the lock.
+// Package lock is the format of imgprep.lock, and the difference between two locks.
 package lock
 
 import (
@@ -11,8 +11,9 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/project"
 	"github.com/imgprep/imgprep/internal/ref"
-	"github.com/imgprep/imgprep/internal/text"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 	"github.com/imgprep/imgprep/resolver"
 )
@@ -29,20 +30,20 @@ const (
 // Lock is a plan with every image pinned to its digests. It holds no time, mirror or credential,
 // so that equal requests give equal locks.
 type Lock struct {
-	FormatVersion int           `json:"formatVersion" yaml:"formatVersion"`
-	Request       Request       `json:"request" yaml:"request"`
-	Kubernetes    []string      `json:"kubernetes" yaml:"kubernetes,flow"`
-	Kubeadm       []string      `json:"kubeadm" yaml:"kubeadm,flow"`
-	Arch          []string      `json:"arch" yaml:"arch,flow"`
-	Role          resolver.Role `json:"role" yaml:"role"`
-	Images        []Image       `json:"images" yaml:"images"`
-	LeftOut       []LeftOut     `json:"leftOut,omitempty" yaml:"leftOut,omitempty"`
+	FormatVersion int              `json:"formatVersion" yaml:"formatVersion"`
+	Request       project.Settings `json:"request" yaml:"request"`
+	Kubernetes    []string         `json:"kubernetes" yaml:"kubernetes,flow"`
+	Kubeadm       []string         `json:"kubeadm" yaml:"kubeadm,flow"`
+	Arch          []string         `json:"arch" yaml:"arch,flow"`
+	Role          resolver.Role    `json:"role" yaml:"role"`
+	Images        []Entry          `json:"images" yaml:"images"`
+	LeftOut       []LeftOut        `json:"leftOut,omitempty" yaml:"leftOut,omitempty"`
 	// Since is set in a delta, and says which Kubernetes versions its base was for.
 	Since []string `json:"since,omitempty" yaml:"since,omitempty,flow"`
 }
 
-// Image is one pinned image.
-type Image struct {
+// Entry is one pinned image.
+type Entry struct {
 	Name      string             `json:"name" yaml:"name"`
 	Component resolver.Component `json:"component" yaml:"component"`
 	Required  bool               `json:"required" yaml:"required"`
@@ -72,13 +73,13 @@ type LeftOut struct {
 }
 
 // New starts a lock for a plan, with no images yet.
-func New(req Request, plan *resolver.Plan) *Lock {
+func New(req project.Settings, plan *resolver.Plan) *Lock {
 	return &Lock{FormatVersion: FormatVersion, Request: req, Kubernetes: plan.Kubernetes, Kubeadm: plan.Kubeadm, Arch: plan.Arch, Role: plan.Role}
 }
 
-// Unpinned is a plan's image, still without digests.
-func Unpinned(img resolver.Image) Image {
-	out := Image{Name: img.Name, Component: img.Component, Required: img.Required, Arch: img.Arch}
+// NewEntry is a plan's image, still without digests.
+func NewEntry(img resolver.Image) Entry {
+	out := Entry{Name: img.Name, Component: img.Component, Required: img.Required, Arch: img.Arch}
 	for _, reason := range img.Reasons {
 		out.Reasons = append(out.Reasons, reason.Text)
 	}
@@ -87,22 +88,27 @@ func Unpinned(img resolver.Image) Image {
 
 // Sort puts the images in the order of their names.
 func (l *Lock) Sort() {
-	slices.SortFunc(l.Images, func(a, b Image) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(l.Images, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(l.LeftOut, func(a, b LeftOut) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Arch, b.Arch)) })
 }
 
 // Find returns the image of that name. A nil lock has none.
-func (l *Lock) Find(name string) (Image, bool) {
-	if l != nil {
-		if i := slices.IndexFunc(l.Images, func(img Image) bool { return img.Name == name }); i >= 0 {
-			return l.Images[i], true
-		}
+func (l *Lock) Find(name string) (Entry, bool) {
+	if l == nil {
+		return Entry{}, false
 	}
-	return Image{}, false
+	return find(l.Images, name)
+}
+
+func find(entries []Entry, name string) (Entry, bool) {
+	if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Name == name }); i >= 0 {
+		return entries[i], true
+	}
+	return Entry{}, false
 }
 
 // For returns the image's platform of one architecture.
-func (img Image) For(arch string) (Platform, bool) {
+func (img Entry) For(arch string) (Platform, bool) {
 	if i := slices.IndexFunc(img.Platforms, func(p Platform) bool { return p.Arch == arch }); i >= 0 {
 		return img.Platforms[i], true
 	}
@@ -135,12 +141,12 @@ func (l *Lock) Marshal() ([]byte, error) {
 }
 
 // Read loads a lock file.
-func Read(path string) (*Lock, error) {
-	data, err := text.ReadFile(path, MaxSize)
+func Read(from *input.Reader, path string) (*Lock, error) {
+	file, err := from.Read(path, MaxSize)
 	if err != nil {
 		return nil, err
 	}
-	l, err := Parse(path, data)
+	l, err := Parse(path, file.Data)
 	if err != nil && len(hint.Of(err)) == 0 {
 		return nil, hint.Wrap(err).Hint("restore it from version control, or write it anew with `imgprep lock`")
 	}
@@ -190,7 +196,7 @@ func Parse(file string, data []byte) (*Lock, error) {
 	return l, nil
 }
 
-func (l *Lock) check(img Image) error {
+func (l *Lock) check(img Entry) error {
 	name, err := ref.Parse(img.Name)
 	switch {
 	case err != nil:

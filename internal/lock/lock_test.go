@@ -3,7 +3,6 @@ package lock
 import (
 	"bytes"
 	"os"
-	"strings"
 	"testing"
 )
 
@@ -26,7 +25,7 @@ func FuzzLock(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if again, err := Parse("f", written); err != nil || !Diff(l, again).Empty() {
+		if again, err := Parse("f", written); err != nil || !Diff(l.Outline(), again.Outline()).Empty() {
 			t.Errorf("what was read cannot be written and read again: %v", err)
 		}
 	})
@@ -41,14 +40,4 @@ func TestLockIsWrittenAsItWasRead(t *testing.T) {
 	if written, err := l.Marshal(); err != nil || !bytes.Equal(written, data) {
 		t.Errorf("%v\n%s", err, written)
 	}
-}
-
-func FuzzProject(f *testing.F) {
-	f.Add(fixture(f, ProjectName))
-	f.Add([]byte("K8s: [1.30, v1.31.0]\nno-cover: yes\nimage:\n- a\n- b,c\n"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := ParseProject("f", data); err != nil && !strings.HasPrefix(err.Error(), "f:") {
-			t.Errorf("the error has no place: %v", err)
-		}
-	})
 }

@@ -41,16 +41,10 @@ func (i *Info) AssumeSandbox(runtime, version string) {
 	}
 }
 
-// CanPin reports whether the runtime tells the kubelet of the images that imgprep pins.
-func (i Info) CanPin() bool {
-	v, err := release.ParsePackaged(i.RuntimeVersion)
-	return err == nil && release.HonoursPins(i.Runtime, v)
-}
-
 // State is a node at one moment.
 type State struct {
 	Info
-	Images     []Image
+	Images     []StoredImage
 	Containers []Container
 	// Partial, if not empty, says why an image that is absent from Images may still be on the node.
 	Partial string
@@ -82,8 +76,8 @@ const (
 	Unpinned
 )
 
-// Image is an image on a node.
-type Image struct {
+// StoredImage is an image on a node.
+type StoredImage struct {
 	// ID is hex, and may be cut short. Tools differ on whether it is the digest of the config, the
 	// manifest or the index.
 	ID    string
@@ -132,7 +126,7 @@ func (c *Container) SetImage(s string) {
 }
 
 // AddName adds a name as a runtime spells it, and ignores placeholders such as <none>.
-func (img *Image) AddName(s string) {
+func (img *StoredImage) AddName(s string) {
 	if name, err := ref.Parse(s); err == nil && ID(s) == "" {
 		if name.Tag != "" && name.Digest != "" {
 			img.AddName(name.Repo + ":" + name.Tag)
@@ -144,12 +138,12 @@ func (img *Image) AddName(s string) {
 }
 
 // Find returns the image that the kubelet gets when it asks for a name.
-func (s *State) Find(name string) (Image, bool) {
+func (s *State) Find(name string) (StoredImage, bool) {
 	key := ref.Split(name).Key()
-	if i := slices.IndexFunc(s.Images, func(img Image) bool { return slices.Contains(img.Names, key) }); i >= 0 {
+	if i := slices.IndexFunc(s.Images, func(img StoredImage) bool { return slices.Contains(img.Names, key) }); i >= 0 {
 		return s.Images[i], true
 	}
-	return Image{}, false
+	return StoredImage{}, false
 }
 
 // KubeletContainer reads the name that dockershim, cri-dockerd and CRI-O give a container:

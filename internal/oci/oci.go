@@ -17,7 +17,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
@@ -46,12 +45,13 @@ type Document struct {
 	Bytes []byte
 }
 
-// Image is a locked image with its documents.
+// Image is an image with its documents.
 type Image struct {
-	lock.Image
-	Ref      ref.Name
-	Top      Document // what the name points at upstream
-	Variants []Variant
+	Ref ref.Name
+	// NamedArch is set for a name such as pause-arm64, which is believed before the config.
+	NamedArch string
+	Top       Document // what the name points at upstream
+	Variants  []Variant
 }
 
 // Variant is an image for one architecture.
@@ -126,7 +126,7 @@ func Select(ctx context.Context, src Source, img *Image, arch string) (Variant, 
 		return v, err
 	}
 	// Upstream's old images say amd64 in every config, so an index or a -ARCH name is believed first.
-	if img.Arch == arch {
+	if img.NamedArch == arch {
 		platform = v1.Platform{OS: "linux", Architecture: arch}
 	}
 	if v.Manifest.Platform = &platform; rank(platform, arch) < 0 {
@@ -205,35 +205,13 @@ func noPlatform(arch string, has []string) error {
 		Hint("check --arch, or use a tag that is built for %s", arch)
 }
 
-// Pin is the variant's entry in a lock.
-func (v Variant) Pin() lock.Platform {
-	p := lock.Platform{Arch: v.Arch, Manifest: v.Manifest.Digest, Config: v.Config.Digest}
-	for _, layer := range v.Layers {
-		p.Size += layer.Size
-	}
-	return p
-}
-
-// Walk reads a locked image's documents, and checks that they say what the lock says.
-func Walk(ctx context.Context, src Source, locked lock.Image) (Image, error) {
-	img := Image{Image: locked, Ref: ref.Split(locked.Name)}
-	data, err := src.Manifest(ctx, img.Ref, locked.Digest)
+// ReadTop starts an image with the index or the manifest of the given digest.
+func ReadTop(ctx context.Context, src Source, name ref.Name, digest v1.Hash) (Image, error) {
+	data, err := src.Manifest(ctx, name, digest)
 	if err != nil {
-		return img, err
+		return Image{}, err
 	}
-	if img.Top, err = Identify(data); err != nil {
-		return img, err
-	}
-	for _, pin := range locked.Platforms {
-		v, err := Select(ctx, src, &img, pin.Arch)
-		if err != nil {
-			return img, err
-		}
-		if v.Pin() != pin {
-			return img, hint.Errorf("the lock's entry for %s does not follow from the digest %s", pin.Arch, locked.Digest).
-				Hint("the lock was edited; write it anew with `imgprep lock`")
-		}
-		img.Variants = append(img.Variants, v)
-	}
-	return img, nil
+
+	top, err := Identify(data)
+	return Image{Ref: name, Top: top}, err
 }

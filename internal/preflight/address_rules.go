@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/imgprep/imgprep/internal/drift"
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
@@ -50,20 +50,20 @@ func (in *Input) intended() (netip.Addr, yamldoc.Node) {
 	return netip.Addr{}, yamldoc.Node{}
 }
 
-func nodeAddress(in *Input) []drift.Finding {
+func nodeAddress(in *Input) []finding.Finding {
 	want, why := in.intended()
 	got, source := in.unprompted()
 	if len(in.nodeIP()) > 0 || !want.IsValid() || !got.IsValid() || want == got {
 		return nil
 	}
-	return []drift.Finding{at(why, drift.Finding{
-		Code: NodeAddress, Severity: drift.Error, Message: fmt.Sprintf("the kubelet would register %s, and the cluster's network is that of %s", got, want),
+	return []finding.Finding{at(why, finding.Finding{
+		Code: finding.NodeAddress, Severity: finding.Error, Message: fmt.Sprintf("the kubelet would register %s, and the cluster's network is that of %s", got, want),
 		Evidence: "with no node-ip it takes " + source + "; behind NAT that is the same on every machine",
 		Fix:      "tell the kubelet its address", Lines: in.Own.kubeletArgLines("node-ip", want.String()),
 	})}
 }
 
-func foreignNodeIP(in *Input) (findings []drift.Finding) {
+func foreignNodeIP(in *Input) (findings []finding.Finding) {
 	for _, addr := range in.nodeIP() {
 		if in.Host.has(addr) && !addr.IsLoopback() {
 			continue
@@ -73,8 +73,8 @@ func foreignNodeIP(in *Input) (findings []drift.Finding) {
 		if want = cmp.Or(want, in.Host.Default); want.IsValid() {
 			address = want.String()
 		}
-		f := drift.Finding{
-			Code: NodeAddress, Severity: drift.Error, Message: fmt.Sprintf("node-ip is %s, at which no other node reaches this host", addr),
+		f := finding.Finding{
+			Code: finding.NodeAddress, Severity: finding.Error, Message: fmt.Sprintf("node-ip is %s, at which no other node reaches this host", addr),
 			Evidence: "the kubelet refuses an address that is loopback, or on none of its interfaces", Fix: "give it one of this host's addresses",
 		}
 		if in.Host.NodeIP != "" {
@@ -88,12 +88,12 @@ func foreignNodeIP(in *Input) (findings []drift.Finding) {
 	return findings
 }
 
-func noDefaultRoute(in *Input) []drift.Finding {
+func noDefaultRoute(in *Input) []finding.Finding {
 	if in.Host.Default.IsValid() {
 		return nil
 	}
-	f := drift.Finding{
-		Code: NoDefaultRoute, Severity: drift.Error, Message: "this host has no default route",
+	f := finding.Finding{
+		Code: finding.NoDefaultRoute, Severity: finding.Error, Message: "this host has no default route",
 		Fix: "add one, even if it leads nowhere: `ip route add default via GATEWAY`, or `ip route add default dev INTERFACE`",
 	}
 	registered, _ := in.unprompted()
@@ -103,7 +103,7 @@ func noDefaultRoute(in *Input) []drift.Finding {
 	case len(in.nodeIP()) == 0 && !registered.IsValid():
 		f.Evidence = "with no node-ip the kubelet takes the node's address from it, and registers none"
 	default:
-		f.Severity, f.Evidence = drift.Warning, "the addresses are given, but without a route to the Service network this host's pods cannot reach a Service"
+		f.Severity, f.Evidence = finding.Warning, "the addresses are given, but without a route to the Service network this host's pods cannot reach a Service"
 	}
-	return []drift.Finding{at(in.Own.where(), f)}
+	return []finding.Finding{at(in.Own.where(), f)}
 }

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/imgprep/imgprep/internal/drift"
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/kubeadm"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/phrase"
 )
 
 func hostOf(endpoint string) string {
@@ -39,13 +39,13 @@ func (in *Input) whyLoopback(host string) string {
 	return ""
 }
 
-const loopbackFix = "name an address or a load balancer that every node reaches; if each node runs a load balancer there, give --waive " + string(LoopbackEndpoint)
+const loopbackFix = "name an address or a load balancer that every node reaches; if each node runs a load balancer there, give --waive " + string(finding.LoopbackEndpoint)
 
-func severityFor(machines int) drift.Severity {
+func severityFor(machines int) finding.Severity {
 	if machines > 1 {
-		return drift.Error
+		return finding.Error
 	}
-	return drift.Warning
+	return finding.Warning
 }
 
 // reachable is an endpoint for m's cluster that other nodes could use.
@@ -62,15 +62,15 @@ func (in *Input) reachable(m *Machine) string {
 	return "CONTROL_PLANE_ADDRESS:6443"
 }
 
-func loopbackEndpoint(in *Input) (findings []drift.Finding) {
+func loopbackEndpoint(in *Input) (findings []finding.Finding) {
 	for _, m := range in.Machines {
 		if why := in.whyLoopback(hostOf(m.endpoint().Text())); why != "" {
 			lines := "controlPlaneEndpoint: " + strconv.Quote(in.reachable(m))
 			if !kubeadm.Since(m.API, "v1alpha3") {
 				lines = "api:\n  " + lines
 			}
-			findings = append(findings, at(m.endpoint(), drift.Finding{
-				Code: LoopbackEndpoint, Severity: severityFor(countOf(in.peers(m))), Fix: loopbackFix, Lines: lines,
+			findings = append(findings, at(m.endpoint(), finding.Finding{
+				Code: finding.LoopbackEndpoint, Severity: severityFor(countOf(in.peers(m))), Fix: loopbackFix, Lines: lines,
 				Message:  fmt.Sprintf("controlPlaneEndpoint is %s, so no other node can join", m.endpoint().Text()),
 				Evidence: why + ", and kubeadm hands this endpoint to every node that joins",
 			}))
@@ -80,8 +80,8 @@ func loopbackEndpoint(in *Input) (findings []drift.Finding) {
 			if !kubeadm.Since(m.API, "v1beta1") {
 				lines = fmt.Sprintf("discoveryTokenAPIServers: [%q]", in.reachable(m))
 			}
-			findings = append(findings, at(m.discovery(), drift.Finding{
-				Code: LoopbackEndpoint, Severity: drift.Error, Fix: loopbackFix, Lines: lines,
+			findings = append(findings, at(m.discovery(), finding.Finding{
+				Code: finding.LoopbackEndpoint, Severity: finding.Error, Fix: loopbackFix, Lines: lines,
 				Message: fmt.Sprintf("this node would look for the API server on itself, at %s", m.discovery().Text()), Evidence: why,
 			}))
 		}
@@ -89,11 +89,11 @@ func loopbackEndpoint(in *Input) (findings []drift.Finding) {
 	return findings
 }
 
-func loopbackClusterObject(in *Input) (findings []drift.Finding) {
+func loopbackClusterObject(in *Input) (findings []finding.Finding) {
 	for _, e := range in.Endpoints {
 		if why := in.whyLoopback(hostOf(e.Host.Text())); why != "" {
-			findings = append(findings, at(e.Host, drift.Finding{
-				Code: LoopbackEndpoint, Severity: severityFor(countOf(in.peers(&Machine{Object: e.Host, ClusterName: e.ClusterName}))), Fix: loopbackFix,
+			findings = append(findings, at(e.Host, finding.Finding{
+				Code: finding.LoopbackEndpoint, Severity: severityFor(countOf(in.peers(&Machine{Object: e.Host, ClusterName: e.ClusterName}))), Fix: loopbackFix,
 				Message: fmt.Sprintf("the Cluster's controlPlaneEndpoint is %s, so no other node can join", e.Host.Text()), Evidence: why,
 				Lines: "controlPlaneEndpoint:\n  host: CONTROL_PLANE_ADDRESS\n  port: 6443",
 			}))
@@ -102,7 +102,7 @@ func loopbackClusterObject(in *Input) (findings []drift.Finding) {
 	return findings
 }
 
-func duplicateNodeIP(in *Input) (findings []drift.Finding) {
+func duplicateNodeIP(in *Input) (findings []finding.Finding) {
 	for i, m := range in.Machines {
 		own, sharer := addresses(m.nodeIP().Text()), ""
 		if len(own) > 0 && m.Count > 1 {
@@ -121,15 +121,15 @@ func duplicateNodeIP(in *Input) (findings []drift.Finding) {
 		if advertised := addresses(m.advertised().Text()); len(advertised) > 0 && !slices.Contains(own, advertised[0]) {
 			address = advertised[0].String()
 		}
-		findings = append(findings, at(m.nodeIP(), drift.Finding{
-			Code: DuplicateNodeIP, Severity: drift.Error, Message: fmt.Sprintf("more than one node would register as %s", m.nodeIP().Text()),
+		findings = append(findings, at(m.nodeIP(), finding.Finding{
+			Code: finding.DuplicateNodeIP, Severity: finding.Error, Message: fmt.Sprintf("more than one node would register as %s", m.nodeIP().Text()),
 			Evidence: sharer + "; logs, exec and pod traffic would go to the wrong node", Fix: "give each machine its own node-ip", Lines: m.kubeletArgLines("node-ip", address),
 		}))
 	}
 	return findings
 }
 
-func severalInit(in *Input) (findings []drift.Finding) {
+func severalInit(in *Input) (findings []finding.Finding) {
 	for _, m := range in.Machines {
 		all := slices.DeleteFunc(in.peers(m), func(peer *Machine) bool { return !peer.inits() })
 		if !m.inits() || all[0] == m {
@@ -139,9 +139,9 @@ func severalInit(in *Input) (findings []drift.Finding) {
 		for _, peer := range all {
 			names = append(names, peer.Name)
 		}
-		findings = append(findings, at(m.where(), drift.Finding{
-			Code: SeveralInit, Severity: drift.Error, Message: fmt.Sprintf("%s would run `kubeadm init`, and so would %s", m.Name, all[0].Name),
-			Evidence: fmt.Sprintf("each of %s would found a cluster of its own, with its own CA", text.Some(names, 10)),
+		findings = append(findings, at(m.where(), finding.Finding{
+			Code: finding.SeveralInit, Severity: finding.Error, Message: fmt.Sprintf("%s would run `kubeadm init`, and so would %s", m.Name, all[0].Name),
+			Evidence: fmt.Sprintf("each of %s would found a cluster of its own, with its own CA", phrase.Some(names, 10)),
 			Fix:      "let just one run init, and have this one join; if they are separate clusters, give each its own cluster name",
 			Lines:    m.joinLines(in.reachable(all[0])),
 		}))
@@ -149,7 +149,7 @@ func severalInit(in *Input) (findings []drift.Finding) {
 	return findings
 }
 
-func kubeletNodeSetting(in *Input) (findings []drift.Finding) {
+func kubeletNodeSetting(in *Input) (findings []finding.Finding) {
 	for _, m := range in.Machines {
 		for _, setting := range []struct{ key, flag, effect string }{
 			{"address", "address", "its kubelet cannot listen there, and fails"},
@@ -161,8 +161,8 @@ func kubeletNodeSetting(in *Input) (findings []drift.Finding) {
 			if value.Text() == "" || setting.key != "providerID" && (len(addrs) == 0 || addrs[0].IsLoopback()) {
 				continue
 			}
-			findings = append(findings, at(value, drift.Finding{
-				Code: KubeletNodeSetting, Severity: drift.Error,
+			findings = append(findings, at(value, finding.Finding{
+				Code: finding.KubeletNodeSetting, Severity: finding.Error,
 				Message:  fmt.Sprintf("the cluster-wide KubeletConfiguration holds one node's %s, %s", setting.key, value.Text()),
 				Evidence: "kubeadm gives this document to every node that joins, and " + setting.effect,
 				Fix:      fmt.Sprintf("remove %s here, and set it for each node", setting.key), Lines: m.kubeletArgLines(setting.flag, value.Text()),

@@ -1,11 +1,10 @@
 package preflight
 
 import (
-	"context"
 	"slices"
 
+	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/kubeadm"
-	"github.com/imgprep/imgprep/internal/kubeadmbin"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/resolver"
 )
@@ -22,30 +21,31 @@ func (in *Input) Founder() *Machine {
 
 // AddDemands adds to Want the images that this host will ask for, whatever was planned: those of its
 // own kubeadm under the given config, and those of its static pods and the given add-ons.
-func (in *Input) AddDemands(ctx context.Context, arch string) error {
+func (in *Input) AddDemands(arch string, ask func(resolver.Question) ([]string, error)) error {
 	want := *in.Want
 	want.Images, in.Want = slices.Clone(want.Images), &want
-	demand := func(img resolver.Image) {
-		if i := slices.IndexFunc(want.Images, func(has lock.Image) bool { return has.Name == img.Name }); i < 0 {
-			want.Images = append(want.Images, lock.Unpinned(img))
+	require := func(img resolver.Image) {
+		if i := slices.IndexFunc(want.Images, func(has demand.Demand) bool { return has.Name == img.Name }); i < 0 {
+			want.Images = append(want.Images, demand.Demand{Entry: lock.NewEntry(img)})
 		} else if !want.Images[i].Required {
 			want.Images[i].Required, want.Images[i].Component = true, img.Component
 		}
 	}
 	for _, use := range in.Pods.Uses {
-		demand(resolver.Image{Name: use.Name, Component: resolver.Extra, Required: true, Reasons: []resolver.Reason{{Text: use.Object + " names it, at " + use.Pos.String()}}})
+		require(resolver.Image{Name: use.Name, Component: resolver.Extra, Required: true, Reasons: []resolver.Reason{{Text: use.Object + " names it, at " + use.Pos.String()}}})
 	}
-	req, known := in.kubeadmRequest(ctx, arch)
+	req, known := in.kubeadmRequest(arch)
 	if !known {
 		return nil
 	}
+	req.Ask = ask
 	plan, err := resolver.Resolve(req)
 	if err != nil {
 		return err
 	}
 	for _, img := range plan.Images {
 		if img.Required && img.Component != resolver.Sandbox {
-			demand(img)
+			require(img)
 		}
 	}
 	in.Covered = true
@@ -53,30 +53,20 @@ func (in *Input) AddDemands(ctx context.Context, arch string) error {
 }
 
 // kubeadmRequest is not known for a host without kubeadm, or if the plan had a config that is not given here.
-func (in *Input) kubeadmRequest(ctx context.Context, arch string) (req resolver.Request, known bool) {
+func (in *Input) kubeadmRequest(arch string) (req resolver.Request, known bool) {
 	founder := in.Founder()
-	if in.Host.Kubeadm == "" || founder == nil && in.Want.Request.Config != "" {
+	if in.Host.Kubeadm == "" || founder == nil && in.Want.FromConfig {
 		return req, false
 	}
 	req = resolver.Request{Kubeadm: in.Host.Kubeadm, Arch: []string{arch}, Role: in.Want.Role}
 	req.SandboxImage = "any" // The runtime is asked for that, so the data need not know it.
 	if founder == nil {
-		req.ImageRepository = in.Want.Request.ImageRepository
+		req.ImageRepository = in.Want.ImageRepository
 	} else {
 		req.Config, req.ConfigName = founder.File, founder.Name
 	}
 	if founder == nil || !kubeadm.IsExact(founder.Config.KubernetesVersion.Text()) {
 		req.Kubernetes = []string{in.Want.Kubernetes[max(0, slices.Index(in.Want.Kubeadm, in.Host.Kubeadm))]}
-	}
-	req.Ask = func(q resolver.Question) ([]string, error) {
-		if q.Known {
-			return nil, nil
-		}
-		binary, err := kubeadmbin.Open(ctx, "kubeadm")
-		if err != nil {
-			return nil, err
-		}
-		return binary.List(ctx, q)
 	}
 	return req, true
 }

@@ -7,10 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/kubeadm"
-	"github.com/imgprep/imgprep/internal/text"
-	"github.com/imgprep/imgprep/internal/workload"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
@@ -20,7 +19,7 @@ const clusterLabel = "cluster.x-k8s.io/cluster-name"
 type Files struct {
 	Machines []*Machine
 	// Pods are the add-ons' and the static pods'.
-	Pods workload.Scan
+	Pods addon.Scan
 	// Endpoints are the hosts in Cluster API's Cluster objects, by cluster.
 	Endpoints []Endpoint
 
@@ -105,7 +104,7 @@ func (f *Files) readObject(n yamldoc.Node) error {
 		return f.Pods.Add(n)
 	}
 	// A kind that was meant as one of these must not pass for another provider's, which is skipped.
-	kind, edits := text.Nearest(doc.Kind, clusterAPIKinds)
+	kind, edits := hint.Nearest(doc.Kind, clusterAPIKinds)
 	if edits > 0 && (edits <= 2 || !plainKind.MatchString(doc.Kind)) {
 		return n.Errorf("unknown kind %q", doc.Kind).Hint("it may be meant as %s", kind)
 	} else if edits > 0 {

@@ -16,10 +16,10 @@ import (
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/kubeadm"
 	"github.com/imgprep/imgprep/internal/kubeadmbin"
 	"github.com/imgprep/imgprep/internal/release"
-	"github.com/imgprep/imgprep/internal/text"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
@@ -147,9 +147,9 @@ func (f *Files) ReadStaticPods() (skipped []error) {
 			continue
 		}
 		path := filepath.Join(staticPodDir, entry.Name())
-		data, err := text.ReadFile(path, text.MaxSettings)
+		file, err := input.ReadFile(path, input.MaxSettings)
 		if err == nil {
-			err = f.Pods.Read(path, data)
+			err = f.Pods.Read(path, file.Data)
 		}
 		if err != nil {
 			skipped = append(skipped, err)

@@ -5,29 +5,10 @@ package preflight
 import (
 	"slices"
 
-	"github.com/imgprep/imgprep/internal/drift"
-	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/demand"
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
-
-// The codes of this package's findings.
-const (
-	LoopbackEndpoint   drift.Code = "loopback-endpoint"
-	NodeAddress        drift.Code = "node-address"
-	DuplicateNodeIP    drift.Code = "duplicate-node-ip"
-	SeveralInit        drift.Code = "several-init"
-	KubeletNodeSetting drift.Code = "kubelet-node-setting"
-	PullAlways         drift.Code = "pull-always"
-	VersionLookup      drift.Code = "version-lookup"
-	NoDefaultRoute     drift.Code = "no-default-route"
-	KubeadmVersion     drift.Code = "kubeadm-version"
-	KubeletVersion     drift.Code = "kubelet-version"
-)
-
-// Codes lists the codes of this package.
-var Codes = []drift.Code{
-	LoopbackEndpoint, NodeAddress, DuplicateNodeIP, SeveralInit, KubeletNodeSetting, PullAlways, VersionLookup, NoDefaultRoute, KubeadmVersion, KubeletVersion,
-}
 
 // Input is all that the rules see.
 type Input struct {
@@ -37,11 +18,11 @@ type Input struct {
 	Host *Host
 	Own  *Machine
 	// Want is what the node should hold. Covered: it includes what this host's kubeadm will ask for.
-	Want    *lock.Lock
+	Want    *demand.Set
 	Covered bool
 }
 
-type rule func(*Input) []drift.Finding
+type rule func(*Input) []finding.Finding
 
 var (
 	fileRules = []rule{loopbackEndpoint, loopbackClusterObject, duplicateNodeIP, severalInit, kubeletNodeSetting, pullAlways, kubeadmPulls, versionLookup}
@@ -49,7 +30,7 @@ var (
 )
 
 // Check applies the rules.
-func Check(in *Input) (findings []drift.Finding) {
+func Check(in *Input) (findings []finding.Finding) {
 	rules := fileRules
 	if in.Host != nil {
 		rules = slices.Concat(fileRules, hostRules)
@@ -61,7 +42,7 @@ func Check(in *Input) (findings []drift.Finding) {
 }
 
 // at gives a finding its place in a file.
-func at(n yamldoc.Node, f drift.Finding) drift.Finding {
+func at(n yamldoc.Node, f finding.Finding) finding.Finding {
 	f.File, f.Line = n.Pos().File, n.Pos().Line
 	return f
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/imgprep/imgprep/cache"
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/input"
 )
 
 // Defaults of Options.
@@ -26,8 +26,8 @@ const (
 // Options configure a Client. All are optional, though fetching needs Cache.
 type Options struct {
 	Cache   *cache.Cache
-	Mirrors []string // each FROM=TO
-	CAFile  string
+	Mirrors []string    // each FROM=TO
+	CA      *input.File // certificates to trust beside the system's
 	Offline bool
 	Jobs    int           // the most requests at once
 	Stall   time.Duration // how long a connection or a credential helper may be silent
@@ -63,7 +63,7 @@ func New(opts Options) (*Client, error) {
 		}
 		c.mirrors = append(c.mirrors, m)
 	}
-	roots, err := trust(opts.CAFile)
+	roots, err := trust(opts.CA)
 	if err != nil {
 		return nil, err
 	}
@@ -87,22 +87,18 @@ func New(opts Options) (*Client, error) {
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
 // trust adds a file's certificates to the system's. With no file it returns nil, for the system's.
-func trust(caFile string) (*x509.CertPool, error) {
-	if caFile == "" {
+func trust(ca *input.File) (*x509.CertPool, error) {
+	if ca == nil {
 		return nil, nil
-	}
-	data, err := text.ReadFile(caFile, text.MaxSettings)
-	if err != nil {
-		return nil, err
 	}
 	roots, err := x509.SystemCertPool()
 	if err != nil {
 		roots = x509.NewCertPool()
 	}
-	if cert, err := x509.ParseCertificate(data); err == nil { // DER, as Windows exports it
+	if cert, err := x509.ParseCertificate(ca.Data); err == nil { // DER, as Windows exports it
 		roots.AddCert(cert)
-	} else if !roots.AppendCertsFromPEM(text.Decode(data)) {
-		return nil, hint.Errorf("%s holds no certificate", caFile).Hint("give --ca-file the CA's certificate, as PEM or DER")
+	} else if !roots.AppendCertsFromPEM(input.Decode(ca.Data)) {
+		return nil, hint.Errorf("%s holds no certificate", ca.Name).Hint("give --ca-file the CA's certificate, as PEM or DER")
 	}
 	return roots, nil
 }

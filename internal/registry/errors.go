@@ -115,3 +115,12 @@ func advise(err error) error {
 	}
 	return hint.Wrap(err).Hint("run the command again later; it resumes where it stopped")
 }
+
+// IsNotFound reports whether a server answered that it has no such thing.
+func IsNotFound(err error) bool { return status(err) == http.StatusNotFound }
+
+// IsDenied reports whether the registry itself, and not a host that it redirected to, refused access.
+func IsDenied(err error) bool {
+	e, ok := errors.AsType[*statusError](err)
+	return ok && !e.redirected && (e.code == http.StatusUnauthorized || e.code == http.StatusForbidden)
+}

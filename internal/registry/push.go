@@ -16,6 +16,7 @@ import (
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/parallel"
+	"github.com/imgprep/imgprep/internal/progress"
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
@@ -31,7 +32,7 @@ type Pushing struct {
 	Uploads []Upload
 	// Layer returns a layer's bytes, or false if a delta leaves it to its base.
 	Layer    func(v1.Hash) (*io.SectionReader, bool)
-	Progress func(image string, size int64) func(done int64)
+	Progress progress.Tracker
 }
 
 // Pushed counts how the blobs got there.
@@ -62,7 +63,7 @@ func (c *Client) Push(ctx context.Context, p Pushing) (Pushed, error) {
 		for _, v := range u.Image.Variants {
 			for _, d := range append([]v1.Descriptor{v.Config.Descriptor}, v.Layers...) {
 				if blobs[d.Digest] == nil {
-					blobs[d.Digest] = p.outgoing(u.Image.Name, d, v.Config)
+					blobs[d.Digest] = p.outgoing(u.Image.Ref.String(), d, v.Config)
 					all = append(all, blobs[d.Digest])
 				}
 				blob := blobs[d.Digest]
@@ -192,4 +193,11 @@ func (c *Client) putManifests(ctx context.Context, repo *repository, u Upload) e
 		return put(whole.Digest.String(), whole)
 	}
 	return put(u.To.Tag, whole)
+}
+
+func about(image string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", image, err)
+	}
+	return nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/lock"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/phrase"
 )
 
 // contents is a bundle's lock, and what only the bundle knows.
@@ -24,7 +24,7 @@ func (p Printer) Bundle(b *bundle.Bundle) error {
 	}
 	l := b.Lock
 	return write(p, contents{b.Name(), b.Size(), b.Signer(), *l}, func(out *page) {
-		out.line("%s: %s, %s, format %d", b.Name(), text.Count(len(l.Images), "image"), Size(b.Size()), l.FormatVersion)
+		out.line("%s: %s, %s, format %d", b.Name(), phrase.Count(len(l.Images), "image"), phrase.Size(b.Size()), l.FormatVersion)
 		out.line("for Kubernetes %s (kubeadm %s), %s, %s", strings.Join(l.Kubernetes, ", "), strings.Join(l.Kubeadm, ", "), strings.Join(l.Arch, " and "), l.Role)
 		if l.Since != nil {
 			out.line("a delta: it builds on a bundle for %s", strings.Join(l.Since, ", "))
@@ -39,7 +39,7 @@ func (p Printer) Bundle(b *bundle.Bundle) error {
 			for _, platform := range img.Platforms {
 				arches, size = append(arches, platform.Arch), size+platform.Size
 			}
-			rows = append(rows, []string{img.Name, lock.Need(img.Required), strings.Join(arches, ","), Size(size), fmt.Sprintf("%.19s", img.Digest)})
+			rows = append(rows, []string{img.Name, lock.Need(img.Required), strings.Join(arches, ","), phrase.Size(size), fmt.Sprintf("%.19s", img.Digest)})
 		}
 		out.line("")
 		out.table(rows)
@@ -66,7 +66,7 @@ type verified struct {
 // Verified prints that a bundle is intact, and whether a trusted key signed it.
 func (p Printer) Verified(b *bundle.Bundle, trusted bool) error {
 	return write(p, verified{b.Name(), true, len(b.Images), b.Size(), b.Signer(), trusted}, func(out *page) {
-		out.line("%s is intact: %s, %s", b.Name(), text.Count(len(b.Images), "image"), Size(b.Size()))
+		out.line("%s is intact: %s, %s", b.Name(), phrase.Count(len(b.Images), "image"), phrase.Size(b.Size()))
 		if trusted {
 			out.line("signed with the trusted key %s", b.Signer())
 		} else if b.Signer() != "" {

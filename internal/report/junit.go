@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/imgprep/imgprep/internal/drift"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/escape"
+	"github.com/imgprep/imgprep/internal/finding"
 )
 
 type junitSuites struct {
@@ -37,14 +37,14 @@ type junitCase struct {
 }
 
 type junitFailure struct {
-	Type    drift.Code `xml:"type,attr"`
-	Message string     `xml:"message,attr"`
-	Details string     `xml:",chardata"`
+	Type    finding.Code `xml:"type,attr"`
+	Message string       `xml:"message,attr"`
+	Details string       `xml:",chardata"`
 }
 
 // writeJUnit makes a suite of each node, and a case of each finding. A node with no finding has one
 // case that passes, since a CI server takes an empty report for a broken job.
-func writeJUnit(w io.Writer, v Verdict) error {
+func writeJUnit(w io.Writer, v finding.Verdict) error {
 	const files = "files"
 	var names []string
 	for _, n := range v.Nodes {
@@ -53,9 +53,9 @@ func writeJUnit(w io.Writer, v Verdict) error {
 	cases := map[string][]junitCase{}
 	for _, f := range v.Findings {
 		name := cmp.Or(f.Node, files)
-		c := junitCase{Class: name, Name: string(f.Code) + ": " + text.Line(located(f)), File: f.File, Line: f.Line}
+		c := junitCase{Class: name, Name: string(f.Code) + ": " + escape.Line(located(f)), File: f.File, Line: f.Line}
 		if f.Fails(v.Strict) {
-			c.Failure = &junitFailure{f.Code, text.Line(f.Message), details(f)}
+			c.Failure = &junitFailure{f.Code, escape.Line(f.Message), details(f)}
 		} else {
 			c.Output = string(f.Severity) + "\n" + details(f)
 		}

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/load"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/phrase"
 )
 
 // Loaded prints what a load did to each image.
@@ -28,7 +28,7 @@ func (p Printer) Loaded(r *load.Result) error {
 		if r.DryRun {
 			out.line("dry run: nothing was changed")
 		} else if r.Ready {
-			out.line("ready: the kubelet will find %s in %s", text.Count(len(r.Images), "image"), r.Node.Describe())
+			out.line("ready: the kubelet will find %s in %s", phrase.Count(len(r.Images), "image"), r.Node.Describe())
 		}
 	})
 }

@@ -1,11 +1,9 @@
 package report
 
 import (
-	"github.com/dustin/go-humanize"
-
 	"github.com/imgprep/imgprep/cache"
 	"github.com/imgprep/imgprep/internal/lock"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/phrase"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -39,12 +37,9 @@ func (p Printer) Changes(changes lock.Changes) error {
 // Cache prints what the cache holds, or with another verb what was removed from it.
 func (p Printer) Cache(verb string, u cache.Usage) error {
 	return write(p, u, func(out *page) {
-		out.line("%s: %s %s and %s, %s", u.Dir, verb, text.Count(u.Blobs, "blob"), text.Count(u.Partial, "partial download"), Size(u.Bytes))
+		out.line("%s: %s %s and %s, %s", u.Dir, verb, phrase.Count(u.Blobs, "blob"), phrase.Count(u.Partial, "partial download"), phrase.Size(u.Bytes))
 	})
 }
-
-// Size writes a number of bytes for people.
-func Size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
 // Build describes this imgprep.
 type Build struct {

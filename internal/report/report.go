@@ -11,7 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/escape"
 )
 
 // Format is the value of -o on a command that reports.
@@ -36,7 +36,7 @@ type Printer struct {
 type page struct{ bytes.Buffer }
 
 func (p *page) line(format string, args ...any) {
-	p.WriteString(text.Line(fmt.Sprintf(format, args...)) + "\n")
+	p.WriteString(escape.Line(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // block writes several lines of text, each after the indent.
@@ -50,7 +50,7 @@ func (p *page) table(rows [][]string) {
 	w := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i, cell := range row {
-			row[i] = text.Line(cell)
+			row[i] = escape.Line(cell)
 		}
 		_, _ = fmt.Fprintln(w, strings.TrimRight(strings.Join(row, "\t"), "\t")) // A page is in memory.
 	}

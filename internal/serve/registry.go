@@ -23,13 +23,13 @@ import (
 // that path behind its host; and the one that kubeadm asks an imageRepository for.
 type Registry struct {
 	bundle  *bundle.Bundle
-	repos   map[string][]*oci.Image
+	repos   map[string][]*bundle.Member
 	catalog []string
 }
 
 // New serves a bundle that can seek.
 func New(b *bundle.Bundle) *Registry {
-	r := &Registry{bundle: b, repos: map[string][]*oci.Image{}}
+	r := &Registry{bundle: b, repos: map[string][]*bundle.Member{}}
 	own := map[string]bool{}
 	for i, img := range b.Images {
 		own[img.Ref.Path()] = true
@@ -93,7 +93,7 @@ func (r *Registry) serveRepository(w http.ResponseWriter, req *http.Request, pat
 }
 
 // serveManifest answers a tag with upstream's own index, so that a node records upstream's digest.
-func serveManifest(w http.ResponseWriter, req *http.Request, images []*oci.Image, name string) {
+func serveManifest(w http.ResponseWriter, req *http.Request, images []*bundle.Member, name string) {
 	var found []oci.Document
 	for _, img := range images {
 		if img.Ref.Tag == name {
@@ -116,7 +116,7 @@ func serveManifest(w http.ResponseWriter, req *http.Request, images []*oci.Image
 	}
 }
 
-func (r *Registry) serveBlob(w http.ResponseWriter, req *http.Request, images []*oci.Image, digest string) {
+func (r *Registry) serveBlob(w http.ResponseWriter, req *http.Request, images []*bundle.Member, digest string) {
 	const binary = "application/octet-stream"
 	for _, img := range images {
 		for _, v := range img.Variants {

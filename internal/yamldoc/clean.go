@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/input"
 )
 
 // jsonOnlyEscape matches the escapes that JSON has and the YAML parser lacks, and an escaped backslash.
@@ -14,7 +14,7 @@ var jsonOnlyEscape = regexp.MustCompile(`\\(\\|/|u[dD][89abAB]\w\w\\u[dD][c-fC-F
 // clean takes off what a paste puts around a document, and keeps the lines' numbers.
 func clean(data []byte) []byte {
 	around := func(line []byte) bool {
-		return bytes.HasPrefix(line, []byte("```")) || text.IsPrompt(string(line[:min(len(line), 200)]))
+		return bytes.HasPrefix(line, []byte("```")) || input.IsPrompt(string(line[:min(len(line), 200)]))
 	}
 	for start := 0; start < len(data); {
 		line, _, _ := bytes.Cut(data[start:], []byte("\n"))

@@ -13,7 +13,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/input"
 )
 
 // Limits on one document.
@@ -25,7 +25,7 @@ const (
 
 // Each decodes a file as people save it, and calls visit with every document that is not empty.
 func Each(file string, data []byte, visit func(Node) error) error {
-	data = clean(text.Decode(data))
+	data = clean(input.Decode(data))
 	dec := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		doc, err := next(dec, data, &origin{file: file})

@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/phrase"
 	"github.com/imgprep/imgprep/internal/ref"
-	"github.com/imgprep/imgprep/internal/release"
-	"github.com/imgprep/imgprep/internal/text"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -93,7 +92,7 @@ func (n *Nodes) state(name string) *node.State {
 func (n *Nodes) parse(name string) []string {
 	parsed, known := n.names[name]
 	if !known {
-		var img node.Image
+		var img node.StoredImage
 		img.AddName(name)
 		parsed, n.names[name] = img.Names, img.Names
 	}
@@ -113,10 +112,10 @@ func (n *Nodes) addNode(o *Object) {
 			s.Role = resolver.ControlPlane
 		}
 	}
-	if s.Runtime, s.RuntimeVersion, _ = strings.Cut(info.ContainerRuntimeVersion, "://"); s.Runtime == release.Containerd || s.Runtime == release.CRIO {
+	if s.Runtime, s.RuntimeVersion, _ = strings.Cut(info.ContainerRuntimeVersion, "://"); s.Capabilities().DefaultSandbox {
 		s.AssumeSandbox(s.Runtime, s.RuntimeVersion)
 	}
-	s.Images = make([]node.Image, len(o.Status.Images))
+	s.Images = make([]node.StoredImage, len(o.Status.Images))
 	for i, listed := range o.Status.Images {
 		s.Images[i].MoreNames = len(listed.Names) == maxNames
 		for _, name := range listed.Names {
@@ -153,7 +152,7 @@ func (n *Nodes) States() (states []*node.State, notes []string) {
 		}
 	}
 	if len(n.skipped) > 0 {
-		notes = []string{"skipped the nodes that do not run Linux: " + text.Some(slices.Sorted(maps.Keys(n.skipped)), 5)}
+		notes = []string{"skipped the nodes that do not run Linux: " + phrase.Some(slices.Sorted(maps.Keys(n.skipped)), 5)}
 	}
 	return states, notes
 }

@@ -11,9 +11,10 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/node/cluster"
-	"github.com/imgprep/imgprep/internal/text"
+	"github.com/imgprep/imgprep/internal/phrase"
 )
 
 // Reader gathers files. All but kubectl's objects describe one node.
@@ -46,7 +47,7 @@ var (
 func (r *Reader) Read(file string, data []byte) error {
 	r.file, r.rows, r.unread = file, 0, nil
 	r.begin("", "")
-	data = text.Decode(data)
+	data = input.Decode(data)
 	if bytes.IndexByte(data, 0x1b) >= 0 {
 		data = escapes.ReplaceAll(data, nil)
 	}
@@ -67,7 +68,7 @@ func (r *Reader) Read(file string, data []byte) error {
 			Hint("save the output of `crictl images`, `ctr -n k8s.io images ls`, `docker images` or `kubectl get nodes -o json`")
 	}
 	if len(r.unread) > 0 {
-		r.notes = append(r.notes, fmt.Sprintf("%s: skipped what is no image or container, at line %s", file, text.Some(r.unread, 5)))
+		r.notes = append(r.notes, fmt.Sprintf("%s: skipped what is no image or container, at line %s", file, phrase.Some(r.unread, 5)))
 	}
 	return nil
 }
@@ -118,7 +119,7 @@ func (r *Reader) row() {
 }
 
 // addImage joins the rows of one image, which a table has one a name.
-func (r *Reader) addImage(img node.Image) {
+func (r *Reader) addImage(img node.StoredImage) {
 	r.row()
 	if r.filter != "" {
 		r.host.Partial = r.filter

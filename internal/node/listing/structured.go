@@ -176,7 +176,7 @@ func (r *Reader) readRecord(rec record) {
 		r.readContainerRecord(rec)
 		return
 	}
-	img := node.Image{ID: node.ID(rec.ID), Arch: ref.NormalArch(cmp.Or(rec.Architecture, rec.Platform))}
+	img := node.StoredImage{ID: node.ID(rec.ID), Arch: ref.NormalArch(cmp.Or(rec.Architecture, rec.Platform))}
 	for _, name := range slices.Concat(rec.RepoTags, rec.RepoDigests, rec.Names, words{rec.Name, rec.Repository + ":" + rec.Tag, rec.Repository + "@" + rec.Digest}) {
 		if fullName(name) {
 			img.AddName(name)

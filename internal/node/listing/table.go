@@ -70,7 +70,7 @@ func (r *Reader) readImageRow(f []string) bool {
 	if len(f) > 1 && strings.HasPrefix(f[1], "#") {
 		f = f[:1]
 	}
-	var img node.Image
+	var img node.StoredImage
 	rest := f[1:]
 	switch name := strings.Trim(f[0], `"',`); {
 	case len(f) >= 3 && strings.HasPrefix(f[1], "application/vnd."): // ctr
@@ -102,7 +102,7 @@ func (r *Reader) readImageRow(f []string) bool {
 }
 
 // readDetails takes what it can from the words after an image's name.
-func (t table) readDetails(img *node.Image, words []string) {
+func (t table) readDetails(img *node.StoredImage, words []string) {
 	if len(words) == 0 {
 		return
 	}

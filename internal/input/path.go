@@ -1,0 +1,25 @@
+package input
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+)
+
+// Exists is false only if path is known to be absent. So a path that may not be looked at is opened,
+// and the error then gives the real cause.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// SameFile reports whether two paths are equal, or lead to one file.
+func SameFile(a, b string) bool {
+	if a == b {
+		return true
+	}
+
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

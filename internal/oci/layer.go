@@ -1,0 +1,37 @@
+package oci
+
+import (
+	"crypto/sha256"
+	"errors"
+	"hash"
+	"io"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+)
+
+// ErrMismatch is what a consumer of layers returns if it has hashed one itself, and found it wrong.
+var ErrMismatch = errors.New("the layer does not match its digest")
+
+// Layer is one layer's bytes, as their source has them. They are not verified unless read through Verified.
+type Layer struct {
+	v1.Descriptor
+	io.Reader
+}
+
+// Verified returns a reader that fails with ErrMismatch rather than give the last bytes of a wrong layer.
+func (l Layer) Verified() io.Reader { return &verifier{l, sha256.New(), l.Size} }
+
+type verifier struct {
+	layer Layer
+	hash  hash.Hash
+	left  int64
+}
+
+func (v *verifier) Read(p []byte) (int, error) {
+	n, err := v.layer.Read(p)
+	v.hash.Write(p[:n])
+	if v.left -= int64(n); v.left == 0 && Hash(v.hash.Sum(nil)) != v.layer.Digest {
+		return 0, ErrMismatch
+	}
+	return n, err
+}
