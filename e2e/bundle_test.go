@@ -57,7 +57,7 @@ func TestAbsentCoverImageIsLeftOut(t *testing.T) {
 		req.URL.Path = strings.Replace(req.URL.Path, "manifests/3.9", "manifests/absent", 1)
 		next.ServeHTTP(w, req)
 	}))
-	sh.Do(0, "imgprep lock --k8s v1.34.3").Says("warning: a cover image is left out: registry.k8s.io/pause:3.9 (not found)")
+	sh.Do(0, "imgprep lock --k8s v1.34.3").Warns("warning: a cover image is left out: registry.k8s.io/pause:3.9 (not found)")
 	sh.Do(0, "imgprep lock --check && imgprep pack && imgprep inspect").Says("left out: registry.k8s.io/pause:3.9")
 	sh.Do(2, "imgprep pack --k8s v1.34.3 --sandbox-image registry.k8s.io/pause:3.9").Refuses("pause:3.9", "404")
 }
@@ -65,7 +65,7 @@ func TestAbsentCoverImageIsLeftOut(t *testing.T) {
 func TestDamagedBundles(t *testing.T) {
 	sh, _ := packed(t, small)
 	sh.Do(0, "imgprep verify && gzip <bundle.tar | imgprep verify - && zstd -q bundle.tar && imgprep verify bundle.tar.zst").Says("intact")
-	sh.Do(0, "head -c 200000 bundle.tar >cut.tar && imgprep inspect cut.tar").Says(apiServer, "cut short")
+	sh.Do(0, "head -c 200000 bundle.tar >cut.tar && imgprep inspect cut.tar").Says(apiServer).Warns("cut short")
 	sh.Do(1, "imgprep verify cut.tar").Refuses("cut short")
 	sh.Do(1, "imgprep verify - <cut.tar").Refuses("cut short")
 	sh.Do(1, "cat bundle.tar bundle.tar | imgprep verify -").Refuses("data after its end")

@@ -32,7 +32,7 @@ func TestSandboxImageFromAnImportedFile(t *testing.T) {
 	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2})
 	dropIn := lab.Write(t, c.Dir+"/conf.d/pause.toml", "version = 2\n[plugins.'io.containerd.grpc.v1.cri']\nsandbox_image = 'registry.k8s.io/pause:3.9'\n")
 	lab.Write(t, c.Dir+"/config.toml", "imports = ['"+dropIn+"']\n"+lab.Read(t, c.Dir+"/config.toml"))
-	sh.Do(0, "imgprep load --dry-run").Says("is assumed")
+	sh.Do(0, "imgprep load --dry-run").Warns("is assumed")
 	c.Restart()
 	if got := decode[load.Result](t, sh.Do(0, "imgprep load -o json")).Node; got.Sandbox != "registry.k8s.io/pause:3.9" || got.SandboxAssumed {
 		t.Errorf("%+v", got)

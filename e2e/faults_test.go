@@ -213,7 +213,7 @@ func TestCredentialHelpers(t *testing.T) {
 				w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm="http://%s/token"`, req.Host))
 				w.WriteHeader(http.StatusUnauthorized)
 			}
-		})), "--stall-timeout 2s").Says(says)
+		})), "--stall-timeout 2s").Warns(says)
 	}
 }
 

@@ -171,8 +171,8 @@ func TestServe(t *testing.T) {
 		sh.Do(0, "crane digest %s; crane digest --platform linux/amd64 %[1]s", img.As).Says(l.Images[i].Digest.String(), l.Images[i].Platforms[0].Manifest.String())
 	}
 	sh.Do(0, "crane validate --platform linux/amd64 --remote %s/coredns:v1.12.1 && crane ls %[1]s/pause && crane catalog %[1]s", host).Says("3.10.1\n3.10.2\n3.6\n", "coredns/coredns")
-	sh.Do(1, "crane manifest %s/a/agent:1", host).Says("several registries")
-	sh.Do(1, "crane tag %s/etcd:3.6.5-0 other", host).Says("read-only")
+	sh.Do(1, "crane manifest %s/a/agent:1", host).Warns("several registries")
+	sh.Do(1, "crane tag %s/etcd:3.6.5-0 other", host).Warns("read-only")
 	sh.Mirror(plain.Registry).Do(0, "imgprep pack --k8s v1.34.3 --image quay.io/a/agent:1,ghcr.io/a/agent:1 --cache-dir fresh -o again.tar && cmp bundle.tar again.tar")
 
 	layer, err := lab.Noise(t, "base-amd64", 50_000).Digest()

@@ -17,7 +17,7 @@ func TestLockHoldsAMovedTag(t *testing.T) {
 	sh.Do(0, "imgprep lock && cmp imgprep.lock first.lock && tar -xOf before.tar imgprep.lock | cmp - first.lock")
 
 	moved := registry.Put(etcd, lab.Synthetic(t, 1000)(ref.Split(etcd)))
-	sh.Do(1, "imgprep lock --check").Refuses("1 tag moved", moved)
+	sh.Do(1, "imgprep lock --check").Refuses("1 tag moved").Says(moved)
 	sh.Do(0, "imgprep lock --check --offline")
 	sh.Do(0, "imgprep pack -o after.tar --cache-dir fresh && cmp before.tar after.tar")
 	sh.Do(0, "imgprep lock --keep && cmp imgprep.lock first.lock")
@@ -38,7 +38,7 @@ func TestStaleLock(t *testing.T) {
 
 	// The lock alone is a whole request.
 	sh.Do(0, "cd site && imgprep lock && cp imgprep.lock ..")
-	sh.Do(0, "imgprep pack && imgprep inspect").Says("the request is from imgprep.lock", "flannel:v1")
+	sh.Do(0, "imgprep pack && imgprep inspect").Warns("the request is from imgprep.lock").Says("flannel:v1")
 	sh.Do(0, "echo '<<<<<<< HEAD' >>imgprep.lock")
 	sh.Do(2, "imgprep pack").Refuses("imgprep.lock:")
 	sh.Do(0, "imgprep lock --k8s v1.34.3")

@@ -65,7 +65,7 @@ func TestBarePackTakesTheKubeadmOnPath(t *testing.T) {
 	sh, _ := world(t, small)
 	sh.Do(2, "imgprep pack").Refuses("--k8s")
 	sh.Set("PATH", lab.Kubeadm(t, "1.34.3")+":"+sh.Get("PATH"))
-	sh.Do(0, "imgprep pack -o bundle.tar").Says("the kubeadm on PATH, v1.34.3", "for Kubernetes v1.34.3")
+	sh.Do(0, "imgprep pack -o bundle.tar").Warns("the kubeadm on PATH, v1.34.3").Says("for Kubernetes v1.34.3")
 }
 
 func TestProgressBarsOnlyOnATerminal(t *testing.T) {

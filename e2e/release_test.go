@@ -29,7 +29,7 @@ func TestRelease(t *testing.T) {
 			registry.Fill("v1.34.3", lab.Synthetic(t, small))
 			sh := lab.NewShell(t, dir+"/usr/bin/imgprep").Mirror(registry.URL)
 			start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
-			sh.Do(0, "ldd $(which imgprep) || true").Says("not a dynamic executable")
+			sh.Do(0, "ldd $(which imgprep) || true").Warns("not a dynamic executable")
 			t.Log(sh.Do(0, "imgprep version").Says("release data").Out)
 			sh.Do(0, "imgprep list --k8s v1.34.3 && imgprep pack --k8s v1.34.3 && imgprep load && imgprep check --bundle bundle.tar").Says("ok: ")
 		})

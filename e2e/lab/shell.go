@@ -142,17 +142,29 @@ func (r Result) Exits(code int) Result {
 	return r
 }
 
-// Says requires each text in the output, on either stream.
+// Says requires each text on standard output.
 func (r Result) Says(texts ...string) Result {
+	r.t.Helper()
+	return r.require("standard output", r.Out, texts)
+}
+
+// Warns requires each text on standard error, where notes, warnings and errors go.
+func (r Result) Warns(texts ...string) Result {
+	r.t.Helper()
+	return r.require("standard error", r.Err, texts)
+}
+
+func (r Result) require(stream, output string, texts []string) Result {
+	r.t.Helper()
 	for _, text := range texts {
-		if r.t.Helper(); !strings.Contains(r.Out+r.Err, text) {
-			r.t.Fatalf("want %q from %s", text, r)
+		if !strings.Contains(output, text) {
+			r.t.Fatalf("want %q on the %s of %s", text, stream, r)
 		}
 	}
 	return r
 }
 
-// Omits requires each text to be absent.
+// Omits requires each text to be absent from both streams.
 func (r Result) Omits(texts ...string) Result {
 	for _, text := range texts {
 		if r.t.Helper(); strings.Contains(r.Out+r.Err, text) {
@@ -162,10 +174,10 @@ func (r Result) Omits(texts ...string) Result {
 	return r
 }
 
-// Refuses requires an error with the texts, and a hint.
+// Refuses requires an error with the texts, and a hint, on standard error.
 func (r Result) Refuses(texts ...string) Result {
 	r.t.Helper()
-	return r.Says("imgprep: error: ", "imgprep: hint: ").Says(texts...)
+	return r.Warns("imgprep: error: ", "imgprep: hint: ").Warns(texts...)
 }
 
 // Line is standard output without its line end.
