@@ -13,7 +13,6 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/parallel"
 	"github.com/imgprep/imgprep/internal/progress"
@@ -53,6 +52,21 @@ type outgoing struct {
 	err     error
 }
 
+// outgoingImage is an upload, and how it has fared.
+type outgoingImage struct {
+	Upload
+	repo *repository
+	top  oci.Document // what its name is to point at
+	err  error
+}
+
+// fail keeps the image's first error.
+func (img *outgoingImage) fail(err error) {
+	if img.err == nil {
+		img.err = err
+	}
+}
+
 // Push writes every blob, and then the manifests of each image whose blobs are all there. So no
 // name ever points at an image that cannot be pulled.
 func (c *Client) Push(ctx context.Context, p Pushing) (Pushed, error) {
@@ -78,13 +92,20 @@ func (c *Client) Push(ctx context.Context, p Pushing) (Pushed, error) {
 		all[i].err = c.spread(ctx, all[i], tally)
 		return nil
 	})
-	errs := parallel.Each(ctx, len(p.Uploads), c.Jobs, func(i int) error {
-		u := p.Uploads[i]
-		if failed := slices.IndexFunc(needs[i], func(blob *outgoing) bool { return blob.err != nil }); failed >= 0 {
-			return about(u.To.String(), needs[i][failed].err)
+
+	images := make([]*outgoingImage, len(p.Uploads))
+	for i, u := range p.Uploads {
+		images[i] = &outgoingImage{Upload: u, repo: repoOf(u), top: u.Image.Whole()}
+		for _, blob := range needs[i] {
+			images[i].fail(blob.err)
 		}
-		return about(u.To.String(), c.putManifests(ctx, repoOf(u), u))
-	})
+	}
+	c.pushManifests(ctx, images)
+
+	var errs []error
+	for _, img := range images {
+		errs = append(errs, about(img.To.String(), img.err))
+	}
 	tally.PlainHTTP = repoOf(p.Uploads[0]).plain.Load()
 	return tally.Pushed, errors.Join(errs...)
 }
@@ -166,33 +187,6 @@ type answer struct {
 	code     int
 	header   http.Header
 	location *url.URL // nil if there is none
-}
-
-func (c *Client) putManifests(ctx context.Context, repo *repository, u Upload) error {
-	put := func(name string, doc oci.Document) error {
-		return c.retry(ctx, repo, func() (bool, error) {
-			got, err := c.exchange(ctx, request{
-				repo: repo, method: http.MethodPut, tail: "manifests/" + name, scopes: []string{repo.pushScope()},
-				header: http.Header{"Content-Type": {string(doc.MediaType)}}, size: doc.Size, body: func() io.Reader { return bytes.NewReader(doc.Bytes) },
-			})
-			if stored := got.header.Get("Docker-Content-Digest"); err == nil && stored != "" && stored != doc.Digest.String() {
-				return false, permanent{hint.Errorf("%s rewrote the manifest %s as %s", repo.name, doc.Digest, stored).Hint("use a registry that keeps manifests as they are")}
-			}
-			return false, err
-		})
-	}
-	whole := u.Image.Whole()
-	for _, v := range u.Image.Variants {
-		if whole.MediaType.IsIndex() {
-			if err := put(v.Manifest.Digest.String(), v.Manifest); err != nil {
-				return fmt.Errorf("its manifest for %s: %w", v.Arch, err)
-			}
-		}
-	}
-	if u.To.Tag == "" {
-		return put(whole.Digest.String(), whole)
-	}
-	return put(u.To.Tag, whole)
 }
 
 func about(image string, err error) error {
