@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -10,7 +9,20 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
+
+// tokenFile gives each user a token that is the same as the user's name.
+const tokenFile = `admin,admin,1,system:masters
+nobody,nobody,2
+`
+
+// kubeconfig takes the server's URL and the CA's file.
+const kubeconfig = `current-context: admin
+clusters: [{name: lab, cluster: {server: %q, certificate-authority: %q}}]
+users: [{name: admin, user: {token: admin}}, {name: nobody, user: {token: nobody}}]
+contexts: [{name: admin, context: {cluster: lab, user: admin}}, {name: nobody, context: {cluster: lab, user: nobody}}]
+`
 
 // Cluster is a kube-apiserver with its etcd. It has no kubelet and no controllers.
 type Cluster struct {
@@ -24,43 +36,92 @@ type Cluster struct {
 // StartCluster starts an empty cluster.
 func StartCluster(t T) *Cluster {
 	t.Helper()
-	dir, cert, store, peer, address := Dir(t), NewCertificate(t), FreeAddress(t), FreeAddress(t), FreeAddress(t)
-	etcd := Start(t, exec.CommandContext(t.Context(), Tool(t, "etcd"), "--data-dir", dir+"/etcd", "--unsafe-no-fsync",
-		"--listen-client-urls", "http://"+store, "--advertise-client-urls", "http://"+store, "--listen-peer-urls", "http://"+peer))
-	etcd.Await(t, Listening("tcp", store))
-	host, port, _ := net.SplitHostPort(address)
-	server := Start(t, exec.CommandContext(t.Context(), Tool(t, "kube-apiserver"), "--etcd-servers", "http://"+store,
-		"--bind-address", host, "--advertise-address", host, "--secure-port", port, "--endpoint-reconciler-type", "none",
-		"--tls-cert-file", cert.File, "--tls-private-key-file", cert.KeyFile, "--authorization-mode", "RBAC",
-		"--token-auth-file", Write(t, dir+"/tokens", "admin,admin,1,system:masters\nnobody,nobody,2\n"), "--disable-admission-plugins", "ServiceAccount",
-		"--service-account-key-file", cert.KeyFile, "--service-account-signing-key-file", cert.KeyFile, "--service-account-issuer", "lab"))
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM([]byte(Read(t, cert.File)))
-	c := &Cluster{url: "https://" + address, t: t, client: &http.Client{Transport: &http.Transport{
-		TLSClientConfig: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}, MaxIdleConnsPerHost: 16,
-	}}}
-	c.Kubeconfig = Write(t, filepath.Join(dir, "kubeconfig"), fmt.Sprintf(`current-context: admin
-clusters: [{name: lab, cluster: {server: %q, certificate-authority: %q}}]
-users: [{name: admin, user: {token: admin}}, {name: nobody, user: {token: nobody}}]
-contexts: [{name: admin, context: {cluster: lab, user: admin}}, {name: nobody, context: {cluster: lab, user: nobody}}]
-`, c.url, cert.File))
-	server.Await(t, func() bool {
-		return c.send(http.MethodGet, "/readyz", "") == nil && c.send(http.MethodGet, "/api/v1/namespaces/kube-system", "") == nil
-	})
+
+	cert := NewCertificate(t)
+	address := FreeAddress(t)
+	server := startAPIServer(t, address, cert, startEtcd(t))
+
+	url := "https://" + address
+	c := &Cluster{
+		Kubeconfig: Write(t, filepath.Join(Dir(t), "kubeconfig"), fmt.Sprintf(kubeconfig, url, cert.File)),
+		url:        url,
+		client:     clientTrusting(t, cert),
+		t:          t,
+	}
+
+	// The server may be ready before it has made its namespaces.
+	for _, path := range []string{"/readyz", "/api/v1/namespaces/kube-system", "/api/v1/namespaces/default"} {
+		server.Await(t, func() bool { return c.send(http.MethodGet, path, "") == nil })
+	}
 	return c
 }
 
+// startEtcd returns the URL for its clients.
+func startEtcd(t T) string {
+	t.Helper()
+
+	address := FreeAddress(t)
+	url := "http://" + address
+
+	etcd := Start(t, exec.CommandContext(t.Context(), Tool(t, "etcd"),
+		"--data-dir", filepath.Join(Dir(t), "etcd"),
+		"--unsafe-no-fsync",
+		"--listen-client-urls", url,
+		"--advertise-client-urls", url,
+		"--listen-peer-urls", "http://"+FreeAddress(t),
+	))
+	etcd.Await(t, Listening("tcp", address))
+	return url
+}
+
+func startAPIServer(t T, address string, cert Certificate, etcdURL string) *Daemon {
+	t.Helper()
+
+	host, port, err := net.SplitHostPort(address)
+	Check(t, err)
+
+	return Start(t, exec.CommandContext(t.Context(), Tool(t, "kube-apiserver"),
+		"--etcd-servers", etcdURL,
+		"--bind-address", host,
+		"--advertise-address", host,
+		"--secure-port", port,
+		"--endpoint-reconciler-type", "none",
+		"--tls-cert-file", cert.File,
+		"--tls-private-key-file", cert.KeyFile,
+		"--authorization-mode", "RBAC",
+		"--token-auth-file", Write(t, filepath.Join(Dir(t), "tokens"), tokenFile),
+		"--disable-admission-plugins", "ServiceAccount",
+		"--service-account-key-file", cert.KeyFile,
+		"--service-account-signing-key-file", cert.KeyFile,
+		"--service-account-issuer", "lab",
+	))
+}
+
+func clientTrusting(t T, cert Certificate) *http.Client {
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(Read(t, cert.File)))
+
+	return &http.Client{Transport: &http.Transport{
+		TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+		MaxIdleConnsPerHost: 16,
+	}}
+}
+
+// send makes a request as the administrator.
 func (c *Cluster) send(method, path, body string) error {
-	req, err := http.NewRequestWithContext(c.t.Context(), method, c.url+path, bytes.NewBufferString(body))
+	req, err := http.NewRequestWithContext(c.t.Context(), method, c.url+path, strings.NewReader(body))
 	if err != nil {
 		return err
 	}
-	req.Header = http.Header{"Authorization": {"Bearer admin"}, "Content-Type": {"application/json"}}
+	req.Header.Set("Authorization", "Bearer admin")
+	req.Header.Set("Content-Type", "application/json")
+
 	resp, err := c.client.Do(req)
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
+
 	answer, err := io.ReadAll(resp.Body)
 	if resp.StatusCode/100 != 2 {
 		return fmt.Errorf("%s: %s", path, answer)
@@ -79,17 +140,48 @@ type Node struct {
 
 // Add creates a Node and its Pods.
 func (c *Cluster) Add(n Node) error {
-	var images bytes.Buffer
+	if err := c.send(http.MethodPost, "/api/v1/nodes", n.nodeJSON()); err != nil {
+		return err
+	}
+
+	for i := range n.Pods {
+		if err := c.send(http.MethodPost, "/api/v1/namespaces/kube-system/pods", n.podJSON(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n Node) nodeJSON() string {
+	const image = `{"names": ["example.com/by-digest@sha256:%064d", %q], "sizeBytes": 1000}`
+	const node = `{
+		"metadata": {"name": %q, "labels": {"node-role.kubernetes.io/%s": ""}},
+		"status": {
+			"images": [%s],
+			"nodeInfo": {
+				"operatingSystem": "linux", "architecture": %q, "containerRuntimeVersion": %q, "kubeletVersion": %q
+			}
+		}
+	}`
+
+	role := "worker"
+	if n.ControlPlane {
+		role = "control-plane"
+	}
+
+	var images []string
 	for i, name := range n.Images {
-		fmt.Fprintf(&images, `,{"names": ["example.com/by-digest@sha256:%064d", %q], "sizeBytes": 1000}`, i, name)
+		images = append(images, fmt.Sprintf(image, i, name))
 	}
-	role := map[bool]string{true: "control-plane", false: "worker"}[n.ControlPlane]
-	err := c.send(http.MethodPost, "/api/v1/nodes", fmt.Sprintf(`{"metadata": {"name": %q, "labels": {"node-role.kubernetes.io/%s": ""}}, "status": {"images": [%s],
-		"nodeInfo": {"operatingSystem": "linux", "architecture": %q, "containerRuntimeVersion": %q, "kubeletVersion": %q}}}`,
-		n.Name, role, bytes.TrimPrefix(images.Bytes(), []byte(",")), n.Arch, n.Runtime, n.Kubelet))
-	for i := 0; i < len(n.Pods) && err == nil; i++ {
-		err = c.send(http.MethodPost, "/api/v1/namespaces/kube-system/pods", fmt.Sprintf(
-			`{"metadata": {"name": "%s-%d"}, "spec": {"nodeName": %[1]q, "containers": [{"name": "main", "image": %[3]q}]}}`, n.Name, i, n.Pods[i]))
-	}
-	return err
+
+	return fmt.Sprintf(node, n.Name, role, strings.Join(images, ","), n.Arch, n.Runtime, n.Kubelet)
+}
+
+func (n Node) podJSON(i int) string {
+	const pod = `{
+		"metadata": {"name": "%s-%d"},
+		"spec": {"nodeName": %q, "containers": [{"name": "main", "image": %q}]}
+	}`
+
+	return fmt.Sprintf(pod, n.Name, i, n.Name, n.Pods[i])
 }

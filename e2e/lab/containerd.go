@@ -1,20 +1,19 @@
 package lab
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
+	"text/template"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	api "k8s.io/cri-api/pkg/apis/runtime/v1"
 )
 
-// The two containerds, as Tool finds them.
+// The two major versions of containerd, as Tool finds them.
 const (
 	Containerd1 = "containerd"
 	Containerd2 = "containerd2/containerd"
@@ -23,9 +22,9 @@ const (
 // ContainerdOptions change a containerd's settings. Only Binary is needed.
 type ContainerdOptions struct {
 	Binary      string
-	Root        string // a folder on another disk
-	Sandbox     string
-	Snapshotter string
+	Root        string // a directory on another disk
+	Sandbox     string // sandbox_image
+	Snapshotter string // by default overlayfs, where that works
 	NoCRI       bool
 	Discard     bool // discard_unpacked_layers
 }
@@ -34,100 +33,122 @@ type ContainerdOptions struct {
 type Containerd struct {
 	*Daemon
 	ContainerdOptions
-	Dir, Socket string
+	// Dir holds config.toml, certs.d and the state.
+	Dir    string
+	Socket string
 	// Images is its CRI, as the kubelet sees it.
 	Images api.ImageServiceClient
 	t      T
 }
 
+// containerdConfig is a template for a Containerd.
 const containerdConfig = `version = 2
-root = "ROOT"
-state = "DIR/state"
-disabled_plugins = ["io.containerd.internal.v1.opt", "io.containerd.nri.v1.nri", DISABLED]
+root = "{{.Root}}"
+state = "{{.Dir}}/state"
+disabled_plugins = [
+  "io.containerd.internal.v1.opt",
+  "io.containerd.nri.v1.nri",
+  {{if .NoCRI}}"io.containerd.grpc.v1.cri",{{end}}
+]
+
 [grpc]
-address = "DIR/containerd.sock"
+address = "{{.Socket}}"
+
 [plugins."io.containerd.grpc.v1.cri"]
 netns_mounts_under_state_dir = true
-SANDBOX
+{{with .Sandbox}}sandbox_image = "{{.}}"{{end}}
+
 [plugins."io.containerd.grpc.v1.cri".cni]
-conf_dir = "DIR/cni"
+conf_dir = "{{.Dir}}/cni"
+
 [plugins."io.containerd.grpc.v1.cri".registry]
-config_path = "DIR/certs.d"
+config_path = "{{.Dir}}/certs.d"
+
 [plugins."io.containerd.grpc.v1.cri".containerd]
-snapshotter = "SNAPSHOTTER"
-discard_unpacked_layers = DISCARD
-[plugins."io.containerd.cri.v1.images"] # containerd 2 does not take these from the lines above.
-snapshotter = "SNAPSHOTTER"
-discard_unpacked_layers = DISCARD
+snapshotter = "{{.Snapshotter}}"
+discard_unpacked_layers = {{.Discard}}
+
+# containerd 2 does not take these from the lines above.
+[plugins."io.containerd.cri.v1.images"]
+snapshotter = "{{.Snapshotter}}"
+discard_unpacked_layers = {{.Discard}}
 `
 
 // StartContainerd starts an empty containerd.
 func StartContainerd(t T, o ContainerdOptions) *Containerd {
 	t.Helper()
 	NeedRoot(t)
-	c := &Containerd{ContainerdOptions: o, Dir: Dir(t), t: t}
-	if c.Socket = filepath.Join(c.Dir, "containerd.sock"); c.Root == "" {
-		c.Root = filepath.Join(c.Dir, "root")
-	}
-	if c.Snapshotter == "" {
-		c.Snapshotter = snapshotterFor(c.Dir)
-	}
-	var sandbox, disabled string
-	if o.Sandbox != "" {
-		sandbox = fmt.Sprintf("sandbox_image = %q", o.Sandbox)
-	}
-	if o.NoCRI {
-		disabled = `"io.containerd.grpc.v1.cri"`
-	}
-	Write(t, filepath.Join(c.Dir, "config.toml"), strings.NewReplacer(
-		"ROOT", c.Root, "DIR", c.Dir, "DISABLED", disabled, "SANDBOX", sandbox, "SNAPSHOTTER", c.Snapshotter, "DISCARD", fmt.Sprint(o.Discard),
-	).Replace(containerdConfig))
-	c.Restart()
+
+	dir := Dir(t)
+	o.Root = cmp.Or(o.Root, filepath.Join(dir, "root"))
+	o.Snapshotter = cmp.Or(o.Snapshotter, snapshotterFor(dir))
+	c := &Containerd{ContainerdOptions: o, Dir: dir, Socket: filepath.Join(dir, "containerd.sock"), t: t}
+
+	var config strings.Builder
+	Check(t, template.Must(template.New("config").Parse(containerdConfig)).Execute(&config, c))
+	Write(t, c.configFile(), config.String())
+
+	c.start()
 	return c
 }
 
-// snapshotterFor is overlayfs, unless the folder is on one itself, as in a CI container.
 func snapshotterFor(dir string) string {
-	const overlayMagic = 0x794c7630
-	var fs syscall.Statfs_t
-	known, _ := os.ReadFile("/proc/filesystems")
-	if syscall.Statfs(dir, &fs) != nil || fs.Type == overlayMagic || !strings.Contains(string(known), "overlay") {
-		return "native"
+	if supportsOverlay(dir) {
+		return "overlayfs"
 	}
-	return "overlayfs"
+	return "native"
 }
 
-// Restart kills the daemon, if it runs, and starts it on the same folders.
-func (c *Containerd) Restart() {
+func (c *Containerd) configFile() string {
+	return filepath.Join(c.Dir, "config.toml")
+}
+
+// start returns once the daemon answers.
+func (c *Containerd) start() {
 	t := c.t
-	if t.Helper(); c.Daemon != nil {
-		c.Kill()
-	}
+	t.Helper()
+
 	// In a mount namespace of its own, a killed daemon leaves no mount behind.
-	cmd := exec.CommandContext(t.Context(), Tool(t, "unshare"), "--mount", Tool(t, c.Binary), "--config", filepath.Join(c.Dir, "config.toml"))
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, deadProxy...)
+	args := []string{"--mount", Tool(t, c.Binary), "--config", c.configFile()}
+	cmd := exec.CommandContext(t.Context(), Tool(t, "unshare"), args...)
+	cmd.Env = append(deadProxy(), "PATH="+os.Getenv("PATH"))
 	c.Daemon = Start(t, cmd)
 	c.Await(t, Listening("unix", c.Socket))
+
 	conn, err := grpc.NewClient("unix://"+c.Socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	Check(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	c.Images = api.NewImageServiceClient(conn)
+
+	// CRI refuses calls until it has read the store, which is some time after the socket opens.
 	c.Await(t, func() bool {
 		_, err := c.Images.ListImages(t.Context(), &api.ListImagesRequest{})
 		return err == nil || c.NoCRI
 	})
 }
 
-// Wipe starts the daemon again on empty folders.
-func (c *Containerd) Wipe() {
+// Restart kills the daemon, if it runs, and starts it on the same directories.
+func (c *Containerd) Restart() {
+	c.t.Helper()
 	c.Kill()
-	Check(c.t, errors.Join(os.RemoveAll(c.Root), os.RemoveAll(filepath.Join(c.Dir, "state"))))
-	c.Restart()
+	c.start()
+}
+
+// Wipe kills the daemon, and starts it on empty directories.
+func (c *Containerd) Wipe() {
+	c.t.Helper()
+	c.Kill()
+
+	Check(c.t, os.RemoveAll(c.Root))
+	Check(c.t, os.RemoveAll(filepath.Join(c.Dir, "state")))
+
+	c.start()
 }
 
 // Status asks for an image as the kubelet does, and returns nil if it is not there.
 func (c *Containerd) Status(name string) *api.Image {
 	c.t.Helper()
+
 	status, err := c.Images.ImageStatus(c.t.Context(), &api.ImageStatusRequest{Image: &api.ImageSpec{Image: name}})
 	Check(c.t, err)
 	return status.GetImage()
@@ -141,5 +162,6 @@ func (c *Containerd) Pull(name string, auth *api.AuthConfig) error {
 
 // Hosts writes the hosts.toml of a registry.
 func (c *Containerd) Hosts(host, content string) {
+	c.t.Helper()
 	Write(c.t, filepath.Join(c.Dir, "certs.d", host, "hosts.toml"), content)
 }

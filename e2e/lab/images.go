@@ -18,25 +18,48 @@ import (
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
+// The sizes of Synthetic's layers.
+const (
+	baseLayerSize = 50_000
+	tinyLayerSize = 2000
+)
+
 // Noise is a layer with one file of the given size. The seed decides its name and its bytes, which do not compress.
 func Noise(t T, seed string, size int64) v1.Layer {
 	t.Helper()
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) {
-		var head bytes.Buffer
-		err := tar.NewWriter(&head).WriteHeader(&tar.Header{Name: filepath.Base(seed), Size: size, Mode: 0o644})
-		noise := io.LimitReader(rand.NewChaCha8(sha256.Sum256([]byte(seed))), size)
-		return io.NopCloser(io.MultiReader(&head, noise, bytes.NewReader(make([]byte, 1024+(512-size%512)%512)))), err
-	}, tarball.WithCompressionLevel(gzip.NoCompression))
+
+	open := func() (io.ReadCloser, error) { return noiseTar(seed, size) }
+	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressionLevel(gzip.NoCompression))
 	Check(t, err)
 	return layer
+}
+
+// noiseTar makes the bytes as they are read, since a benchmark's layer has gigabytes.
+func noiseTar(seed string, size int64) (io.ReadCloser, error) {
+	const block = 512
+
+	var header bytes.Buffer
+	err := tar.NewWriter(&header).WriteHeader(&tar.Header{Name: filepath.Base(seed), Size: size, Mode: 0o644})
+	if err != nil {
+		return nil, err
+	}
+
+	content := io.LimitReader(rand.NewChaCha8(sha256.Sum256([]byte(seed))), size)
+	padding := (block - size%block) % block
+	trailer := bytes.NewReader(make([]byte, padding+2*block))
+
+	return io.NopCloser(io.MultiReader(&header, content, trailer)), nil
 }
 
 // Image makes a Docker image for an architecture.
 func Image(t T, arch string, config v1.Config, layers ...v1.Layer) v1.Image {
 	t.Helper()
+
 	config.Env = []string{"PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
-	img, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: arch, Config: config, RootFS: v1.RootFS{Type: "layers"}})
+	file := &v1.ConfigFile{OS: "linux", Architecture: arch, Config: config, RootFS: v1.RootFS{Type: "layers"}}
+	img, err := mutate.ConfigFile(empty.Image, file)
 	Check(t, err)
+
 	img, err = mutate.AppendLayers(img, layers...)
 	Check(t, err)
 	return img
@@ -44,15 +67,20 @@ func Image(t T, arch string, config v1.Config, layers ...v1.Layer) v1.Image {
 
 // Index lists images as upstream does: with arm64 as arm64/v8.
 func Index(t T, images ...v1.Image) v1.ImageIndex {
+	t.Helper()
+
 	index := mutate.IndexMediaType(empty.Index, types.DockerManifestList)
 	for _, img := range images {
 		config, err := img.ConfigFile()
 		Check(t, err)
+
 		platform := config.Platform()
 		if platform.Architecture == "arm64" {
 			platform.Variant = "v8"
 		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: img, Descriptor: v1.Descriptor{Platform: platform}})
+
+		entry := mutate.IndexAddendum{Add: img, Descriptor: v1.Descriptor{Platform: platform}}
+		index = mutate.AppendManifests(index, entry)
 	}
 	return index
 }
@@ -61,43 +89,73 @@ func Index(t T, images ...v1.Image) v1.ImageIndex {
 // layer, and have a layer of their own that for amd64 has the given size.
 func Synthetic(t T, size int64) func(ref.Name) v1.ImageIndex {
 	return func(name ref.Name) v1.ImageIndex {
-		var images []v1.Image
-		for _, arch := range []string{"amd64", "arm64", "s390x"} {
-			own, layers := int64(2000), []v1.Layer{}
-			if name.Program() != "pause" {
-				if layers = append(layers, Noise(t, "base-"+arch, 50_000)); arch == "amd64" {
-					own = size
-				}
-			}
-			images = append(images, Image(t, arch, v1.Config{}, append(layers, Noise(t, name.Program()+"-"+name.Tag+"-"+arch, own))...))
-		}
-		return Index(t, images...)
+		return Index(t,
+			syntheticImage(t, name, "amd64", size),
+			syntheticImage(t, name, "arm64", tinyLayerSize),
+			syntheticImage(t, name, "s390x", tinyLayerSize),
+		)
 	}
+}
+
+func syntheticImage(t T, name ref.Name, arch string, size int64) v1.Image {
+	seed := name.Program() + "-" + name.Tag + "-" + arch
+	if name.Program() == "pause" {
+		return Image(t, arch, v1.Config{}, Noise(t, seed, tinyLayerSize))
+	}
+	return Image(t, arch, v1.Config{}, BaseLayer(t, arch), Noise(t, seed, size))
+}
+
+// BaseLayer is the layer that Synthetic's images share.
+func BaseLayer(t T, arch string) v1.Layer {
+	t.Helper()
+	return Noise(t, "base-"+arch, baseLayerSize)
 }
 
 // Runnable returns stand-ins that hold the real programs, from the layers that e2e/guest/layers
 // wrote. Each index also has a platform that is never packed, as upstream's have.
 func Runnable(t T) func(ref.Name) v1.ImageIndex {
-	dir, layers := Tool(t, "layers"), map[string]v1.Layer{}
-	layer := func(name string) v1.Layer {
-		if layers[name] == nil {
-			l, err := tarball.LayerFromFile(filepath.Join(dir, name+".tar.gz"))
-			Check(t, err)
-			layers[name] = l
-		}
-		return layers[name]
-	}
+	files := layerFiles{t: t, dir: Tool(t, "layers"), opened: map[string]v1.Layer{}}
+
 	return func(name ref.Name) v1.ImageIndex {
-		program, config := name.Program(), v1.Config{Labels: map[string]string{"stand-in": name.Program() + ":" + name.Tag}}
-		stack := []v1.Layer{layer("base"), layer(program)}
-		switch program {
-		case "pause":
-			stack, config.Entrypoint = stack[1:], []string{"/pause"}
-		case "coredns":
-			config.Entrypoint = []string{"/coredns"}
-		case "kube-proxy":
-			stack = []v1.Layer{layer("base"), layer("net"), layer(program)}
+		program := name.Program()
+		config := v1.Config{Labels: map[string]string{"stand-in": program + ":" + name.Tag}}
+		if program == "pause" || program == "coredns" { // Their pods name no command.
+			config.Entrypoint = []string{"/" + program}
 		}
-		return Index(t, Image(t, "amd64", config, stack...), Image(t, "arm64", config, Noise(t, program, 100)))
+
+		return Index(t,
+			Image(t, "amd64", config, files.of(program)...),
+			Image(t, "arm64", config, Noise(t, program, 100)),
+		)
 	}
+}
+
+// layerFiles opens each file once, since that hashes all of it.
+type layerFiles struct {
+	t      T
+	dir    string
+	opened map[string]v1.Layer
+}
+
+// of returns the layers that a program needs to run.
+func (f layerFiles) of(program string) []v1.Layer {
+	switch program {
+	case "pause":
+		return []v1.Layer{f.open(program)}
+	case "kube-proxy":
+		return []v1.Layer{f.open("base"), f.open("net"), f.open(program)}
+	default:
+		return []v1.Layer{f.open("base"), f.open(program)}
+	}
+}
+
+func (f layerFiles) open(name string) v1.Layer {
+	if layer, ok := f.opened[name]; ok {
+		return layer
+	}
+
+	layer, err := tarball.LayerFromFile(filepath.Join(f.dir, name+".tar.gz"))
+	Check(f.t, err)
+	f.opened[name] = layer
+	return layer
 }

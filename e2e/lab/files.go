@@ -1,0 +1,41 @@
+package lab
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Dir makes a temporary directory. Its path is short, since that of a socket may have only some 100 bytes.
+func Dir(t T) string {
+	t.Helper()
+
+	dir, err := os.MkdirTemp("", "lab")
+	Check(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+// Write makes an executable file, and its directories, and returns its path.
+func Write(t T, path, content string) string {
+	t.Helper()
+	Check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+
+	// A child that a parallel test forked meanwhile would hold the file open, and running the file
+	// would then fail with "text file busy".
+	syscall.ForkLock.RLock()
+	err := os.WriteFile(path, []byte(content), 0o755)
+	syscall.ForkLock.RUnlock()
+
+	Check(t, err)
+	return path
+}
+
+// Read returns a file's content.
+func Read(t T, path string) string {
+	t.Helper()
+
+	data, err := os.ReadFile(path)
+	Check(t, err)
+	return string(data)
+}
