@@ -1,0 +1,4 @@
+k8s: v1.34.2
+sandbox-image: registry.k8s.io/pause:3.10.1
+arch: amd64
+image: [example.test/team/app:1]
