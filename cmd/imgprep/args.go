@@ -6,107 +6,165 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/imgprep/imgprep/internal/app"
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/hint"
 )
 
+const helpFlag = "--help"
+
 // flagsFirst puts a command's flags before its arguments, since urfave/cli stops reading flags at
 // the first argument. It refuses an unknown command or flag, and names the nearest one.
-func flagsFirst(app *cli.App, args []string) ([]string, error) {
-	out, rest := slices.Clone(args[:1]), args[1:]
+func flagsFirst(root *cli.App, args []string) ([]string, error) {
+	program, rest := args[0], args[1:]
 	if len(rest) == 0 {
 		return nil, hint.Errorf("no command is given").Hint("`imgprep help` lists the commands")
 	}
+
 	switch rest[0] {
 	case "--version", "-v", "-V":
-		return append(out, "version"), nil
-	case "--help", "-h", "help":
+		return []string{program, "version"}, nil
+	case helpFlag, "-h", "help":
 		if len(rest) == 1 {
-			return append(out, "--help"), nil
+			return []string{program, helpFlag}, nil
 		}
-		rest = append(slices.Clone(rest[1:]), "--help")
+		rest = append(slices.Clone(rest[1:]), helpFlag)
 	}
-	command := app.Command(rest[0])
+
+	command, words := findCommand(root, rest)
 	if command == nil {
-		return nil, unknownCommand(app, rest[0])
+		return nil, unknownCommand(root, rest[0])
 	}
-	out, rest = append(out, rest[0]), rest[1:]
-	if len(rest) > 0 && command.Command(rest[0]) != nil {
-		command, out, rest = command.Command(rest[0]), append(out, rest[0]), rest[1:]
+	head := append([]string{program}, rest[:words]...)
+
+	line := commandLine{command: command}
+	err := line.read(rest[words:])
+	if slices.Contains(line.flags, helpFlag) {
+		return append(head, helpFlag), nil
 	}
-	flags, plain, err := partFlags(command, rest)
-	if slices.Contains(flags, "--help") {
-		return append(out, "--help"), nil
+	if err != nil {
+		return nil, err
 	}
-	return slices.Concat(out, flags, []string{"--"}, plain), err
+	return slices.Concat(head, line.flags, []string{"--"}, line.arguments), nil
 }
 
-func unknownCommand(app *cli.App, word string) error {
+// findCommand returns the command or subcommand that args start with, and how many words name it.
+func findCommand(root *cli.App, args []string) (command *cli.Command, words int) {
+	command = root.Command(args[0])
+	if command != nil && len(args) > 1 && command.Command(args[1]) != nil {
+		return command.Command(args[1]), 2
+	}
+	return command, 1
+}
+
+func unknownCommand(root *cli.App, word string) error {
 	if strings.HasPrefix(word, "-") {
 		return hint.Errorf("the command must come before %s", word).Hint("`imgprep help` lists the commands")
 	}
+
 	var names []string
-	for _, command := range app.Commands {
+	for _, command := range root.Commands {
 		names = append(names, command.Name)
 	}
 	nearest, _ := hint.Nearest(word, names)
 	return hint.Errorf("unknown command %q", word).Hint("the nearest is %q; `imgprep help` lists them all", nearest)
 }
 
-func partFlags(command *cli.Command, args []string) (flags, plain []string, err error) {
-	takesValue, long := map[string]bool{}, []string{"help"}
-	for _, flag := range command.Flags {
-		_, isSwitch := flag.(*cli.BoolFlag)
-		for _, name := range flag.Names() {
-			takesValue[name] = !isSwitch
-		}
-		long = append(long, flag.Names()[0])
-	}
-	for i := 0; i < len(args); i++ {
-		arg := args[i]
-		name, _, inline := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-		needsValue, known := takesValue[name]
+// commandLine is the words after a command's name, sorted into flags and arguments.
+type commandLine struct {
+	command          *cli.Command
+	flags, arguments []string
+}
+
+func (l *commandLine) read(words []string) error {
+	for len(words) > 0 {
+		word := words[0]
 		switch {
-		case arg == "--":
-			return flags, append(plain, args[i+1:]...), nil
-		case arg == "-" || !strings.HasPrefix(arg, "-"):
-			plain = append(plain, arg)
-		case name == "h" || name == "help":
-			flags = append(flags, "--help")
-		case !known && takesValue["o"] && slices.Contains([]string{"-ojson", "-oyaml", "-o-"}, arg): // as kubectl takes them
-			flags = append(flags, "-o", arg[2:])
-		case !known:
-			nearest, _ := hint.Nearest(name, long)
-			if _, has := takesValue["k8s"]; has && strings.HasPrefix(name, "kubernetes") {
-				nearest = "k8s"
-			}
-			return flags, nil, hint.Errorf("%s has no flag --%s", command.Name, name).Hint("the nearest is --%s; --help lists them all", nearest)
-		case !needsValue || inline:
-			flags = append(flags, arg)
-		case i+1 == len(args) || strings.HasPrefix(args[i+1], "--"):
-			return flags, nil, hint.Errorf("%s needs a value", arg).Hint("`imgprep %s --help` says what it takes", command.Name)
+		case word == "--":
+			l.arguments = append(l.arguments, words[1:]...)
+			return nil
+		case word == "-" || !strings.HasPrefix(word, "-"):
+			l.arguments = append(l.arguments, word)
+			words = words[1:]
 		default:
-			flags = append(flags, arg, args[i+1])
-			i++
+			used, err := l.readFlag(words)
+			if err != nil {
+				return err
+			}
+			words = words[used:]
 		}
 	}
-	return flags, plain, nil
+	return nil
+}
+
+// joinedOutputs are the spellings of -o that people bring from kubectl.
+var joinedOutputs = []string{"-ojson", "-oyaml", "-o-"}
+
+// readFlag takes the flag that words start with, and returns how many words that was.
+func (l *commandLine) readFlag(words []string) (used int, err error) {
+	word := words[0]
+	name, _, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
+	flag := l.findFlag(name)
+	_, isSwitch := flag.(*cli.BoolFlag)
+
+	switch {
+	case name == "h" || name == "help":
+		l.flags = append(l.flags, helpFlag)
+	case slices.Contains(joinedOutputs, word) && l.findFlag("o") != nil:
+		l.flags = append(l.flags, "-o", strings.TrimPrefix(word, "-o"))
+	case flag == nil:
+		return 0, l.unknownFlag(name)
+	case isSwitch || hasValue:
+		l.flags = append(l.flags, word)
+	case len(words) == 1 || strings.HasPrefix(words[1], "--"):
+		return 0, hint.Errorf("%s needs a value", word).Hint("`imgprep %s --help` says what it takes", l.command.Name)
+	default:
+		l.flags = append(l.flags, word, words[1])
+		return 2, nil
+	}
+	return 1, nil
+}
+
+// findFlag returns nil if the command has no flag of that name.
+func (l *commandLine) findFlag(name string) cli.Flag {
+	for _, flag := range l.command.Flags {
+		if slices.Contains(flag.Names(), name) {
+			return flag
+		}
+	}
+	return nil
+}
+
+func (l *commandLine) unknownFlag(name string) error {
+	names := []string{"help"}
+	for _, flag := range l.command.Flags {
+		names = append(names, flag.Names()[0])
+	}
+
+	nearest, _ := hint.Nearest(name, names)
+	if strings.HasPrefix(name, "kubernetes") && l.findFlag("k8s") != nil {
+		nearest = "k8s"
+	}
+	return hint.Errorf("%s has no flag --%s", l.command.Name, name).
+		Hint("the nearest is --%s; --help lists them all", nearest)
 }
 
 // wantArgs requires between least and most arguments.
 func wantArgs(c *cli.Context, least, most int) error {
 	if c.NArg() < least {
-		return usageError(c, "an argument is missing")
-	} else if c.NArg() > most {
-		return usageError(c, "unexpected argument %q", c.Args().Get(most))
+		return app.UsageErrorf("an argument is missing")
+	}
+	if c.NArg() > most {
+		return app.UsageErrorf("unexpected argument %q", c.Args().Get(most))
 	}
 	return nil
 }
 
-// openBundle opens the bundle that is the command's one argument, or the default one.
-func openBundle(c *cli.Context) (*bundle.Bundle, error) {
-	if err := wantArgs(c, 0, 1); err != nil {
-		return nil, err
+// bundleArg is the command's one optional argument. An empty one, as an unset shell variable gives,
+// does not mean the default bundle.
+func bundleArg(c *cli.Context) (string, error) {
+	if c.NArg() == 0 {
+		return bundle.DefaultName, nil
 	}
-	return bundle.Open(c.Context, stdin, append(c.Args().Slice(), bundle.DefaultName)[0])
+	return c.Args().First(), wantArgs(c, 1, 1)
 }

@@ -6,64 +6,70 @@ import (
 	"time"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/imgprep/imgprep/internal/app"
 )
 
-func cacheCommand() *cli.Command {
+func (p *program) cacheCommand() *cli.Command {
+	prune := &cli.Command{
+		Name:  "prune",
+		Usage: "empty the cache, or remove what has not been used recently",
+		Flags: []cli.Flag{
+			formatFlag(),
+			cacheDirFlag(),
+			ownFlags.text("older-than", "remove only what was last used longer ago than `AGE`, such as 30d or 12h"),
+		},
+		Action: p.pruneCache,
+	}
+
 	return &cli.Command{
-		Name:   "cache",
-		Usage:  "show what the cache holds",
-		Flags:  []cli.Flag{formatFlag(), cacheDirFlag()},
-		Action: showCache,
-		Subcommands: []*cli.Command{{
-			Name:   "prune",
-			Usage:  "empty the cache, or remove what has not been used of late",
-			Flags:  []cli.Flag{formatFlag(), cacheDirFlag(), own.text("older-than", "remove only what was last used longer ago than `AGE`, such as 30d or 12h")},
-			Action: pruneCache,
-		}},
+		Name:        "cache",
+		Usage:       "show what the cache holds",
+		Flags:       []cli.Flag{formatFlag(), cacheDirFlag()},
+		Action:      p.showCache,
+		Subcommands: []*cli.Command{prune},
 	}
 }
 
-func showCache(c *cli.Context) error {
+func (p *program) showCache(c *cli.Context) error {
 	if err := wantArgs(c, 0, 0); err != nil {
 		return err
 	}
-	blobs, err := openCache(c)
+
+	usage, err := p.app.CacheUsage(c.Context, c.String("cache-dir"))
 	if err != nil {
 		return err
 	}
-	defer blobs.Close()
-	usage, err := blobs.Usage()
-	if err != nil {
-		return err
-	}
-	return printer(c).Cache("holds", usage)
+	return p.printer(formatOf(c)).Cache("holds", usage)
 }
 
-func pruneCache(c *cli.Context) error {
+func (p *program) pruneCache(c *cli.Context) error {
 	if err := wantArgs(c, 0, 0); err != nil {
 		return err
 	}
 	age, ok := parseAge(c.String("older-than"))
 	if !ok {
-		return usageError(c, "--older-than %s is not an age such as 30d or 12h", c.String("older-than"))
+		return app.UsageErrorf("--older-than %s is not an age such as 30d or 12h", c.String("older-than"))
 	}
-	blobs, err := openCache(c)
+
+	removed, err := p.app.PruneCache(c.Context, c.String("cache-dir"), age)
 	if err != nil {
 		return err
 	}
-	defer blobs.Close()
-	removed, err := blobs.Prune(time.Now().Add(-age))
-	if err != nil {
-		return err
-	}
-	return printer(c).Cache("removed", removed)
+	return p.printer(formatOf(c)).Cache("removed", removed)
 }
 
-func parseAge(s string) (time.Duration, bool) {
-	if days, isDays := strings.CutSuffix(s, "d"); isDays {
-		n, err := strconv.ParseUint(days, 10, 16)
-		return time.Duration(n) * 24 * time.Hour, err == nil
+// parseAge reads a Go duration, or a number of days. An empty age is zero.
+func parseAge(s string) (age time.Duration, ok bool) {
+	if s == "" {
+		return 0, true
 	}
+
+	if number, isDays := strings.CutSuffix(s, "d"); isDays {
+		days, err := strconv.ParseUint(number, 10, 16)
+		return time.Duration(days) * 24 * time.Hour, err == nil
+	}
+
 	age, err := time.ParseDuration(s)
-	return age, s == "" || err == nil && age >= 0
+	return age, err == nil && age >= 0
 }

@@ -6,53 +6,15 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/imgprep/imgprep/internal/app"
 )
 
-func completionCommand() *cli.Command {
-	return &cli.Command{
-		Name:        "completion",
-		Usage:       "print the completion script for a shell",
-		ArgsUsage:   "bash|zsh|fish",
-		Description: "For this shell alone: source <(imgprep completion bash)",
-		Action: func(c *cli.Context) (err error) {
-			if err := wantArgs(c, 1, 1); err != nil {
-				return err
-			}
-			var script string
-			switch shell := c.Args().First(); shell {
-			case "bash":
-				script = bashCompletion(newApp())
-			case "zsh":
-				script = "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion(newApp())
-			case "fish":
-				script, err = c.App.ToFishCompletion()
-			default:
-				err = usageError(c, "unknown shell %q", shell)
-			}
-			if err == nil {
-				_, err = io.WriteString(c.App.Writer, script)
-			}
-			return err
-		},
-	}
-}
+// zshPrelude lets zsh use bash's script.
+const zshPrelude = "autoload -U +X bashcompinit && bashcompinit\n"
 
-// bashCompletion holds the words itself. urfave/cli's way runs the command line that is being
-// typed, which for load or prune is too near to doing it.
-func bashCompletion(app *cli.App) string {
-	var names []string
-	var cases strings.Builder
-	for _, command := range app.VisibleCommands() {
-		var words []string
-		for _, one := range append([]*cli.Command{command}, command.Subcommands...) {
-			for _, flag := range one.Flags {
-				words = append(words, "--"+flag.Names()[0])
-			}
-		}
-		names = append(names, command.Name)
-		fmt.Fprintf(&cases, "    %s) words=%q ;;\n", command.Name, strings.Join(words, " "))
-	}
-	return fmt.Sprintf(`_imgprep() {
+// bashTemplate takes the commands' names, and one case for each command's flags.
+const bashTemplate = `_imgprep() {
   local word=${COMP_WORDS[COMP_CWORD]} words=
   if ((COMP_CWORD == 1)); then
     words=%q
@@ -63,5 +25,64 @@ func bashCompletion(app *cli.App) string {
   COMPREPLY=($(compgen -W "$words" -- "$word"))
 }
 complete -o default -F _imgprep imgprep
-`, strings.Join(names, " "), cases.String())
+`
+
+func (p *program) completionCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "completion",
+		Usage:       "print the completion script for a shell",
+		ArgsUsage:   "bash|zsh|fish",
+		Description: "To use it in the current shell: source <(imgprep completion bash)",
+		Action:      p.completion,
+	}
+}
+
+func (p *program) completion(c *cli.Context) error {
+	if err := wantArgs(c, 1, 1); err != nil {
+		return err
+	}
+
+	script, err := p.completionScript(c.Args().First())
+	if err != nil {
+		return err
+	}
+
+	_, err = io.WriteString(p.stdout, script)
+	return err
+}
+
+func (p *program) completionScript(shell string) (string, error) {
+	root := p.newCLI()
+	switch shell {
+	case "bash":
+		return bashCompletion(root), nil
+	case "zsh":
+		return zshPrelude + bashCompletion(root), nil
+	case "fish":
+		root.Setup() // It adds the help command.
+		return root.ToFishCompletion()
+	}
+	return "", app.UsageErrorf("unknown shell %q", shell)
+}
+
+// bashCompletion lists the words in the script. urfave/cli's own script runs the command line that is
+// being typed, which is too risky for load or prune.
+func bashCompletion(root *cli.App) string {
+	var names []string
+	var cases strings.Builder
+	for _, command := range root.VisibleCommands() {
+		names = append(names, command.Name)
+		fmt.Fprintf(&cases, "    %s) words=%q ;;\n", command.Name, strings.Join(flagWords(command), " "))
+	}
+	return fmt.Sprintf(bashTemplate, strings.Join(names, " "), cases.String())
+}
+
+func flagWords(top *cli.Command) []string {
+	var words []string
+	for _, command := range withSubcommands(top) {
+		for _, flag := range command.Flags {
+			words = append(words, "--"+flag.Names()[0])
+		}
+	}
+	return words
 }

@@ -3,52 +3,83 @@ package main
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/project"
 	"github.com/imgprep/imgprep/internal/report"
 )
 
-// group is a heading of the help. The empty one is for a command's own flags.
-type group string
+// flagGroup is a heading of the help. Its methods make flags that each have an environment variable.
+type flagGroup string
 
 const (
-	own           group = ""
-	requestGroup  group = "Request"
-	registryGroup group = "Registry"
-	nodeGroup     group = "Node"
+	ownFlags      flagGroup = "" // a command's own flags have no heading
+	requestGroup  flagGroup = "Request"
+	registryGroup flagGroup = "Registry"
+	nodeGroup     flagGroup = "Node"
 )
 
-func variable(flag string) []string {
-	return []string{"IMGPREP_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))}
+func variableFor(flag string) string {
+	return "IMGPREP_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-func (g group) text(name, usage string) *cli.StringFlag {
-	return &cli.StringFlag{Name: name, Usage: usage, Category: string(g), EnvVars: variable(name)}
+func (g flagGroup) text(name, usage string) *cli.StringFlag {
+	return g.textOr(name, "", usage)
 }
 
-func (g group) textOr(name, value, usage string) *cli.StringFlag {
-	flag := g.text(name, usage)
-	flag.Value = value
-	return flag
-}
-
-func (g group) list(name, usage string) cli.Flag {
-	return &cli.StringSliceFlag{Name: name, Usage: usage, Category: string(g), EnvVars: variable(name), KeepSpace: true}
-}
-
-func (g group) toggle(name, usage string) cli.Flag {
-	return &cli.BoolFlag{Name: name, Usage: usage, Category: string(g), EnvVars: variable(name), DisableDefaultText: true}
-}
-
-// items returns a list flag's values, parted at commas unless they are paths.
-func items(c *cli.Context, name string) (values []string) {
-	for _, value := range c.StringSlice(name) {
-		values = append(values, project.SplitList(name, value)...)
+func (g flagGroup) textOr(name, value, usage string) *cli.StringFlag {
+	return &cli.StringFlag{
+		Name: name, Usage: usage, Category: string(g), EnvVars: []string{variableFor(name)}, Value: value,
 	}
-	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
+}
+
+func (g flagGroup) list(name, usage string) cli.Flag {
+	return &cli.StringSliceFlag{
+		Name: name, Usage: usage, Category: string(g), EnvVars: []string{variableFor(name)}, KeepSpace: true,
+	}
+}
+
+func (g flagGroup) toggle(name, usage string) cli.Flag {
+	return &cli.BoolFlag{
+		Name: name, Usage: usage, Category: string(g), EnvVars: []string{variableFor(name)}, DisableDefaultText: true,
+	}
+}
+
+func (g flagGroup) number(name string, value int, usage string) cli.Flag {
+	return &cli.IntFlag{
+		Name: name, Usage: usage, Category: string(g), EnvVars: []string{variableFor(name)}, Value: value,
+	}
+}
+
+func (g flagGroup) duration(name string, value time.Duration, usage string) cli.Flag {
+	return &cli.DurationFlag{
+		Name: name, Usage: usage, Category: string(g), EnvVars: []string{variableFor(name)}, Value: value,
+	}
+}
+
+// listValues returns the items of a list flag, without the empty ones.
+func listValues(c *cli.Context, name string, split func(string) []string) []string {
+	var items []string
+	for _, value := range c.StringSlice(name) {
+		items = append(items, split(value)...)
+	}
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+}
+
+// whole is the split of a list of paths, which may hold commas.
+func whole(value string) []string {
+	return []string{value}
+}
+
+// outputFileFlag is -o on a command that writes a file. It has a variable of its own, since
+// IMGPREP_OUTPUT is the other commands' format.
+func outputFileFlag(value, variable, usage string) cli.Flag {
+	flag := ownFlags.textOr("output", value, usage)
+	flag.Aliases = []string{"o"}
+	flag.EnvVars = []string{variable}
+	return flag
 }
 
 // formatFlag is -o on a command that reports.
@@ -57,19 +88,19 @@ func formatFlag(more ...report.Format) cli.Flag {
 	for _, format := range append([]report.Format{report.Text, report.JSON, report.YAML}, more...) {
 		names = append(names, string(format))
 	}
-	flag := own.textOr("output", names[0], "print as `FORMAT`: "+strings.Join(names, ", "))
+	choices := strings.Join(names, ", ")
+
+	flag := ownFlags.textOr("output", string(report.Text), "print as `FORMAT`: "+choices)
 	flag.Aliases = []string{"o"}
 	flag.Action = func(_ *cli.Context, value string) error {
-		if value != "" && !slices.Contains(names, strings.ToLower(value)) {
-			return hint.Errorf("unknown format %q", value).Hint("here -o takes %s; to write a file, use >", strings.Join(names, ", "))
+		if value == "" || slices.Contains(names, strings.ToLower(value)) {
+			return nil
 		}
-		return nil
+		return hint.Errorf("unknown format %q", value).Hint("here -o takes %s; to write a file, use >", choices)
 	}
 	return flag
 }
 
-// printer takes the progress bars away, as a result is about to be printed.
-func printer(c *cli.Context) report.Printer {
-	stderr.EndProgress()
-	return report.Printer{To: c.App.Writer, Format: report.Format(strings.ToLower(c.String("output")))}
+func formatOf(c *cli.Context) report.Format {
+	return report.Format(strings.ToLower(c.String("output")))
 }

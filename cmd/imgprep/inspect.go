@@ -6,22 +6,25 @@ import (
 	"github.com/imgprep/imgprep/internal/report"
 )
 
-func inspectCommand() *cli.Command {
+func (p *program) inspectCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "inspect",
-		Usage:     "show what a bundle holds, from its head alone",
+		Usage:     "show what a bundle holds, without reading its layers",
 		ArgsUsage: "[BUNDLE]",
 		Flags:     []cli.Flag{formatFlag(report.CycloneDX)},
-		Action: func(c *cli.Context) error {
-			b, err := openBundle(c)
-			if err != nil {
-				return err
-			}
-			defer b.Close()
-			if err := b.CheckFrame(); err != nil {
-				stderr.Warn("%v", err)
-			}
-			return printer(c).Bundle(b)
-		},
+		Action:    p.inspect,
 	}
+}
+
+func (p *program) inspect(c *cli.Context) error {
+	path, err := bundleArg(c)
+	if err != nil {
+		return err
+	}
+
+	b, err := p.app.Inspect(c.Context, path)
+	if err != nil {
+		return err
+	}
+	return p.printer(formatOf(c)).Bundle(b)
 }

@@ -9,68 +9,100 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-func manualCommand() *cli.Command {
+const (
+	markdownHead = "# Command reference\n\n<!-- Written by `make docs`. -->\n\n"
+	manPageHead  = "%% imgprep 1\n\n# NAME\n\nimgprep - %s\n\n# DESCRIPTION\n\n"
+
+	flagRules = "Flags work before or after arguments. " +
+		"Each has an environment variable: `--cache-dir` is `IMGPREP_CACHE_DIR`.\n" +
+		"A flag that takes a list may be repeated, and unless it takes paths, its value may be comma-separated.\n"
+)
+
+func (p *program) manualCommand() *cli.Command {
 	return &cli.Command{
-		Name:  "manual",
-		Usage: "print the command reference, as a manual page",
-		Flags: []cli.Flag{own.toggle("markdown", "print it as Markdown")},
-		Action: func(c *cli.Context) error {
-			page := []byte("# Command reference\n\n<!-- Written by `make docs`. -->\n\n" + reference(newApp()))
-			if !c.Bool("markdown") {
-				page = md2man.Render([]byte("% imgprep 1\n\n# NAME\n\nimgprep - " + c.App.Usage + "\n\n# DESCRIPTION\n\n" + reference(newApp())))
-			}
-			_, err := c.App.Writer.Write(page)
-			return err
-		},
+		Name:   "manual",
+		Usage:  "print the command reference, as a man page",
+		Flags:  []cli.Flag{ownFlags.toggle("markdown", "print it as Markdown")},
+		Action: p.manual,
 	}
 }
 
-// reference describes each command with its own flags, and then once each the flags that several share.
-func reference(app *cli.App) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "`%s`\n\n%s\n\n", app.UsageText, app.Description)
-	out.WriteString("Flags work before or after arguments. Each has a variable: `--cache-dir` is `IMGPREP_CACHE_DIR`.\n" +
-		"A flag that takes a list may be repeated, and unless it takes paths, it is also parted at commas.\n")
-	shared := map[group][]string{}
-	for _, top := range app.VisibleCommands() {
-		for _, command := range append([]*cli.Command{top}, top.Subcommands...) {
-			usage := strings.ToUpper(command.Usage[:1]) + command.Usage[1:] + ".\n" + command.Description
-			fmt.Fprintf(&out, "\n## %s\n\n%s\n\n", command.UsageText, strings.TrimSpace(usage))
-			names := map[group][]string{}
-			for _, flag := range command.Flags {
-				g, line := describeFlag(flag)
-				if g != requestGroup && g != registryGroup {
-					out.WriteString(line)
-				} else if names[g] = append(names[g], "`--"+flag.Names()[0]+"`"); !slices.Contains(shared[g], line) {
-					shared[g] = append(shared[g], line)
-				}
-			}
-			if count := len(names[requestGroup]); count == len(requestFlags()) {
-				out.WriteString("- The request flags.\n")
-			} else if count > 0 {
-				out.WriteString("- The request flags that name no version, config, project or lock.\n")
-			}
-			if len(names[registryGroup]) > 0 {
-				fmt.Fprintf(&out, "- Of the registry flags: %s.\n", strings.Join(names[registryGroup], ", "))
-			}
+func (p *program) manual(c *cli.Context) error {
+	root := p.newCLI()
+	page := []byte(markdownHead + reference(root))
+	if !c.Bool("markdown") {
+		page = md2man.Render([]byte(fmt.Sprintf(manPageHead, root.Usage) + reference(root)))
+	}
+
+	_, err := p.stdout.Write(page)
+	return err
+}
+
+// referencePage describes each command with its own flags, and then once each the flags that several share.
+type referencePage struct {
+	strings.Builder
+	shared map[flagGroup][]string // the lines of the shared flags
+}
+
+func reference(root *cli.App) string {
+	page := &referencePage{shared: map[flagGroup][]string{}}
+	fmt.Fprintf(page, "`%s`\n\n%s\n\n%s", root.UsageText, root.Description, flagRules)
+
+	for _, top := range root.VisibleCommands() {
+		for _, command := range withSubcommands(top) {
+			page.addCommand(command)
 		}
 	}
-	for _, g := range []group{requestGroup, registryGroup} {
-		slices.Sort(shared[g])
-		fmt.Fprintf(&out, "\n## %s flags\n\n%s", g, strings.Join(shared[g], ""))
+
+	for _, group := range []flagGroup{requestGroup, registryGroup} {
+		lines := slices.Compact(slices.Sorted(slices.Values(page.shared[group])))
+		fmt.Fprintf(page, "\n## %s flags\n\n%s", group, strings.Join(lines, ""))
 	}
-	return strings.ReplaceAll(out.String(), "\n\n\n", "\n\n")
+	return strings.ReplaceAll(page.String(), "\n\n\n", "\n\n")
 }
 
-func describeFlag(flag cli.Flag) (g group, line string) {
+func (page *referencePage) addCommand(command *cli.Command) {
+	summary := strings.ToUpper(command.Usage[:1]) + command.Usage[1:] + "."
+	fmt.Fprintf(page, "\n## %s\n\n%s\n\n", command.UsageText, strings.TrimSpace(summary+"\n"+command.Description))
+
+	sharedNames := map[flagGroup][]string{}
+	for _, flag := range command.Flags {
+		group := groupOf(flag)
+		if group != requestGroup && group != registryGroup {
+			page.WriteString(flagLine(flag))
+			continue
+		}
+		sharedNames[group] = append(sharedNames[group], "`--"+flag.Names()[0]+"`")
+		page.shared[group] = append(page.shared[group], flagLine(flag))
+	}
+
+	switch len(sharedNames[requestGroup]) {
+	case len(requestFlags()):
+		page.WriteString("- The request flags.\n")
+	case len(versionlessFlags()):
+		page.WriteString("- The request flags that name no version, config, project or lock.\n")
+	}
+	if names := sharedNames[registryGroup]; len(names) > 0 {
+		fmt.Fprintf(page, "- Of the registry flags: %s.\n", strings.Join(names, ", "))
+	}
+}
+
+func groupOf(flag cli.Flag) flagGroup {
 	if categorized, ok := flag.(cli.CategorizableFlag); ok {
-		g = group(categorized.GetCategory())
+		return flagGroup(categorized.GetCategory())
 	}
-	names, usage, _ := strings.Cut(flag.String(), "\t")
-	names, _, _ = strings.Cut(names, " [ ") // how a list flag shows that it repeats
-	usage, name, _ := strings.Cut(usage, " [$")
-	if name = strings.TrimSuffix(name, "]"); name != "" && name != variable(flag.Names()[0])[0] {
-		usage += "; its variable is `" + name + "`"
+	return ownFlags
+}
+
+// flagLine rewrites the flag's line of --help, which is "NAMES [ NAMES ]\tUSAGE [$VARIABLE]", as a list item.
+func flagLine(flag cli.Flag) string {
+	names, help, _ := strings.Cut(flag.String(), "\t")
+	names, _, _ = strings.Cut(names, " [ ")
+	usage, variable, _ := strings.Cut(help, " [$")
+	variable = strings.TrimSuffix(variable, "]")
+
+	if variable != variableFor(flag.Names()[0]) {
+		usage += "; its variable is `" + variable + "`"
 	}
-	return g, fmt.Sprintf("- `%s`: %s\n", names, usage)
+	return fmt.Sprintf("- `%s`: %s\n", names, usage)
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
@@ -14,141 +13,119 @@ import (
 
 	"github.com/imgprep/imgprep/internal/app"
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/console"
 	"github.com/imgprep/imgprep/internal/escape"
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/input"
-	"github.com/imgprep/imgprep/internal/phrase"
-	"github.com/imgprep/imgprep/internal/planning"
-	"github.com/imgprep/imgprep/internal/registry"
+	"github.com/imgprep/imgprep/internal/report"
 )
 
-func packCommand() *cli.Command {
-	file := own.textOr("output", bundle.DefaultName, "write to `FILE`, or with - to standard output")
-	file.Aliases, file.EnvVars = []string{"o"}, variable("output-file") // IMGPREP_OUTPUT is the other commands' format.
+const (
+	minPartSize = 1024
+	maxPartSize = math.MaxInt64 / 2 // so that sums of sizes cannot overflow
+
+	passphraseVariable = "IMGPREP_PASSPHRASE"
+)
+
+func (p *program) packCommand() *cli.Command {
+	own := []cli.Flag{
+		outputFileFlag(bundle.DefaultName, variableFor("output-file"), "write to `FILE`, or with - to standard output"),
+		ownFlags.text("since", "write a delta, without the layers of `OLD`: a bundle or a lock"),
+		ownFlags.text("split", "write parts of at most `SIZE`, such as 4GiB or 700MB"),
+		ownFlags.text("sign", "sign with the SSH private `KEY`; "+passphraseVariable+" may hold its passphrase"),
+	}
+
 	return &cli.Command{
 		Name:  "pack",
-		Usage: "fetch the images, and write a bundle",
-		Description: "An image that imgprep.lock pins is fetched by its digest there, even if its tag has moved.\n" +
+		Usage: "download the images, and write a bundle",
+		Description: "An image in imgprep.lock is downloaded by its locked digest, even if its tag has moved.\n" +
 			"A run that fails leaves the earlier bundle as it was, and the next run resumes.",
-		Flags: slices.Concat([]cli.Flag{
-			file,
-			own.text("since", "write a delta, without the layers of `OLD`: a bundle or a lock"),
-			own.text("split", "write parts of at most `SIZE`, such as 4GiB or 700MB"),
-			own.text("sign", "sign with the SSH private `KEY`; IMGPREP_PASSPHRASE may hold its passphrase"),
-		}, requestFlags(), fetchFlags()),
-		Action: runPack,
+		Flags:  slices.Concat(own, requestFlags(), fetchFlags()),
+		Action: p.pack,
 	}
 }
 
-func runPack(c *cli.Context) error {
+func (p *program) pack(c *cli.Context) error {
 	if err := wantArgs(c, 0, 0); err != nil {
 		return err
 	}
-	path := cmp.Or(c.String("output"), bundle.DefaultName)
-	partSize, err := parsePartSize(c, path)
+	partSize, err := parsePartSize(c.String("split"))
 	if err != nil {
 		return err
 	}
-	if path == "-" && term.IsTerminal(int(os.Stdout.Fd())) {
-		return hint.Errorf("standard output is a terminal").Hint("pipe the bundle somewhere, or give -o a file's name")
+
+	options := app.PackOptions{
+		PlanOptions: planOptions(c),
+		Output:      cmp.Or(c.String("output"), bundle.DefaultName),
+		Stdout:      p.stdout,
+		PartSize:    partSize,
+		Since:       c.String("since"),
+		SigningKey:  c.String("sign"),
 	}
-	p := &bundle.Packing{Jobs: c.Int("jobs"), Progress: stderr.Progress()}
-	if key := c.String("sign"); key != "" {
-		file, err := stdin.Read(key, input.MaxSettings)
-		if err != nil {
-			return err
-		}
-		if p.Key, err = bundle.ParsePrivateKey(file, func() ([]byte, error) { return passphrase(key) }); err != nil {
-			return err
-		}
+	options.Passphrase = func() ([]byte, error) { return p.askPassphrase(options.SigningKey) }
+	if err := p.checkStream(options); err != nil {
+		return err
 	}
-	r, err := resolve(c, requestOptions(c))
+
+	packed, err := p.app.Pack(c.Context, options)
 	if err != nil {
 		return err
 	}
-	return withClient(c, func(client *registry.Client) error {
-		if err := fillPacking(c, client, r, p); err != nil {
-			return err
-		}
-		return writeBundle(c, p, path, partSize)
-	})
+
+	printer := p.printer(report.Text)
+	if p.isStdout(options.Output) {
+		printer.To = p.stderr // The summary must not end up in the bundle.
+	}
+	return printer.Packed(packed.Written, packed.Lock)
 }
 
-func parsePartSize(c *cli.Context, path string) (int64, error) {
-	value := c.String("split")
+// parsePartSize returns zero if the bundle is not to be split.
+func parsePartSize(value string) (int64, error) {
 	if value == "" {
 		return 0, nil
 	}
+
 	size, err := humanize.ParseBytes(value)
-	if err != nil || size < 1024 || size > math.MaxInt64/2 {
+	if err != nil || size < minPartSize || size > maxPartSize {
 		return 0, hint.Errorf("--split %s is not a size of at least 1KiB", value).Hint("write it as 4GiB or 700MB")
-	} else if path == "-" {
-		return 0, hint.Errorf("a stream cannot be split").Hint("give -o a file's name")
 	}
 	return int64(size), nil
 }
 
-func passphrase(key string) ([]byte, error) {
-	if phrase := os.Getenv("IMGPREP_PASSPHRASE"); phrase != "" {
-		return []byte(phrase), nil
+// checkStream refuses what cannot be done with a bundle on standard output.
+func (p *program) checkStream(o app.PackOptions) error {
+	switch {
+	case o.Output != app.StdoutPath:
+		return nil
+	case o.PartSize > 0:
+		return hint.Errorf("a stream cannot be split").Hint("give -o a file name")
+	case console.IsTerminal(p.stdout):
+		return hint.Errorf("standard output is a terminal").Hint("pipe the bundle somewhere, or give -o a file name")
 	}
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
-		return nil, hint.Errorf("%s needs a passphrase, and there is no terminal to ask on", key).Hint("set IMGPREP_PASSPHRASE")
-	}
-	fmt.Fprintf(os.Stderr, "Passphrase for %s: ", escape.Line(key))
-	defer fmt.Fprintln(os.Stderr)
-	return term.ReadPassword(int(os.Stdin.Fd()))
-}
-
-func fillPacking(c *cli.Context, client *registry.Client, r *planning.Result, p *bundle.Packing) (err error) {
-	if p.Lock, err = r.Pinned(); err != nil {
-		return err
-	}
-	if p.Lock == nil {
-		if p.Lock, err = pin(c, client, r, r.LockFile); err != nil {
-			return err
-		}
-	}
-	p.Source, p.Lock.Since = client, nil // A lock that was taken out of a delta says so.
-	if p.Images, err = (app.Registry{Client: client}).Walk(c.Context, p.Lock); err != nil || c.String("since") == "" {
-		return err
-	}
-	base, images, err := bundle.OpenLock(c.Context, stdin, c.String("since"))
-	if err == nil && images == nil {
-		images, err = (app.Registry{Client: client}).Walk(c.Context, base)
-	}
-	if err != nil {
-		return fmt.Errorf("--since: %w", err)
-	}
-	p.Lock.Since, p.Omit = base.Kubernetes, bundle.LayersOf(images)
 	return nil
 }
 
-func writeBundle(c *cli.Context, p *bundle.Packing, path string, partSize int64) (err error) {
-	written, to := bundle.Written{Files: []string{"standard output"}}, c.App.Writer
-	if path == "-" {
-		written.Size, err = p.WriteStream(c.Context, c.App.Writer)
-	} else {
-		written, err = p.WriteFile(c.Context, path, partSize)
+// isStdout is true for "-", and also for a path such as /dev/stdout.
+func (p *program) isStdout(path string) bool {
+	if path == app.StdoutPath {
+		return true
 	}
-	if err != nil {
-		return err
-	}
-	if path == "-" || sameAsStdout(path) {
-		to = os.Stderr
-	}
-	name := written.Files[0]
-	if len(written.Files) > 1 {
-		name += " to " + written.Files[len(written.Files)-1]
-	}
-	stderr.EndProgress()
-	_, err = fmt.Fprintf(to, "wrote %s: %s for Kubernetes %s (%s), %s\n", escape.Line(name), phrase.Count(len(p.Images), "image"),
-		strings.Join(p.Lock.Kubernetes, ", "), strings.Join(p.Lock.Arch, ", "), phrase.Size(written.Size))
-	return err
+
+	file, fileErr := os.Stat(path)
+	stdout, stdoutErr := p.stdout.Stat()
+	return fileErr == nil && stdoutErr == nil && os.SameFile(file, stdout)
 }
 
-func sameAsStdout(path string) bool {
-	file, fileErr := os.Stat(path)
-	stdout, stdoutErr := os.Stdout.Stat()
-	return fileErr == nil && stdoutErr == nil && os.SameFile(file, stdout)
+func (p *program) askPassphrase(key string) ([]byte, error) {
+	if passphrase := os.Getenv(passphraseVariable); passphrase != "" {
+		return []byte(passphrase), nil
+	}
+	if !console.IsTerminal(p.stdin) {
+		return nil, hint.Errorf("%s needs a passphrase, and there is no terminal to ask on", key).
+			Hint("set %s", passphraseVariable)
+	}
+
+	_, _ = fmt.Fprintf(p.stderr, "Passphrase for %s: ", escape.Line(key))
+	passphrase, err := term.ReadPassword(int(p.stdin.Fd()))
+	_, _ = fmt.Fprintln(p.stderr)
+	return passphrase, err
 }

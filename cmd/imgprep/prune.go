@@ -3,44 +3,34 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/imgprep/imgprep/internal/bundle"
-	"github.com/imgprep/imgprep/internal/load"
-	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/app"
 )
 
-func pruneCommand() *cli.Command {
+func (p *program) pruneCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "prune",
-		Usage:     "remove from this host the images of earlier bundles",
+		Usage:     "remove the images of earlier bundles from this host",
 		ArgsUsage: "[BUNDLE|LOCK...]",
-		Description: "An image goes only if imgprep loaded it, none of the given bundles or locks holds it,\n" +
+		Description: "An image is removed only if imgprep loaded it, none of the given bundles or locks holds it,\n" +
 			"and no container uses it. The node's sandbox image always stays.",
-		Flags:  []cli.Flag{formatFlag(), socketFlag(), stateDirFlag(), own.toggle("dry-run", "say what would go, and remove nothing")},
-		Action: runPrune,
+		Flags: []cli.Flag{
+			formatFlag(),
+			socketFlag(),
+			stateDirFlag(),
+			ownFlags.toggle("dry-run", "say what would be removed, and remove nothing"),
+		},
+		Action: p.prune,
 	}
 }
 
-func runPrune(c *cli.Context) error {
-	paths := c.Args().Slice()
-	if len(paths) == 0 {
-		paths = []string{bundle.DefaultName}
-	}
-	var keep []*lock.Lock
-	for _, path := range paths {
-		l, _, err := bundle.OpenLock(c.Context, stdin, path)
-		if err != nil {
-			return err
-		}
-		keep = append(keep, l)
-	}
-	rt, err := openRuntime(c, c.String("socket"), keep[0].Kubernetes[0])
+func (p *program) prune(c *cli.Context) error {
+	pruned, err := p.app.Prune(c.Context, app.PruneOptions{
+		Keep:    c.Args().Slice(),
+		Runtime: runtimeOptions(c),
+		DryRun:  c.Bool("dry-run"),
+	})
 	if err != nil {
 		return err
 	}
-	defer rt.Close()
-	pruned, err := load.Prune(c.Context, rt, keep, c.Bool("dry-run"))
-	if err != nil {
-		return err
-	}
-	return printer(c).Pruned(pruned)
+	return p.printer(formatOf(c)).Pruned(pruned)
 }

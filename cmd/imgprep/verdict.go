@@ -1,46 +1,65 @@
 package main
 
 import (
-	"strings"
-
 	"github.com/urfave/cli/v2"
 
+	"github.com/imgprep/imgprep/internal/app"
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/project"
 	"github.com/imgprep/imgprep/internal/report"
 )
 
 // verdictFlags are those of the two commands that report findings.
-func verdictFlags() []cli.Flag {
-	return []cli.Flag{
-		formatFlag(report.JUnit), socketFlag(),
-		own.text("bundle", "compare with what `BUNDLE` holds, digests included"),
-		own.toggle("strict", "fail on warnings too"),
-		own.list("waive", "report the findings of `CODE`, and do not fail on them"),
+func verdictFlags(own ...cli.Flag) []cli.Flag {
+	shared := []cli.Flag{
+		formatFlag(report.JUnit),
+		socketFlag(),
+		ownFlags.text("bundle", "compare with what `BUNDLE` holds, digests included"),
+		ownFlags.toggle("strict", "fail on warnings too"),
+		ownFlags.list("waive", "report the findings of `CODE`, and do not fail on them"),
 	}
+	return resolvingFlags(append(shared, own...)...)
 }
 
-func waivedCodes(c *cli.Context) (codes []finding.Code, err error) {
+func verdictOptions(c *cli.Context) (app.VerdictOptions, error) {
+	waived, err := parseCodes(listValues(c, "waive", project.SplitCommas))
+	if err != nil {
+		return app.VerdictOptions{}, err
+	}
+
+	return app.VerdictOptions{
+		PlanOptions: planOptions(c),
+		Bundle:      c.String("bundle"),
+		Socket:      c.String("socket"),
+		Strict:      c.Bool("strict"),
+		Waive:       waived,
+	}, nil
+}
+
+func parseCodes(words []string) ([]finding.Code, error) {
 	var known []string
 	for _, code := range finding.Codes {
 		known = append(known, string(code))
 	}
-	for _, word := range items(c, "waive") {
+
+	var codes []finding.Code
+	for _, word := range words {
 		nearest, edits := hint.Nearest(word, known)
 		if edits > 0 {
 			return nil, hint.Errorf("no finding has the code %q", word).Hint("the nearest is %s", nearest)
 		}
-		codes = append(codes, finding.Code(strings.ToLower(word)))
+		codes = append(codes, finding.Code(nearest))
 	}
 	return codes, nil
 }
 
-func judge(c *cli.Context, nodes []node.Info, findings []finding.Finding, waived []finding.Code) error {
-	finding.Waive(findings, waived)
-	verdict := finding.Judge(c.Command.Name, nodes, findings, c.Bool("strict"))
-	if err := printer(c).Verdict(verdict); err != nil || verdict.OK {
+func (p *program) printVerdict(format report.Format, verdict finding.Verdict) error {
+	if err := p.printer(format).Verdict(verdict); err != nil {
 		return err
 	}
-	return errNo
+	if !verdict.OK {
+		return errReported
+	}
+	return nil
 }

@@ -3,53 +3,43 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/imgprep/imgprep/internal/bundle"
-	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/app"
 )
 
-func keyFlag() cli.Flag {
-	return own.text("key", "require a signature by one of the SSH public keys in `FILE`")
+func publicKeyFlag() cli.Flag {
+	return ownFlags.text("key", "require a signature by one of the SSH public keys in `FILE`")
 }
 
-func verifyCommand() *cli.Command {
+func bundleOptions(c *cli.Context, path string) app.BundleOptions {
+	options := app.BundleOptions{Path: path}
+	if c.IsSet("key") {
+		options.KeyFile = new(c.String("key"))
+	}
+	return options
+}
+
+func (p *program) verifyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "verify",
 		Usage:     "hash all of a bundle, and exit 1 if it is damaged",
 		ArgsUsage: "[BUNDLE]",
-		Flags:     []cli.Flag{formatFlag(), keyFlag()},
-		Action: func(c *cli.Context) error {
-			b, err := openBundle(c)
-			if err != nil {
-				return err
-			}
-			defer b.Close()
-			if err := verify(c, b); err != nil {
-				return err
-			}
-			return printer(c).Verified(b, c.String("key") != "")
-		},
+		Flags:     []cli.Flag{formatFlag(), publicKeyFlag()},
+		Action:    p.verify,
 	}
 }
 
-func verify(c *cli.Context, b *bundle.Bundle) error {
-	defer stderr.EndProgress()
-	if err := checkSignature(c, b); err != nil {
+func (p *program) verify(c *cli.Context) error {
+	path, err := bundleArg(c)
+	if err != nil {
 		return err
 	}
-	return b.Verify(c.Context, stderr.Progress())
-}
+	options := bundleOptions(c, path)
 
-// checkSignature refuses an empty --key, which an unset shell variable would give.
-func checkSignature(c *cli.Context, b *bundle.Bundle) (err error) {
-	var trusted *bundle.PublicKeys
-	if c.IsSet("key") {
-		file, err := stdin.Read(c.String("key"), input.MaxSettings)
-		if err != nil {
-			return err
-		}
-		if trusted, err = bundle.ParsePublicKeys(file); err != nil {
-			return err
-		}
+	b, err := p.app.Verify(c.Context, options)
+	if err != nil {
+		return err
 	}
-	return b.CheckSignature(trusted)
+
+	isTrusted := options.KeyFile != nil
+	return p.printer(formatOf(c)).Verified(b, isTrusted)
 }

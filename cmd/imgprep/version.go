@@ -14,26 +14,35 @@ import (
 // version is set by the release build.
 var version string
 
-func versionCommand() *cli.Command {
+func (p *program) versionCommand() *cli.Command {
 	return &cli.Command{
-		Name:  "version",
-		Usage: "print the build, and the newest Kubernetes release in its data",
-		Flags: []cli.Flag{formatFlag()},
-		Action: func(c *cli.Context) error {
-			known := release.Known()
-			build := report.Build{
-				Version: version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
-				OldestKubernetes: known.First.String(), NewestKubernetes: known.Last.String(),
-			}
-			if info, ok := debug.ReadBuildInfo(); ok {
-				build.Version = cmp.Or(version, info.Main.Version)
-				for _, setting := range info.Settings {
-					if setting.Key == "vcs.revision" {
-						build.Commit = setting.Value
-					}
-				}
-			}
-			return printer(c).Build(build)
-		},
+		Name:   "version",
+		Usage:  "print the build, and the newest Kubernetes release in its data",
+		Flags:  []cli.Flag{formatFlag()},
+		Action: func(c *cli.Context) error { return p.printer(formatOf(c)).Build(describeBuild()) },
 	}
+}
+
+func describeBuild() report.Build {
+	known := release.Known()
+	build := report.Build{
+		Version:          version,
+		Go:               runtime.Version(),
+		Platform:         runtime.GOOS + "/" + runtime.GOARCH,
+		OldestKubernetes: known.First.String(),
+		NewestKubernetes: known.Last.String(),
+	}
+
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return build
+	}
+
+	build.Version = cmp.Or(version, info.Main.Version)
+	for _, setting := range info.Settings {
+		if setting.Key == "vcs.revision" {
+			build.Commit = setting.Value
+		}
+	}
+	return build
 }

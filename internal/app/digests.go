@@ -1,4 +1,3 @@
-// Package app holds imgprep's workflows.
 package app
 
 import (
@@ -7,81 +6,111 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/imgprep/imgprep/cache"
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/parallel"
+	"github.com/imgprep/imgprep/internal/planning"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/registry"
+	"github.com/imgprep/imgprep/internal/report"
 	"github.com/imgprep/imgprep/resolver"
 )
 
-// Registry looks images up for a lock.
-type Registry struct{ *registry.Client }
-
-// Pin fills a new lock with the plan's images. An image that keep holds stays at its digest there.
-func (c Registry) Pin(ctx context.Context, l *lock.Lock, plan *resolver.Plan, keep *lock.Lock) error {
-	images, leftOut := make([]lock.Entry, len(plan.Images)), make([][]lock.LeftOut, len(plan.Images))
-	errs := parallel.Each(ctx, len(images), c.Jobs, func(i int) (err error) {
-		images[i], leftOut[i], err = c.pin(ctx, plan.Images[i], plan.Arch, keep)
-		return about(plan.Images[i].Name, err)
-	})
-	if err := errors.Join(errs...); err != nil {
-		return err
-	}
-	l.Images = slices.DeleteFunc(images, func(img lock.Entry) bool { return len(img.Platforms) == 0 })
-	l.LeftOut = slices.Concat(leftOut...)
-	l.Sort()
-	return nil
+// lockedImage is what the registry has of one image of a plan.
+type lockedImage struct {
+	entry   lock.Entry // without platforms if all of it is left out
+	leftOut []lock.LeftOut
 }
 
-func (c Registry) pin(ctx context.Context, planned resolver.Image, arches []string, keep *lock.Lock) (lock.Entry, []lock.LeftOut, error) {
-	img := bundle.Member{Entry: lock.NewEntry(planned), Image: oci.Image{Ref: ref.Split(planned.Name), NamedArch: planned.Arch}}
-	var leftOut []lock.LeftOut
-	excuse := func(arch string, err error) error {
-		why := absence(err)
-		if why == "" || planned.Required {
-			return err
+// newLock looks up every image of the plan. One that keep holds stays at its digest there.
+func (a *App) newLock(ctx context.Context, f *fetcher, result *planning.Result, keep *lock.Lock) (*lock.Lock, error) {
+	plan := result.Plan
+	images := make([]lockedImage, len(plan.Images))
+	errs := parallel.Each(ctx, len(images), f.jobs, func(i int) (err error) {
+		images[i], err = f.lockImage(ctx, plan.Images[i], plan.Arch, keep)
+		return aboutImage(plan.Images[i].Name, err)
+	})
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+
+	l := result.NewLock()
+	for _, img := range images {
+		if len(img.entry.Platforms) > 0 {
+			l.Images = append(l.Images, img.entry)
 		}
-		leftOut = append(leftOut, lock.LeftOut{Name: planned.Name, Arch: arch, Why: why})
-		return nil
+		l.LeftOut = append(l.LeftOut, img.leftOut...)
 	}
-	if err := c.top(ctx, &img, keep); err != nil {
-		err = excuse("", err)
-		return img.Entry, leftOut, err
+	l.Sort()
+
+	for _, left := range l.LeftOut {
+		a.Console.Warn("a cover image is left out: %s", report.LeftOut(left))
 	}
+	return l, nil
+}
+
+func (f *fetcher) lockImage(
+	ctx context.Context, planned resolver.Image, arches []string, keep *lock.Lock,
+) (lockedImage, error) {
+	var locked lockedImage
+	img, err := f.readTop(ctx, planned.Name, keep)
+	if err != nil {
+		err = locked.leaveOut(planned, "", err)
+		return locked, err
+	}
+
+	img.NamedArch = planned.Arch
 	if planned.Arch != "" {
 		arches = []string{planned.Arch}
 	}
 	for _, arch := range arches {
-		if v, err := oci.Select(ctx, c, &img.Image, arch); err == nil {
-			img.Platforms, img.Variants = append(img.Platforms, bundle.PlatformOf(v)), append(img.Variants, v)
-		} else if err := excuse(arch, err); err != nil {
-			return img.Entry, nil, err
+		variant, err := oci.Select(ctx, f.client, &img, arch)
+		if err == nil {
+			img.Variants = append(img.Variants, variant)
+			continue
+		}
+		if err := locked.leaveOut(planned, arch, err); err != nil {
+			return locked, err
 		}
 	}
-	if whole := img.Whole().Digest; whole != img.Digest {
-		img.Packed = whole.String()
-	}
-	return img.Entry, leftOut, nil
+
+	locked.entry = bundle.NewMember(lock.NewEntry(planned), img).Entry
+	return locked, nil
 }
 
-func (c Registry) top(ctx context.Context, img *bundle.Member, keep *lock.Lock) (err error) {
-	if kept, ok := keep.Find(img.Name); ok {
-		img.Digest = kept.Digest
-	} else if img.Digest, err = c.Tag(ctx, img.Ref); err != nil {
-		return err
+func (f *fetcher) readTop(ctx context.Context, image string, keep *lock.Lock) (oci.Image, error) {
+	digest, err := f.digestOf(ctx, image, keep)
+	if err != nil {
+		return oci.Image{}, err
 	}
-	data, err := c.Manifest(ctx, img.Ref, img.Digest)
-	if err == nil {
-		img.Top, err = oci.Identify(data)
-	}
-	return err
+	return oci.ReadTop(ctx, f.client, ref.Split(image), digest)
 }
 
-// absence says why an image is not to be had, if that is certain. A failure to ask is no absence.
-func absence(err error) string {
+func (f *fetcher) digestOf(ctx context.Context, image string, keep *lock.Lock) (v1.Hash, error) {
+	if kept, ok := keep.Find(image); ok {
+		return kept.Digest, nil
+	}
+	return f.client.Tag(ctx, ref.Split(image))
+}
+
+// leaveOut records a cover image that is certain not to exist, for one architecture or with "" for
+// all. In any other case it returns the cause.
+func (l *lockedImage) leaveOut(planned resolver.Image, arch string, cause error) error {
+	why := whyAbsent(cause)
+	if why == "" || planned.Required {
+		return cause
+	}
+
+	l.leftOut = append(l.leftOut, lock.LeftOut{Name: planned.Name, Arch: arch, Why: why})
+	return nil
+}
+
+// whyAbsent is empty unless the error proves that there is no such image. A failure to ask proves nothing.
+func whyAbsent(err error) string {
 	switch {
 	case registry.IsNotFound(err), errors.Is(err, cache.ErrMissing):
 		return "not found"
@@ -95,34 +124,40 @@ func absence(err error) string {
 	return ""
 }
 
-// Walk reads the documents of every image of a lock, by digest.
-func (c Registry) Walk(ctx context.Context, l *lock.Lock) ([]bundle.Member, error) {
-	images := make([]bundle.Member, len(l.Images))
-	errs := parallel.Each(ctx, len(images), c.Jobs, func(i int) (err error) {
-		images[i], err = bundle.ReadMember(ctx, c, l.Images[i])
-		return about(l.Images[i].Name, err)
+// readMembers reads the documents of every image of a lock, by digest.
+func (f *fetcher) readMembers(ctx context.Context, l *lock.Lock) ([]bundle.Member, error) {
+	members := make([]bundle.Member, len(l.Images))
+	errs := parallel.Each(ctx, len(members), f.jobs, func(i int) (err error) {
+		members[i], err = bundle.ReadMember(ctx, f.client, l.Images[i])
+		return aboutImage(l.Images[i].Name, err)
 	})
-	return images, errors.Join(errs...)
+	return members, errors.Join(errs...)
 }
 
-// Moved returns the tags of a lock that now point elsewhere, or nowhere.
-func (c Registry) Moved(ctx context.Context, l *lock.Lock) ([]lock.Change, error) {
+// movedTags returns the tags of a lock that point elsewhere in the registry, or nowhere.
+func (f *fetcher) movedTags(ctx context.Context, l *lock.Lock) ([]lock.Change, error) {
 	changes := make([]lock.Change, len(l.Images))
-	errs := parallel.Each(ctx, len(changes), c.Jobs, func(i int) error {
-		img := l.Images[i]
-		now, err := c.Tag(ctx, ref.Split(img.Name))
-		changes[i] = lock.Change{Name: img.Name, Field: "digest", From: img.Digest.String(), To: now.String()}
+	errs := parallel.Each(ctx, len(changes), f.jobs, func(i int) error {
+		entry := l.Images[i]
+		changes[i] = lock.Change{Name: entry.Name, Field: "digest", From: entry.Digest.String(), To: "nothing"}
+
+		current, err := f.client.Tag(ctx, ref.Split(entry.Name))
 		if registry.IsNotFound(err) {
-			changes[i].To, err = "nothing", nil
+			return nil
 		}
-		return about(img.Name, err)
+		changes[i].To = current.String()
+		return aboutImage(entry.Name, err)
 	})
-	return slices.DeleteFunc(changes, func(c lock.Change) bool { return c.From == c.To }), errors.Join(errs...)
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+
+	return slices.DeleteFunc(changes, func(c lock.Change) bool { return c.From == c.To }), nil
 }
 
-func about(image string, err error) error {
-	if err != nil {
-		return fmt.Errorf("%s: %w", image, err)
+func aboutImage(image string, err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%s: %w", image, err)
 }

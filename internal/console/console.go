@@ -6,84 +6,64 @@ import (
 	"io"
 	"os"
 	"sync"
-	"sync/atomic"
 
-	"github.com/vbauerster/mpb/v8"
-	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
 	"github.com/imgprep/imgprep/internal/escape"
-	"github.com/imgprep/imgprep/internal/progress"
 )
 
-// Console is standard error: notes, and on a terminal a bar for each image.
+// Console is safe for use from several goroutines.
 type Console struct {
-	mu      sync.Mutex
-	display *mpb.Progress
-	bars    map[string]*imageBar
+	out       io.Writer
+	showsBars bool
+
+	mu    sync.Mutex
+	noted map[string]bool
+	bars  *bars // nil while none are on the screen
 }
 
-type imageBar struct {
-	*mpb.Bar
-	total int64
-}
-
-// Say writes one line of a kind: note, warning, error or hint.
-func (c *Console) Say(kind, format string, args ...any) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var to io.Writer = os.Stderr
-	if c.display != nil {
-		to = c.display // It prints above the bars.
+// New returns a console that writes to out. It shows progress bars only if out is a terminal.
+func New(out io.Writer) *Console {
+	return &Console{
+		out:       out,
+		showsBars: IsTerminal(out) && os.Getenv("TERM") != "dumb",
+		noted:     map[string]bool{},
 	}
-	_, _ = fmt.Fprintf(to, "imgprep: %s: %s\n", kind, escape.Line(fmt.Sprintf(format, args...)))
 }
 
-// Note says what was assumed or done.
-func (c *Console) Note(format string, args ...any) { c.Say("note", format, args...) }
+// IsTerminal reports whether w is a terminal.
+func IsTerminal(w io.Writer) bool {
+	f, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(f.Fd()))
+}
+
+// Note says what was assumed or done. The same note is printed only once.
+func (c *Console) Note(format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+
+	c.mu.Lock()
+	repeated := c.noted[message]
+	c.noted[message] = true
+	c.mu.Unlock()
+
+	if !repeated {
+		c.print("note", message)
+	}
+}
 
 // Warn says what may go wrong later.
-func (c *Console) Warn(format string, args ...any) { c.Say("warning", format, args...) }
-
-// Progress returns nil unless standard error is a terminal. EndProgress must follow.
-func (c *Console) Progress() progress.Tracker {
-	if !term.IsTerminal(int(os.Stderr.Fd())) || os.Getenv("TERM") == "dumb" {
-		return nil
-	}
-	return func(image string, size int64) progress.Report {
-		bar := c.grow(image, size)
-		var last atomic.Int64
-		return func(done int64) { bar.IncrInt64(done - last.Swap(done)) }
-	}
+func (c *Console) Warn(format string, args ...any) {
+	c.print("warning", fmt.Sprintf(format, args...))
 }
 
-func (c *Console) grow(image string, size int64) *mpb.Bar {
+// print keeps the message on one line, whatever text from a file or a server is in it.
+func (c *Console) print(kind, message string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.display == nil {
-		c.display, c.bars = mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(30)), map[string]*imageBar{}
-	}
-	bar := c.bars[image]
-	if bar == nil {
-		bar = &imageBar{Bar: c.display.AddBar(0,
-			mpb.PrependDecorators(decor.Name(image, decor.WCSyncSpaceR)), mpb.AppendDecorators(decor.CountersKibiByte("% .1f / % .1f")))}
-		c.bars[image] = bar
-	}
-	bar.total += size
-	bar.SetTotal(bar.total, false)
-	return bar.Bar
-}
 
-// EndProgress takes the bars off the screen.
-func (c *Console) EndProgress() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.display == nil {
-		return
+	out := c.out
+	if c.bars != nil {
+		out = c.bars.display // It prints above the bars.
 	}
-	for _, bar := range c.bars {
-		bar.Abort(true)
-	}
-	c.display.Wait()
-	c.display = nil
+	_, _ = fmt.Fprintf(out, "imgprep: %s: %s\n", kind, escape.Line(message))
 }

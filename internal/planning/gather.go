@@ -1,38 +1,49 @@
-// Package planning works out what the user asks for, from the flags, the project file, the lock and
-// the kubeadm on PATH, and reads the files that they name for the resolver.
+// Package planning turns what the user asks for into a plan. It combines the flags, the project file
+// and the lock, reads the files that they name, finds a kubeadm to ask, and calls the resolver.
 package planning
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 
+	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/kubeadmbin"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/project"
 )
 
-// Options are the flags of a command that resolves.
+// Purpose is what a command does with the lock file.
+type Purpose int
+
+const (
+	// UseLock only reads it. A lock that is named must exist, and one that is the whole request is the plan.
+	UseLock Purpose = iota
+	// UpdateLock checks it or builds on it. It need not exist, and its request is resolved again.
+	UpdateLock
+	// ReplaceLock is UpdateLock, but a damaged lock counts as absent.
+	ReplaceLock
+)
+
+// Options say where a request is to be found.
 type Options struct {
+	Flags project.Flags
+	// ProjectPath and LockPath are empty for the default files, which need not exist.
+	ProjectPath, LockPath string
+	Purpose               Purpose
+
 	Files *input.Reader
-	Flags project.Settings
-	// Given names the flags that were set, since false may override true.
-	Given []string
-	// Project and Lock are the files' paths, or empty for the usual ones, which need not exist.
-	Project, Lock string
-	// Writing: the lock is about to be written or checked. It need not exist, and its own request is
-	// resolved again. IgnoreLock lets a damaged one be replaced.
-	Writing, IgnoreLock bool
-	// Fetch is nil unless kubeadm may be downloaded.
-	Fetch Fetch
-	Note  func(format string, args ...any)
+	// FetchKubeadm is nil unless kubeadm may be downloaded.
+	FetchKubeadm func(ctx context.Context, version string) (*kubeadmbin.Binary, error)
+	Note         func(format string, args ...any)
 }
 
-// Origin is where a request came from.
+// Origin is where a request came from. Flags override each of the others.
 type Origin int
 
-// Flags override each of the others.
+// The origins.
 const (
 	Nowhere Origin = iota
 	FromFlags
@@ -42,88 +53,114 @@ const (
 
 // Inputs is the user's request, before it is resolved.
 type Inputs struct {
-	Options
 	Origin Origin
 	// Settings has paths that can be opened as they stand.
 	Settings project.Settings
-	// LockFile is nil if there is none at LockPath.
-	LockFile *lock.Lock
+	// Lock is nil if there is none at LockPath.
+	Lock     *lock.Lock
 	LockPath string
+
+	options     Options
+	projectPath string
+	manifests   *addon.Scan // nil until they are read
 }
 
 // Gather lays the flags over the project file, or if they name no version, over the lock's request.
 func Gather(o Options) (*Inputs, error) {
-	projectPath := cmp.Or(o.Project, project.FileName)
-	r := &Inputs{Options: o, LockPath: cmp.Or(o.Lock, filepath.Join(filepath.Dir(projectPath), lock.FileName))}
-	var err error
-	if o.Lock != "" && !o.Writing || input.Exists(r.LockPath) {
-		if r.LockFile, err = lock.Read(o.Files, r.LockPath); err != nil && (!o.IgnoreLock || isNewer(err)) {
-			return nil, err
-		}
+	in := &Inputs{options: o, projectPath: cmp.Or(o.ProjectPath, project.FileName)}
+	in.LockPath = cmp.Or(o.LockPath, filepath.Join(filepath.Dir(in.projectPath), lock.FileName))
+	if err := in.readLock(); err != nil {
+		return nil, err
 	}
-	lockAlone := o.Lock != "" && o.Project == "" && !o.Writing
+
 	switch {
-	case o.Project != "" || input.Exists(projectPath) && !lockAlone:
-		file, err := o.Files.Read(projectPath, input.MaxSettings)
-		if err != nil {
+	case in.usesProject():
+		if err := in.readProject(); err != nil {
 			return nil, err
 		}
-		if r.Settings, err = project.Parse(projectPath, file.Data); err != nil {
-			return nil, err
-		}
-		r.Origin, r.Settings = FromProject, r.Settings.MapPaths(under(filepath.Dir(projectPath)))
-		r.Project = projectPath
-	case r.LockFile != nil && !namesVersion(o.Flags):
-		r.Origin, r.Settings = FromLock, r.LockFile.Request.MapPaths(under(filepath.Dir(r.LockPath)))
-		if r.Settings.Arch = r.LockFile.Arch; !namesVersion(r.Settings) {
-			r.Settings.K8s = r.LockFile.Kubernetes
-		}
-	case len(o.Given) > 0:
-		r.Origin = FromFlags
+	case in.Lock != nil && !o.Flags.SelectsVersion():
+		in.takeLockRequest()
+	case in.hasFlags():
+		in.Origin = FromFlags
 	}
-	r.Settings.Override(&o.Flags, o.Given)
-	return r, nil
+
+	in.Settings = in.Settings.With(o.Flags)
+	return in, nil
 }
 
-func isNewer(err error) bool {
-	_, newer := errors.AsType[*lock.NewerError](err)
-	return newer
+// Over lays the flags over the given settings, and reads neither a project file nor a lock.
+func Over(base project.Settings, o Options) *Inputs {
+	return &Inputs{Origin: FromFlags, Settings: base.With(o.Flags), options: o}
 }
 
-func namesVersion(r project.Settings) bool {
-	return len(r.K8s) > 0 || r.Kubeadm != "" || r.Config != ""
+func (in *Inputs) hasFlags() bool {
+	return len(in.options.Flags.Given) > 0
 }
 
-// NamesVersion reports whether anything but the kubeadm on PATH decides the version.
-func (r *Inputs) NamesVersion() bool { return namesVersion(r.Settings) }
+// lockIsNamedInput reports whether the user gave a lock to be read.
+func (in *Inputs) lockIsNamedInput() bool {
+	return in.options.LockPath != "" && in.options.Purpose == UseLock
+}
 
-func under(dir string) func(string) string {
-	return func(path string) string {
-		if path = filepath.FromSlash(path); filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(dir, path)
+// usesProject lets a lock that is named alone win over a project file that merely lies here.
+func (in *Inputs) usesProject() bool {
+	if in.options.ProjectPath != "" {
+		return true
+	}
+	return input.Exists(in.projectPath) && !in.lockIsNamedInput()
+}
+
+func (in *Inputs) readLock() error {
+	if !in.lockIsNamedInput() && !input.Exists(in.LockPath) {
+		return nil
+	}
+
+	l, err := lock.Read(in.options.Files, in.LockPath)
+	if err == nil {
+		in.Lock = l
+		return nil
+	}
+
+	// A later imgprep's lock is not damaged, and replacing it would lose what it holds.
+	_, isNewer := errors.AsType[*lock.NewerError](err)
+	if in.options.Purpose == ReplaceLock && !isNewer {
+		return nil
+	}
+	return err
+}
+
+func (in *Inputs) readProject() error {
+	file, err := in.options.Files.Read(in.projectPath, input.MaxSettings)
+	if err != nil {
+		return err
+	}
+	settings, err := project.Parse(in.projectPath, file.Data)
+	if err != nil {
+		return err
+	}
+
+	in.Origin = FromProject
+	in.Settings = settings.FromDir(filepath.Dir(in.projectPath))
+	return nil
+}
+
+// takeLockRequest also takes what the lock's request left to the host that wrote it.
+func (in *Inputs) takeLockRequest() {
+	in.Origin = FromLock
+	in.Settings = in.Lock.Request.FromDir(filepath.Dir(in.LockPath))
+	in.Settings.Arch = in.Lock.Arch
+	if !in.Settings.SelectsVersion() {
+		in.Settings.K8s = in.Lock.Kubernetes
 	}
 }
 
-// forLock returns the settings with paths that hold from the lock's folder, on any system.
-func (r *Inputs) forLock() project.Settings {
-	dir, _ := filepath.Abs(filepath.Dir(r.LockPath)) // Without a working folder, paths stay as they are.
-	return r.Settings.MapPaths(func(path string) string {
-		abs, _ := filepath.Abs(path)
-		if rel, err := filepath.Rel(dir, abs); err == nil && (filepath.IsLocal(rel) || !filepath.IsAbs(path)) {
-			path = rel
-		}
-		return filepath.ToSlash(path)
-	})
+// planIsLock reports whether the request is the lock's, unchanged. It then has the lock's plan, so
+// that a lock travels without the files that it was made from.
+func (in *Inputs) planIsLock() bool {
+	return in.Origin == FromLock && !in.hasFlags() && in.options.Purpose == UseLock
 }
 
-// ReadsStdin counts the settings that name standard input.
-func (r *Inputs) ReadsStdin() (count int) {
-	for _, path := range slices.Concat(r.Settings.ImagesFrom, r.Settings.Manifests, []string{r.Settings.Config}) {
-		if path == "-" {
-			count++
-		}
-	}
-	return count
+// ReadsStdin reports whether Resolve will read standard input.
+func (in *Inputs) ReadsStdin() bool {
+	return !in.planIsLock() && in.Settings.StdinUses() > 0
 }

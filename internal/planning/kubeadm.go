@@ -9,60 +9,75 @@ import (
 	"github.com/imgprep/imgprep/resolver"
 )
 
-// Fetch downloads the kubeadm of a version.
-type Fetch func(ctx context.Context, version string) (*kubeadmbin.Binary, error)
+const kubeadmOnPath = "kubeadm"
 
-// versionless reports whether nothing in the request names a version. A config that cannot be read
-// is left to the resolver, which says why.
-func versionless(q *resolver.Request) bool {
-	if len(q.Kubernetes) > 0 || q.Kubeadm != "" {
-		return false
-	} else if q.Config == nil {
-		return true
-	}
-	config, err := kubeadm.Parse(q.ConfigName, q.Config)
-	return err == nil && !kubeadm.IsExact(config.KubernetesVersion.Text())
-}
-
-// findKubeadm sets the kubeadm version from a binary where the request calls for that, and gives the
+// chooseKubeadm takes the version from a binary where the request calls for that, and gives the
 // resolver a way to ask one.
-func (r *Inputs) findKubeadm(ctx context.Context, q *resolver.Request) (err error) {
-	var given *kubeadmbin.Binary
-	if r.Settings.KubeadmIsPath() {
-		if given, err = kubeadmbin.Open(ctx, r.Settings.Kubeadm); err != nil {
-			return err
-		}
-		q.Kubeadm = given.Version
-	} else if _, absent := exec.LookPath("kubeadm"); absent == nil && versionless(q) {
-		found, err := kubeadmbin.Open(ctx, "kubeadm")
+func (in *Inputs) chooseKubeadm(ctx context.Context, request *resolver.Request) error {
+	if in.Settings.KubeadmIsPath() {
+		given, err := kubeadmbin.Open(ctx, in.Settings.Kubeadm)
 		if err != nil {
 			return err
 		}
-		r.Note("no --k8s is given, so the version is that of the kubeadm on PATH, %s", found.Version)
-		q.Kubernetes = []string{found.Version}
+
+		request.Kubeadm = given.Version
+		request.Ask = func(q resolver.Question) ([]string, error) { return given.List(ctx, q) }
+		return nil
 	}
-	q.Ask = func(question resolver.Question) ([]string, error) {
-		binary, err := r.binaryFor(ctx, question, given)
-		if binary == nil {
-			return nil, err
-		}
-		return binary.List(ctx, question)
+
+	request.Ask = func(q resolver.Question) ([]string, error) { return in.AskKubeadm(ctx, q) }
+	if !lacksVersion(request) || !isOnPath(kubeadmOnPath) {
+		return nil
 	}
+
+	found, err := kubeadmbin.Open(ctx, kubeadmOnPath)
+	if err != nil {
+		return err
+	}
+	in.options.Note("no --k8s is given, so the version is that of the kubeadm on PATH, %s", found.Version)
+	request.Kubernetes = []string{found.Version}
 	return nil
 }
 
-// binaryFor returns nil if the data is to answer, or no kubeadm can.
-func (r *Inputs) binaryFor(ctx context.Context, q resolver.Question, given *kubeadmbin.Binary) (*kubeadmbin.Binary, error) {
-	if given != nil || q.Known {
-		return given, nil
+func isOnPath(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}
+
+// lacksVersion reports whether nothing in the request names a version. A config that cannot be read
+// is left to the resolver, which says why.
+func lacksVersion(request *resolver.Request) bool {
+	if len(request.Kubernetes) > 0 || request.Kubeadm != "" {
+		return false
 	}
-	if found, err := kubeadmbin.Open(ctx, "kubeadm"); err == nil && found.Version == q.Kubeadm {
-		r.Note("the release data does not settle kubeadm %s, so %s is asked", q.Kubeadm, found.Path)
-		return found, nil
+	if request.Config == nil {
+		return true
 	}
-	if r.Fetch == nil {
+
+	config, err := kubeadm.Parse(request.ConfigName, request.Config)
+	return err == nil && !kubeadm.IsExact(config.KubernetesVersion.Text())
+}
+
+// AskKubeadm answers a question that the release data cannot: with the kubeadm on PATH if it is that
+// version, or else with a download if one is allowed. It returns nil if no kubeadm is asked.
+func (in *Inputs) AskKubeadm(ctx context.Context, q resolver.Question) ([]string, error) {
+	if q.Known {
 		return nil, nil
 	}
-	r.Note("the release data does not settle kubeadm %s, so its official binary is asked", q.Kubeadm)
-	return r.Fetch(ctx, q.Kubeadm)
+
+	found, err := kubeadmbin.Open(ctx, kubeadmOnPath)
+	if err == nil && found.Version == q.Kubeadm {
+		in.options.Note("the release data does not settle kubeadm %s, so %s is asked", q.Kubeadm, found.Path)
+		return found.List(ctx, q)
+	}
+	if in.options.FetchKubeadm == nil {
+		return nil, nil
+	}
+
+	in.options.Note("the release data does not settle kubeadm %s, so its official binary is asked", q.Kubeadm)
+	fetched, err := in.options.FetchKubeadm(ctx, q.Kubeadm)
+	if err != nil {
+		return nil, err
+	}
+	return fetched.List(ctx, q)
 }

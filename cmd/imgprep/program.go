@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/imgprep/imgprep/internal/app"
+	"github.com/imgprep/imgprep/internal/console"
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/report"
+)
+
+// program is one run of imgprep, with its streams.
+type program struct {
+	stdin          *os.File
+	stdout, stderr *os.File
+	console        *console.Console
+	app            *app.App
+}
+
+func newProgram(stdin, stdout, stderr *os.File) *program {
+	p := &program{stdin: stdin, stdout: stdout, stderr: stderr, console: console.New(stderr)}
+	p.app = app.New(stdin, p.console)
+	return p
+}
+
+func (p *program) dispatch(ctx context.Context, args []string) error {
+	root := p.newCLI()
+	args, err := flagsFirst(root, args)
+	if err != nil {
+		return err
+	}
+	return root.RunContext(ctx, args)
+}
+
+// newCLI describes every command. Running one adds help flags to the description, so the commands
+// that print it make a new one.
+func (p *program) newCLI() *cli.App {
+	root := &cli.App{
+		Name:      "imgprep",
+		Usage:     "get every image of a kubeadm cluster across an air gap",
+		UsageText: "imgprep COMMAND [FLAGS] [ARGUMENTS]",
+		Description: "Results go to standard output; notes and progress go to standard error.\n" +
+			"Exit codes: 0: success; 1: a check failed; 2: the command could not run; 130: interrupted.",
+		Commands: []*cli.Command{
+			p.listCommand(),
+			p.lockCommand(),
+			p.packCommand(),
+			p.inspectCommand(),
+			p.verifyCommand(),
+			p.loadCommand(),
+			p.checkCommand(),
+			p.preflightCommand(),
+			p.diffCommand(),
+			p.pruneCommand(),
+			p.pushCommand(),
+			p.serveCommand(),
+			p.daemonSetCommand(),
+			p.cacheCommand(),
+			p.versionCommand(),
+			p.completionCommand(),
+			p.manualCommand(),
+		},
+		Writer:                    p.stdout,
+		ErrWriter:                 p.stderr,
+		DisableSliceFlagSeparator: true,
+		ExitErrHandler:            func(*cli.Context, error) {}, // run decides the exit code.
+	}
+
+	for _, command := range root.Commands {
+		addUsage(command, root.Name)
+	}
+	return root
+}
+
+// addUsage gives a command its usage line, and makes that line the hint of each of its usage errors.
+func addUsage(command *cli.Command, parent string) {
+	name := parent + " " + command.Name
+	command.UsageText = strings.TrimSpace(name + " [FLAGS] " + command.ArgsUsage)
+	command.HideHelpCommand = true
+
+	withUsage := func(err error) error {
+		return hint.Wrap(err).Hint("usage: %s; --help lists the flags", command.UsageText)
+	}
+	command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return withUsage(err) }
+
+	action := command.Action
+	command.Action = func(c *cli.Context) error {
+		err := action(c)
+		if _, isUsage := errors.AsType[*app.UsageError](err); isUsage {
+			return withUsage(err)
+		}
+		return err
+	}
+
+	for _, subcommand := range command.Subcommands {
+		addUsage(subcommand, name)
+	}
+}
+
+// withSubcommands returns a command, followed by its subcommands.
+func withSubcommands(command *cli.Command) []*cli.Command {
+	return append([]*cli.Command{command}, command.Subcommands...)
+}
+
+// printer takes the progress bars away, as a result is about to be printed.
+func (p *program) printer(format report.Format) report.Printer {
+	p.console.EndProgress()
+	return report.Printer{To: p.stdout, Format: format}
+}

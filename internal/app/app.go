@@ -1,0 +1,45 @@
+// Package app holds imgprep's workflows. Each takes typed options and returns a result for the
+// caller to print. Notes, warnings and progress go to the console that is handed in.
+package app
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/imgprep/imgprep/internal/console"
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/preflight"
+	"github.com/imgprep/imgprep/internal/runtime"
+	"github.com/imgprep/imgprep/internal/runtime/detect"
+)
+
+// App is what the workflows need of the world around them.
+type App struct {
+	Files   *input.Reader
+	Console *console.Console
+
+	// OpenRuntime and ReadHost look at this host. Tests replace them.
+	OpenRuntime func(context.Context, detect.Options) (runtime.Runtime, error)
+	ReadHost    func(context.Context) (*preflight.Host, error)
+}
+
+// New returns an App that works on this host.
+func New(stdin io.Reader, stderr *console.Console) *App {
+	return &App{
+		Files:       input.NewReader(stdin),
+		Console:     stderr,
+		OpenRuntime: detect.Open,
+		ReadHost:    preflight.ReadHost,
+	}
+}
+
+// UsageError is a mistake on the command line, to which the caller adds the command's usage.
+type UsageError struct {
+	error
+}
+
+// UsageErrorf is fmt.Errorf for a UsageError.
+func UsageErrorf(format string, args ...any) error {
+	return &UsageError{fmt.Errorf(format, args...)}
+}

@@ -1,0 +1,119 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/drift"
+	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/node/cluster"
+	"github.com/imgprep/imgprep/internal/node/listing"
+	"github.com/imgprep/imgprep/internal/planning"
+)
+
+// CheckOptions are the options of Check. The node is this host, unless From or Cluster is set.
+type CheckOptions struct {
+	VerdictOptions
+	// From has the paths of saved output.
+	From []string
+	// Cluster checks every node of a cluster. An empty Kubeconfig or Context is kubectl's default.
+	Cluster             bool
+	Kubeconfig, Context string
+}
+
+// Check compares nodes with a plan, a lock or a bundle.
+func (a *App) Check(ctx context.Context, o CheckOptions) (finding.Verdict, error) {
+	expected, err := a.checkExpectation(ctx, o)
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+	states, err := a.readNodes(ctx, o, expected.kubernetes())
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+	demands, err := expected.demands(node.Arches(states))
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+
+	var nodes []node.Info
+	var findings []finding.Finding
+	for _, state := range states {
+		nodes = append(nodes, state.Info)
+		findings = append(findings, drift.Check(demands, state)...)
+	}
+	return o.judge("check", nodes, findings), nil
+}
+
+func (a *App) checkExpectation(ctx context.Context, o CheckOptions) (expectation, error) {
+	if o.Bundle != "" {
+		demands, err := a.bundleDemands(ctx, o.Bundle, o.Flags, nodeKeys)
+		return expectation{locked: demands}, err
+	}
+
+	inputs, err := planning.Gather(a.planningOptions(o.PlanOptions, planning.UseLock))
+	if err != nil {
+		return expectation{}, err
+	}
+	if inputs.ReadsStdin() && slices.Contains(o.From, input.StdinPath) {
+		return expectation{}, UsageErrorf("standard input is named more than once")
+	}
+
+	result, err := inputs.Resolve(ctx)
+	if err != nil && inputs.Origin == planning.Nowhere {
+		return expectation{}, hint.Wrap(err).Hint("to compare with a bundle, give --bundle %s", bundle.DefaultName)
+	}
+	if err != nil {
+		return expectation{}, err
+	}
+	return expectationOf(result)
+}
+
+// nodeSource has gathered nodes from a cluster or from saved output.
+type nodeSource interface {
+	States() (states []*node.State, notes []string)
+}
+
+func (a *App) readNodes(ctx context.Context, o CheckOptions, kubernetes string) ([]*node.State, error) {
+	if !o.Cluster && len(o.From) == 0 {
+		state, err := a.hostState(ctx, o.Socket, kubernetes)
+		return []*node.State{state}, err
+	}
+
+	source, err := a.readNodeSource(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+
+	states, notes := source.States()
+	for _, note := range notes {
+		a.Console.Note("%s", note)
+	}
+	if len(states) == 0 {
+		return nil, hint.Errorf("there is no Linux node to check").
+			Hint("check that `kubectl get nodes` lists some, and that pods are scheduled on them")
+	}
+	return states, nil
+}
+
+func (a *App) readNodeSource(ctx context.Context, o CheckOptions) (nodeSource, error) {
+	if o.Cluster {
+		return cluster.Read(ctx, o.Kubeconfig, o.Context)
+	}
+
+	saved := &listing.Reader{}
+	for _, path := range o.From {
+		file, err := a.Files.Read(path, input.MaxInput)
+		if err != nil {
+			return nil, err
+		}
+		if err := saved.Read(file.Name, file.Data); err != nil {
+			return nil, err
+		}
+	}
+	return saved, nil
+}

@@ -1,0 +1,46 @@
+package app
+
+import (
+	"context"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/fleet"
+)
+
+// DaemonSetOptions are the options of DaemonSet.
+type DaemonSetOptions struct {
+	Bundle string
+	// PushedTo is the registry that the bundle was pushed to. If it is empty, the images keep their names.
+	PushedTo string
+}
+
+// DaemonSet returns the YAML that makes every node of a running cluster pull a bundle's images.
+func (a *App) DaemonSet(ctx context.Context, o DaemonSetOptions) ([]byte, error) {
+	b, err := bundle.Open(ctx, a.Files, o.Bundle)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+
+	placed, err := namesToPull(b, o.PushedTo)
+	if err != nil {
+		return nil, err
+	}
+	return fleet.DaemonSet(b.Lock, placed)
+}
+
+func namesToPull(b *bundle.Bundle, pushedTo string) ([]fleet.Placed, error) {
+	if pushedTo != "" {
+		address, err := parseRegistry(pushedTo)
+		if err != nil {
+			return nil, err
+		}
+		return fleet.Place(b.Lock, b.Images, address.String())
+	}
+
+	var placed []fleet.Placed
+	for _, member := range b.Images {
+		placed = append(placed, fleet.Placed{Member: member, To: member.Ref})
+	}
+	return placed, nil
+}

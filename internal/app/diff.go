@@ -1,0 +1,93 @@
+package app
+
+import (
+	"context"
+	"os"
+	"regexp"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/planning"
+	"github.com/imgprep/imgprep/internal/project"
+)
+
+// DiffOptions are the options of Diff.
+type DiffOptions struct {
+	// PlanOptions apply to a side that is a version.
+	PlanOptions
+	// From and To are each a Kubernetes version, or the path of a lock or a bundle.
+	From, To string
+}
+
+var versionPrefix = regexp.MustCompile(`^[vV]?\d+\.\d+`)
+
+// Diff returns what changes between two versions, locks or bundles.
+func (a *App) Diff(ctx context.Context, o DiffOptions) (lock.Changes, error) {
+	fromLock, err := a.lockUnlessVersion(ctx, o.From)
+	if err != nil {
+		return lock.Changes{}, err
+	}
+	toLock, err := a.lockUnlessVersion(ctx, o.To)
+	if err != nil {
+		return lock.Changes{}, err
+	}
+
+	from, err := a.outline(ctx, o.PlanOptions, diffSide{arg: o.From, own: fromLock, other: toLock})
+	if err != nil {
+		return lock.Changes{}, err
+	}
+	to, err := a.outline(ctx, o.PlanOptions, diffSide{arg: o.To, own: toLock, other: fromLock})
+	if err != nil {
+		return lock.Changes{}, err
+	}
+
+	return lock.Diff(from, to), nil
+}
+
+// lockUnlessVersion returns nil for a version. A file whose name looks like a version is still a file.
+func (a *App) lockUnlessVersion(ctx context.Context, arg string) (*lock.Lock, error) {
+	info, err := os.Stat(arg)
+	isFile := err == nil && !info.IsDir()
+	if !isFile && versionPrefix.MatchString(arg) {
+		return nil, nil
+	}
+
+	l, _, err := bundle.OpenLock(ctx, a.Files, arg)
+	return l, err
+}
+
+// diffSide is one argument, with its own lock and the other side's. Each is nil for a version.
+type diffSide struct {
+	arg        string
+	own, other *lock.Lock
+}
+
+func (a *App) outline(ctx context.Context, o PlanOptions, side diffSide) (lock.Outline, error) {
+	if side.own != nil {
+		return side.own.Outline(), nil
+	}
+
+	// Use the other side's architecture and runtime, so that they do not show as changes.
+	var settings project.Settings
+	if side.other != nil {
+		settings = nodeSettingsOf(side.other)
+	}
+	settings.K8s = []string{side.arg}
+
+	result, err := planning.Over(settings, a.planningOptions(o, planning.UseLock)).Resolve(ctx)
+	if err != nil {
+		return lock.Outline{}, err
+	}
+	return lock.OutlineOf(result.Plan), nil
+}
+
+func nodeSettingsOf(l *lock.Lock) project.Settings {
+	return project.Settings{
+		Arch:            l.Arch,
+		Role:            string(l.Role),
+		ImageRepository: l.Request.ImageRepository,
+		Runtime:         l.Request.Runtime,
+		SandboxImage:    l.Request.SandboxImage,
+		NoCover:         l.Request.NoCover,
+	}
+}

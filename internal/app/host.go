@@ -1,0 +1,52 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/release"
+	"github.com/imgprep/imgprep/internal/runtime"
+	"github.com/imgprep/imgprep/internal/runtime/detect"
+	"github.com/imgprep/imgprep/internal/runtime/ledger"
+)
+
+// DefaultStateDir is where the names that were loaded into Docker and CRI-O are recorded.
+const DefaultStateDir = ledger.DefaultDir
+
+// RuntimeOptions say where this host's runtime is. Both may be empty.
+type RuntimeOptions struct {
+	Socket   string
+	StateDir string
+}
+
+// openRuntime finds the runtime that a kubelet of the Kubernetes version will use.
+func (a *App) openRuntime(ctx context.Context, o RuntimeOptions, kubernetes string) (runtime.Runtime, error) {
+	version, err := release.ParseVersion(kubernetes)
+	hasDockershim := err == nil && release.HasDockershim(version)
+
+	return a.OpenRuntime(ctx, detect.Options{
+		Socket:     o.Socket,
+		StateDir:   cmp.Or(o.StateDir, DefaultStateDir),
+		Dockershim: hasDockershim,
+	})
+}
+
+// hostState reads this host's images and containers.
+func (a *App) hostState(ctx context.Context, socket, kubernetes string) (*node.State, error) {
+	rt, err := a.openRuntime(ctx, RuntimeOptions{Socket: socket}, kubernetes)
+	if err != nil {
+		return nil, err
+	}
+	defer rt.Close()
+
+	state, err := rt.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	hostname, _ := os.Hostname()
+	state.Name = cmp.Or(hostname, "this host")
+	return state, nil
+}

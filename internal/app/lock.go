@@ -1,0 +1,112 @@
+package app
+
+import (
+	"context"
+	"io"
+
+	"github.com/imgprep/imgprep/internal/atomicfile"
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/phrase"
+	"github.com/imgprep/imgprep/internal/planning"
+)
+
+// LockOptions are the options of Lock.
+type LockOptions struct {
+	PlanOptions
+	// Keep leaves the images that are locked already at their digests.
+	Keep bool
+	// Stdout takes the lock if LockPath is "-".
+	Stdout io.Writer
+}
+
+// Lock looks up every image's digests and writes the lock. It returns what differs from the lock
+// that it replaced, if there was one.
+func (a *App) Lock(ctx context.Context, o LockOptions) (lock.Changes, error) {
+	purpose := planning.ReplaceLock
+	if o.Keep {
+		purpose = planning.UpdateLock
+	}
+	result, err := a.resolve(ctx, o.PlanOptions, purpose)
+	if err != nil {
+		return lock.Changes{}, err
+	}
+
+	f, err := a.openFetcher(ctx, o.Registry)
+	if err != nil {
+		return lock.Changes{}, err
+	}
+	defer f.close()
+
+	var keep *lock.Lock
+	if o.Keep {
+		keep = result.Lock
+	}
+	l, err := a.newLock(ctx, f, result, keep)
+	if err != nil {
+		return lock.Changes{}, err
+	}
+
+	return a.writeLock(l, result.Inputs, o.Stdout)
+}
+
+func (a *App) writeLock(l *lock.Lock, inputs *planning.Inputs, stdout io.Writer) (lock.Changes, error) {
+	data, err := l.Marshal()
+	if err != nil {
+		return lock.Changes{}, err
+	}
+	if inputs.LockPath == StdoutPath {
+		_, err := stdout.Write(data)
+		return lock.Changes{}, err
+	}
+
+	if err := atomicfile.Write(inputs.LockPath, data); err != nil {
+		return lock.Changes{}, err
+	}
+	a.Console.Note("%s locks %s", inputs.LockPath, phrase.Count(len(l.Images), "image"))
+
+	if inputs.Lock == nil {
+		return lock.Changes{}, nil
+	}
+	return lock.Diff(inputs.Lock.Outline(), l.Outline()), nil
+}
+
+// CheckLock fails if the lock no longer matches the request, or if a tag has moved. It returns the
+// moved tags beside that error.
+func (a *App) CheckLock(ctx context.Context, o PlanOptions) (lock.Changes, error) {
+	result, err := a.resolve(ctx, o, planning.UpdateLock)
+	if err != nil {
+		return lock.Changes{}, err
+	}
+	path := result.LockPath
+	if result.Lock == nil {
+		return lock.Changes{}, hint.Errorf("there is no %s", path).Hint("run `imgprep lock`").No()
+	}
+	if err := result.Lock.Stale(path, result.Plan); err != nil {
+		return lock.Changes{}, err
+	}
+
+	if o.Registry.Offline {
+		a.Console.Note("%s matches the request; its tags were not looked up", path)
+		return lock.Changes{}, nil
+	}
+
+	f, err := a.openFetcher(ctx, o.Registry)
+	if err != nil {
+		return lock.Changes{}, err
+	}
+	defer f.close()
+
+	moved, err := f.movedTags(ctx, result.Lock)
+	if err != nil {
+		return lock.Changes{}, err
+	}
+	if len(moved) == 0 {
+		a.Console.Note("%s matches the request, and no tag has moved", path)
+		return lock.Changes{}, nil
+	}
+
+	err = hint.Errorf("%s moved since %s was written", phrase.Count(len(moved), "tag"), path).
+		Hint("run `imgprep lock` to update it; until then, pack uses the locked digests").No()
+	return lock.Changes{Changed: moved}, err
+}

@@ -1,0 +1,130 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/planning"
+)
+
+// StdoutPath is the output path that stands for standard output.
+const StdoutPath = "-"
+
+// PackOptions are the options of Pack.
+type PackOptions struct {
+	PlanOptions
+	// Output is the bundle's path, or "-" for Stdout.
+	Output string
+	Stdout io.Writer
+	// PartSize, if not zero, splits the bundle into parts of at most that many bytes.
+	PartSize int64
+	// Since is the bundle or the lock that a delta builds on.
+	Since string
+	// SigningKey is the path of an SSH private key. Passphrase is called only if it is encrypted.
+	SigningKey string
+	Passphrase func() ([]byte, error)
+}
+
+// Packed is a bundle that has been written.
+type Packed struct {
+	bundle.Written
+	Lock *lock.Lock
+}
+
+// Pack fetches the plan's images and writes a bundle.
+func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
+	key, err := a.readSigningKey(o)
+	if err != nil {
+		return nil, err
+	}
+	result, err := a.resolve(ctx, o.PlanOptions, planning.UseLock)
+	if err != nil {
+		return nil, err
+	}
+
+	f, err := a.openFetcher(ctx, o.Registry)
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+
+	packing := &bundle.Packing{Source: f.client, Jobs: f.jobs, Key: key, Progress: a.Console.Progress()}
+	packing.Lock, err = a.lockForPack(ctx, f, result)
+	if err != nil {
+		return nil, err
+	}
+	packing.Images, err = f.readMembers(ctx, packing.Lock)
+	if err != nil {
+		return nil, err
+	}
+
+	if o.Since != "" {
+		if err := a.omitBase(ctx, f, packing, o.Since); err != nil {
+			return nil, fmt.Errorf("--since: %w", err)
+		}
+	}
+
+	written, err := writeBundle(ctx, packing, o)
+	if err != nil {
+		return nil, err
+	}
+	return &Packed{Written: written, Lock: packing.Lock}, nil
+}
+
+// readSigningKey returns nil if the bundle is not to be signed.
+func (a *App) readSigningKey(o PackOptions) (*bundle.PrivateKey, error) {
+	if o.SigningKey == "" {
+		return nil, nil
+	}
+
+	file, err := a.Files.Read(o.SigningKey, input.MaxSettings)
+	if err != nil {
+		return nil, err
+	}
+	return bundle.ParsePrivateKey(file, o.Passphrase)
+}
+
+// lockForPack is the lock file if that matches the plan, or else a new lock that keeps its digests.
+func (a *App) lockForPack(ctx context.Context, f *fetcher, result *planning.Result) (*lock.Lock, error) {
+	l, err := result.MatchingLock()
+	if err != nil {
+		return nil, err
+	}
+	if l == nil {
+		return a.newLock(ctx, f, result, result.Lock)
+	}
+
+	l.Since = nil // A lock that was extracted from a delta still names that delta's base.
+	return l, nil
+}
+
+// omitBase makes the bundle a delta, without the layers of a base bundle or lock.
+func (a *App) omitBase(ctx context.Context, f *fetcher, packing *bundle.Packing, basePath string) error {
+	base, members, err := bundle.OpenLock(ctx, a.Files, basePath)
+	if err != nil {
+		return err
+	}
+	if members == nil { // A lock does not list its layers.
+		members, err = f.readMembers(ctx, base)
+		if err != nil {
+			return err
+		}
+	}
+
+	packing.Lock.Since = base.Kubernetes
+	packing.Omit = bundle.LayersOf(members)
+	return nil
+}
+
+func writeBundle(ctx context.Context, packing *bundle.Packing, o PackOptions) (bundle.Written, error) {
+	if o.Output != StdoutPath {
+		return packing.WriteFile(ctx, o.Output, o.PartSize)
+	}
+
+	size, err := packing.WriteStream(ctx, o.Stdout)
+	return bundle.Written{Files: []string{"standard output"}, Size: size}, err
+}

@@ -1,0 +1,78 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"github.com/imgprep/imgprep/internal/kubeadmbin"
+	"github.com/imgprep/imgprep/internal/planning"
+	"github.com/imgprep/imgprep/internal/project"
+	"github.com/imgprep/imgprep/internal/registry"
+	"github.com/imgprep/imgprep/resolver"
+)
+
+// PlanOptions are the options of every workflow that resolves a request.
+type PlanOptions struct {
+	Flags project.Flags
+	// ProjectPath and LockPath are empty for the default files.
+	ProjectPath, LockPath string
+	// FetchKubeadm allows a download from KubeadmURL, for a version beyond the release data.
+	FetchKubeadm bool
+	KubeadmURL   string
+	Registry     RegistryOptions
+}
+
+// List returns the images that a node will run.
+func (a *App) List(ctx context.Context, o PlanOptions) (*resolver.Plan, error) {
+	result, err := a.resolve(ctx, o, planning.UseLock)
+	if err != nil {
+		return nil, err
+	}
+	return result.Plan, nil
+}
+
+func (a *App) resolve(ctx context.Context, o PlanOptions, purpose planning.Purpose) (*planning.Result, error) {
+	inputs, err := planning.Gather(a.planningOptions(o, purpose))
+	if err != nil {
+		return nil, err
+	}
+	return inputs.Resolve(ctx)
+}
+
+func (a *App) planningOptions(o PlanOptions, purpose planning.Purpose) planning.Options {
+	options := planning.Options{
+		Flags:       o.Flags,
+		ProjectPath: o.ProjectPath,
+		LockPath:    o.LockPath,
+		Purpose:     purpose,
+		Files:       a.Files,
+		Note:        a.Console.Note,
+	}
+	if o.FetchKubeadm {
+		options.FetchKubeadm = func(ctx context.Context, version string) (*kubeadmbin.Binary, error) {
+			return a.fetchKubeadm(ctx, o, version)
+		}
+	}
+	return options
+}
+
+func (a *App) fetchKubeadm(ctx context.Context, o PlanOptions, version string) (*kubeadmbin.Binary, error) {
+	dir, err := cacheDir(o.Registry.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	ca, err := a.readCA(o.Registry.CAFile)
+	if err != nil {
+		return nil, err
+	}
+
+	client, err := registry.New(registry.Options{CA: ca, Offline: o.Registry.Offline})
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+
+	baseURL := cmp.Or(o.KubeadmURL, kubeadmbin.ReleaseURL)
+	return kubeadmbin.Fetch(ctx, client.Download, baseURL, filepath.Join(dir, "kubeadm"), version)
+}

@@ -1,0 +1,260 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/addon"
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/demand"
+	"github.com/imgprep/imgprep/internal/drift"
+	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/planning"
+	"github.com/imgprep/imgprep/internal/preflight"
+	"github.com/imgprep/imgprep/resolver"
+)
+
+// PreflightOptions are the options of Preflight.
+type PreflightOptions struct {
+	VerdictOptions
+	// Paths are files or directories of kubeadm configs, Cluster API objects and pods.
+	Paths []string
+	// Static judges the files alone, and not this host.
+	Static bool
+}
+
+// preflightRun is one run of Preflight.
+type preflightRun struct {
+	app     *App
+	options PreflightOptions
+	inputs  *planning.Inputs
+	facts   preflight.Input
+}
+
+// Preflight says whether kubeadm init or join will work on this host without a network.
+func (a *App) Preflight(ctx context.Context, o PreflightOptions) (finding.Verdict, error) {
+	inputs, err := planning.Gather(a.planningOptions(o.PlanOptions, planning.UseLock))
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+
+	run := &preflightRun{app: a, options: o, inputs: inputs}
+	if err := run.readFiles(); err != nil {
+		return finding.Verdict{}, err
+	}
+	if err := run.readManifests(); err != nil {
+		return finding.Verdict{}, err
+	}
+
+	if o.Static {
+		return run.judgeFiles()
+	}
+	return run.judgeHost(ctx)
+}
+
+// usesKey reports whether the files of a request key are to be read. A lock travels without its
+// files, so the paths in its request count only if a flag gives them again.
+func (r *preflightRun) usesKey(key string) bool {
+	return r.inputs.Origin != planning.FromLock || slices.Contains(r.options.Flags.Given, key)
+}
+
+// paths adds the request's config to the arguments. Beside arguments, only --config does that.
+func (r *preflightRun) paths() []string {
+	paths := slices.Clone(r.options.Paths)
+	config := r.inputs.Settings.Config
+	isGiven := slices.Contains(r.options.Flags.Given, "config")
+	isDefault := len(paths) == 0 && r.usesKey("config")
+
+	if config != "" && (isGiven || isDefault) {
+		paths = append(paths, config)
+	}
+	return paths
+}
+
+// readFiles reads each file once, however often it is named.
+func (r *preflightRun) readFiles() error {
+	var done []string
+	for _, path := range r.paths() {
+		files, err := addon.Files(path)
+		if err != nil {
+			return err
+		}
+
+		for _, file := range files {
+			if slices.ContainsFunc(done, func(other string) bool { return input.SameFile(other, file) }) {
+				continue
+			}
+			if err := r.readFile(file); err != nil {
+				return err
+			}
+			done = append(done, file)
+		}
+	}
+	return nil
+}
+
+func (r *preflightRun) readFile(path string) error {
+	file, err := r.app.Files.Read(path, input.MaxInput)
+	if err != nil {
+		return err
+	}
+	return r.facts.Read(file.Name, file.Data)
+}
+
+func (r *preflightRun) readManifests() error {
+	if !r.usesKey("manifests") {
+		return nil
+	}
+
+	scan, err := r.inputs.Manifests()
+	if err != nil {
+		return err
+	}
+	r.facts.Pods.Merge(scan)
+	return nil
+}
+
+func (r *preflightRun) judgeFiles() (finding.Verdict, error) {
+	facts := &r.facts
+	if len(facts.Machines) == 0 && len(facts.Endpoints) == 0 && facts.Pods.Objects == 0 {
+		return finding.Verdict{}, UsageErrorf("--static needs a FILE to judge")
+	}
+	return r.options.judge("preflight", nil, preflight.Check(facts)), nil
+}
+
+func (r *preflightRun) judgeHost(ctx context.Context) (finding.Verdict, error) {
+	facts := &r.facts
+	if err := r.readHost(ctx); err != nil {
+		return finding.Verdict{}, err
+	}
+
+	demands, err := r.plannedDemands(ctx)
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+	demands.Role = cmp.Or(roleOf(facts.Own), demands.Role)
+	facts.Want = demands
+
+	state, err := r.app.hostState(ctx, r.socket(), demands.Kubernetes[0])
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+	if err := r.addHostDemands(ctx, state.Arch); err != nil {
+		return finding.Verdict{}, err
+	}
+
+	findings := drift.Check(facts.Want, state)
+	for _, f := range preflight.Check(facts) {
+		f.Node = state.Name
+		findings = append(findings, f)
+	}
+	return r.options.judge("preflight", []node.Info{state.Info}, findings), nil
+}
+
+// readHost reads this host's network, tools and static pods, and picks its own config from the files.
+func (r *preflightRun) readHost(ctx context.Context) error {
+	host, err := r.app.ReadHost(ctx)
+	if err != nil {
+		return err
+	}
+
+	own, found := host.Pick(r.facts.Machines)
+	if !found && len(r.facts.Machines) > 0 {
+		r.app.Console.Warn("none of the files has this host's name or address, so the host is judged without a config")
+	}
+	r.facts.Host = host
+	r.facts.Own = own
+
+	for _, skipped := range r.facts.ReadStaticPods() {
+		r.app.Console.Warn("a static pod is not judged: %v", skipped)
+	}
+	return nil
+}
+
+// roleOf is empty if no config is for this machine.
+func roleOf(machine *preflight.Machine) resolver.Role {
+	switch {
+	case machine.IsWorker():
+		return resolver.Worker
+	case machine.Count > 0:
+		return resolver.ControlPlane
+	}
+	return ""
+}
+
+// socket defaults to the one in this host's config, since kubeadm will use that.
+func (r *preflightRun) socket() string {
+	config := r.facts.Own.Config
+	if r.options.Socket != "" || config == nil {
+		return r.options.Socket
+	}
+	return config.CRISocket.Text()
+}
+
+// plannedDemands come from a bundle, or else from the request, or else from the config that starts the cluster.
+func (r *preflightRun) plannedDemands(ctx context.Context) (*demand.Set, error) {
+	if path := r.bundlePath(); path != "" {
+		// The pods of --manifests are judged beside a bundle, and do not replace it.
+		allowed := append([]string{"manifests"}, nodeKeys...)
+		return r.app.bundleDemands(ctx, path, r.options.Flags, allowed)
+	}
+
+	r.defaultToFounderConfig()
+	result, err := r.inputs.Resolve(ctx)
+	if err != nil && !r.inputs.Settings.SelectsVersion() {
+		return nil, hint.Wrap(err).Hint("or give --bundle; to judge the files alone, give --static")
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	expected, err := expectationOf(result)
+	if err != nil {
+		return nil, err
+	}
+	return expected.demands(nil)
+}
+
+// bundlePath is empty if the request says what the host should hold.
+func (r *preflightRun) bundlePath() string {
+	if r.options.Bundle != "" {
+		return r.options.Bundle
+	}
+	if r.inputs.Settings.SelectsVersion() || !bundle.Exists(bundle.DefaultName) {
+		return ""
+	}
+
+	r.app.Console.Note("the images are compared with %s", bundle.DefaultName)
+	return bundle.DefaultName
+}
+
+func (r *preflightRun) defaultToFounderConfig() {
+	founder := r.facts.Founder()
+	if founder == nil || r.inputs.Settings.Config != "" || r.inputs.Lock != nil {
+		return
+	}
+
+	r.inputs.Settings.Config = founder.Name
+	if founder.Name == input.Name(input.StdinPath) {
+		r.inputs.Settings.Config = input.StdinPath
+	}
+}
+
+// addHostDemands adds the images that this host's own kubeadm and pods will ask for.
+func (r *preflightRun) addHostDemands(ctx context.Context, arch string) error {
+	ask := func(q resolver.Question) ([]string, error) { return r.inputs.AskKubeadm(ctx, q) }
+	err := r.facts.AddDemands(arch, ask)
+
+	isPlannedKubeadm := slices.Contains(r.facts.Want.Kubeadm, r.facts.Host.Kubeadm)
+	if err == nil || isPlannedKubeadm {
+		return err
+	}
+
+	// The finding on kubeadm's version is then an error, so the host still fails.
+	r.app.Console.Warn("%v", err)
+	return nil
+}

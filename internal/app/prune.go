@@ -1,0 +1,41 @@
+package app
+
+import (
+	"context"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/load"
+	"github.com/imgprep/imgprep/internal/lock"
+)
+
+// PruneOptions are the options of Prune.
+type PruneOptions struct {
+	// Keep has the paths of the bundles and locks whose images stay. It defaults to bundle.tar.
+	Keep    []string
+	Runtime RuntimeOptions
+	DryRun  bool
+}
+
+// Prune removes the images of earlier bundles from this host.
+func (a *App) Prune(ctx context.Context, o PruneOptions) (*load.Pruned, error) {
+	if len(o.Keep) == 0 {
+		o.Keep = []string{bundle.DefaultName}
+	}
+
+	var keep []*lock.Lock
+	for _, path := range o.Keep {
+		l, _, err := bundle.OpenLock(ctx, a.Files, path)
+		if err != nil {
+			return nil, err
+		}
+		keep = append(keep, l)
+	}
+
+	rt, err := a.openRuntime(ctx, o.Runtime, keep[0].Kubernetes[0])
+	if err != nil {
+		return nil, err
+	}
+	defer rt.Close()
+
+	return load.Prune(ctx, rt, keep, o.DryRun)
+}

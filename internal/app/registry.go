@@ -1,0 +1,85 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/imgprep/imgprep/cache"
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/registry"
+)
+
+const maxJobs = 256
+
+// RegistryOptions say how registries are reached.
+type RegistryOptions struct {
+	CAFile   string
+	CacheDir string
+	Mirrors  []string // each FROM=TO
+	Offline  bool
+	Jobs     int
+	Stall    time.Duration
+}
+
+// newClient takes a nil cache for a workflow that fetches nothing.
+func (a *App) newClient(o RegistryOptions, blobs *cache.Cache) (*registry.Client, error) {
+	if o.Jobs < 1 || o.Jobs > maxJobs {
+		return nil, UsageErrorf("--jobs must be between 1 and %d", maxJobs)
+	}
+	if o.Stall <= 0 {
+		return nil, UsageErrorf("--stall-timeout must be a time such as 30s")
+	}
+
+	ca, err := a.readCA(o.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	return registry.New(registry.Options{
+		Cache:   blobs,
+		Mirrors: o.Mirrors,
+		CA:      ca,
+		Offline: o.Offline,
+		Jobs:    o.Jobs,
+		Stall:   o.Stall,
+		Warn:    a.Console.Warn,
+	})
+}
+
+// readCA returns nil if no file is named.
+func (a *App) readCA(path string) (*input.File, error) {
+	if path == "" {
+		return nil, nil
+	}
+
+	file, err := a.Files.Read(path, input.MaxSettings)
+	if err != nil {
+		return nil, err
+	}
+	return &file, nil
+}
+
+// fetcher reads images from their registries, through the cache.
+type fetcher struct {
+	client *registry.Client
+	blobs  *cache.Cache
+	jobs   int
+}
+
+func (a *App) openFetcher(ctx context.Context, o RegistryOptions) (*fetcher, error) {
+	blobs, err := openCache(ctx, o.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+
+	client, err := a.newClient(o, blobs)
+	if err != nil {
+		_ = blobs.Close()
+		return nil, err
+	}
+	return &fetcher{client: client, blobs: blobs, jobs: o.Jobs}, nil
+}
+
+func (f *fetcher) close() {
+	f.client.Close()
+	_ = f.blobs.Close() // It holds only a lock, which ends with the process.
+}

@@ -1,0 +1,91 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"os"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/fleet"
+	"github.com/imgprep/imgprep/internal/report"
+	"github.com/imgprep/imgprep/internal/serve"
+)
+
+// DefaultListen is the address that Serve listens on unless it is given another.
+const DefaultListen = "127.0.0.1:5000"
+
+// ServeOptions are the options of Serve.
+type ServeOptions struct {
+	Bundle          BundleOptions
+	Listen          string
+	TLSCert, TLSKey string
+	// Listening is called once the port is open, before the first request is answered.
+	Listening func(report.Published) error
+}
+
+// Serve runs a read-only registry from a bundle, until the context ends.
+func (a *App) Serve(ctx context.Context, o ServeOptions) error {
+	b, err := bundle.Open(ctx, a.Files, o.Bundle.Path)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+
+	if err := a.verifySeekable(ctx, "serve", b, o.Bundle.KeyFile); err != nil {
+		return err
+	}
+	if b.Lock.Since != nil {
+		a.Console.Warn("%s is a delta, so only a node that has its base can pull from it", b.Name())
+	}
+
+	listener, err := serve.Listen(ctx, cmp.Or(o.Listen, DefaultListen), o.TLSCert, o.TLSKey)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+
+	scheme := "http"
+	if o.TLSCert != "" {
+		scheme = "https"
+	}
+	mirror := describeMirror(b.Images, scheme, publicAddress(listener))
+	if err := o.Listening(mirror); err != nil {
+		return err
+	}
+
+	a.Console.Note("serving %s at %s; Ctrl-C stops it", b.Name(), mirror.Registry)
+	return serve.Run(ctx, listener, serve.New(b))
+}
+
+func describeMirror(members []bundle.Member, scheme, address string) report.Published {
+	mirror := report.Published{
+		Registry: scheme + "://" + address,
+		Settings: fleet.MirrorSettings(members, scheme, address),
+	}
+	for _, member := range members {
+		served := member.Ref
+		served.Repo = address + "/" + fleet.HostPath(member.Ref.Host()) + "/" + member.Ref.Path()
+		mirror.Images = append(mirror.Images, report.PublishedImage{
+			Name:   member.Name,
+			As:     served.String(),
+			Digest: member.Digest.String(),
+		})
+	}
+	return mirror
+}
+
+// publicAddress puts the host's name in place of "every interface".
+func publicAddress(listener net.Listener) string {
+	address := listener.Addr().String()
+	host, port, _ := net.SplitHostPort(address)
+	if !net.ParseIP(host).IsUnspecified() {
+		return address
+	}
+
+	hostname, err := os.Hostname()
+	if err != nil {
+		return address
+	}
+	return net.JoinHostPort(hostname, port)
+}

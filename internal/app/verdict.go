@@ -1,0 +1,87 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/demand"
+	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/planning"
+	"github.com/imgprep/imgprep/internal/project"
+)
+
+// VerdictOptions are the options that Check and Preflight share.
+type VerdictOptions struct {
+	PlanOptions
+	// Bundle, if set, says what the node should hold, in place of the request.
+	Bundle string
+	Socket string
+	Strict bool
+	Waive  []finding.Code
+}
+
+func (o VerdictOptions) judge(command string, nodes []node.Info, findings []finding.Finding) finding.Verdict {
+	finding.Waive(findings, o.Waive)
+	return finding.Judge(command, nodes, findings, o.Strict)
+}
+
+// nodeKeys are the request keys that describe the node at hand, and so can be given beside a bundle.
+var nodeKeys = []string{"role", "sandbox-image"}
+
+// bundleDemands reads what a bundle holds. Any request flag but the allowed ones contradicts it.
+func (a *App) bundleDemands(
+	ctx context.Context, path string, flags project.Flags, allowed []string,
+) (*demand.Set, error) {
+	for _, key := range slices.Sorted(slices.Values(flags.Given)) {
+		if !slices.Contains(allowed, key) {
+			return nil, hint.Errorf("--bundle and --%s each say what the node should hold", key).
+				Hint("leave out one of the two")
+		}
+	}
+
+	l, _, err := bundle.OpenLock(ctx, a.Files, path)
+	if err != nil {
+		return nil, err
+	}
+
+	demands := demand.FromLock(l)
+	if err := demands.Narrow(flags.Role, flags.SandboxImage); err != nil {
+		return nil, err
+	}
+	return demands, nil
+}
+
+// expectation is what nodes should hold. Locked demands are fixed; a plan's may depend on the nodes.
+type expectation struct {
+	locked  *demand.Set
+	planned *planning.Result // used if locked is nil
+}
+
+func expectationOf(result *planning.Result) (expectation, error) {
+	l, err := result.MatchingLock()
+	if err != nil {
+		return expectation{}, err
+	}
+	if l == nil {
+		return expectation{planned: result}, nil
+	}
+	return expectation{locked: demand.FromLock(l)}, nil
+}
+
+// kubernetes is the first version of the upgrade path.
+func (e expectation) kubernetes() string {
+	if e.locked != nil {
+		return e.locked.Kubernetes[0]
+	}
+	return e.planned.Plan.Kubernetes[0]
+}
+
+func (e expectation) demands(nodeArches []string) (*demand.Set, error) {
+	if e.locked != nil {
+		return e.locked, nil
+	}
+	return e.planned.PlanDemands(nodeArches)
+}

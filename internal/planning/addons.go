@@ -1,0 +1,115 @@
+package planning
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/addon"
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/resolver"
+)
+
+// maxSources is how many of the places that name an image are kept as its reasons.
+const maxSources = 3
+
+// Manifests returns what the request's Kubernetes YAML holds. It is read only once.
+func (in *Inputs) Manifests() (addon.Scan, error) {
+	if in.manifests != nil {
+		return *in.manifests, nil
+	}
+
+	var scan addon.Scan
+	for _, path := range in.Settings.Manifests {
+		if err := scan.ReadPath(in.options.Files, path); err != nil {
+			return addon.Scan{}, err
+		}
+	}
+	in.manifests = &scan
+	return scan, nil
+}
+
+// addOnList gives each image the first few places that name it.
+type addOnList struct {
+	addOns  []resolver.AddOn
+	sources map[string][]string // by image
+}
+
+func (l *addOnList) add(name, source string) {
+	known := l.sources[name]
+	if len(known) == maxSources || slices.Contains(known, source) {
+		return
+	}
+
+	l.sources[name] = append(known, source)
+	l.addOns = append(l.addOns, resolver.AddOn{Name: name, Source: source})
+}
+
+func (in *Inputs) readAddOns() ([]resolver.AddOn, error) {
+	list := addOnList{sources: map[string][]string{}}
+	for _, name := range in.Settings.Image {
+		list.add(name, "")
+	}
+
+	listed, err := in.readImageLists()
+	if err != nil {
+		return nil, err
+	}
+	scan, err := in.Manifests()
+	if err != nil {
+		return nil, err
+	}
+
+	for _, use := range listed {
+		list.add(use.Name, sourceOf(use))
+	}
+	for _, use := range scan.Uses {
+		list.add(use.Name, sourceOf(use))
+	}
+	return list.addOns, nil
+}
+
+func (in *Inputs) readImageLists() ([]addon.Use, error) {
+	var all []addon.Use
+	for _, path := range in.Settings.ImagesFrom {
+		file, err := in.options.Files.Read(path, input.MaxSettings)
+		if err != nil {
+			return nil, err
+		}
+		uses, err := addon.ParseList(file.Name, file.Data)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, uses...)
+	}
+	return all, nil
+}
+
+// sourceOf holds no line number, so that an edit elsewhere in a file does not change the lock.
+func sourceOf(use addon.Use) string {
+	file := filepath.Base(use.Pos.File)
+	if use.Object == "" {
+		return file
+	}
+	return use.Object + " in " + file
+}
+
+// suspectNotes has one note for each value that looks like an image and is not in the plan.
+func suspectNotes(suspects []addon.Use, plan *resolver.Plan) []string {
+	seen := map[string]bool{}
+	for _, img := range plan.Images {
+		seen[img.Name] = true
+	}
+
+	var notes []string
+	for _, use := range suspects {
+		if seen[use.Name] {
+			continue
+		}
+		seen[use.Name] = true
+		notes = append(notes, fmt.Sprintf(
+			"%s: %s looks like an image, and is not taken, as no pod names it; if it is run, add it with --image",
+			use.Pos, use.Name))
+	}
+	return notes
+}

@@ -1,0 +1,59 @@
+package planning
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/demand"
+	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/resolver"
+)
+
+// Result is the user's request with its plan.
+type Result struct {
+	*Inputs
+	Plan *resolver.Plan
+
+	request *resolver.Request // nil if the plan is the lock's
+}
+
+// NewLock starts a lock for the plan, with no images yet.
+func (r *Result) NewLock() *lock.Lock {
+	return lock.New(r.Settings.ForDir(filepath.Dir(r.LockPath)), r.Plan)
+}
+
+// MatchingLock returns the lock file if it is for exactly this plan, or else nil. A lock that has
+// fallen behind its project file is an error, unless flags ask for something else anyway.
+func (r *Result) MatchingLock() (*lock.Lock, error) {
+	if r.Lock == nil {
+		return nil, nil
+	}
+
+	stale := r.Lock.Stale(r.LockPath, r.Plan)
+	switch {
+	case stale == nil:
+		return r.Lock, nil
+	case r.hasFlags():
+		return nil, nil
+	}
+	return nil, stale
+}
+
+// PlanDemands is what nodes should hold when no lock matches: the plan's images, at any digest. A
+// request that names no architecture is resolved again for those of the nodes.
+func (r *Result) PlanDemands(nodeArches []string) (*demand.Set, error) {
+	isUnknown := func(arch string) bool { return !slices.Contains(ref.Arches, arch) }
+	nodeArches = slices.DeleteFunc(slices.Clone(nodeArches), isUnknown)
+	if len(r.Settings.Arch) > 0 || len(nodeArches) == 0 || r.request == nil {
+		return demand.FromPlan(r.Plan, r.Settings), nil
+	}
+
+	request := *r.request
+	request.Arch = nodeArches
+	plan, err := resolver.Resolve(request)
+	if err != nil {
+		return nil, err
+	}
+	return demand.FromPlan(plan, r.Settings), nil
+}

@@ -1,0 +1,89 @@
+// Package project holds what the user asks for: the request keys, as flags and as imgprep.yaml.
+package project
+
+// Settings is the value of every request key. A lock stores it as its request, in this order.
+type Settings struct {
+	K8s             []string `json:"k8s,omitempty" yaml:"k8s,omitempty,flow"`
+	Kubeadm         string   `json:"kubeadm,omitempty" yaml:"kubeadm,omitempty"`
+	Config          string   `json:"config,omitempty" yaml:"config,omitempty"`
+	ImageRepository string   `json:"image-repository,omitempty" yaml:"image-repository,omitempty"`
+	Runtime         string   `json:"runtime,omitempty" yaml:"runtime,omitempty"`
+	SandboxImage    string   `json:"sandbox-image,omitempty" yaml:"sandbox-image,omitempty"`
+	NoCover         bool     `json:"no-cover,omitempty" yaml:"no-cover,omitempty"`
+	AsKubeadm       bool     `json:"as-kubeadm,omitempty" yaml:"as-kubeadm,omitempty"`
+	Arch            []string `json:"arch,omitempty" yaml:"arch,omitempty,flow"`
+	Role            string   `json:"role,omitempty" yaml:"role,omitempty"`
+	Image           []string `json:"image,omitempty" yaml:"image,omitempty"`
+	ImagesFrom      []string `json:"images-from,omitempty" yaml:"images-from,omitempty"`
+	Manifests       []string `json:"manifests,omitempty" yaml:"manifests,omitempty"`
+}
+
+// Keys has one entry for each field of Settings. The flags, their variables, the keys of
+// imgprep.yaml, the help and the command reference are all made from it.
+var Keys = []Key{
+	{
+		Name: "k8s", SelectsVersion: true,
+		Usage: "the Kubernetes `VERSION`; 1.34 means its newest known patch; repeat it for an upgrade path",
+		List:  func(s *Settings) *[]string { return &s.K8s },
+	},
+	{
+		Name: "kubeadm", SelectsVersion: true,
+		Usage: "kubeadm's `VERSION`, or the path of a binary to ask (default: the Kubernetes version)",
+		Text:  func(s *Settings) *string { return &s.Kubeadm },
+	},
+	{
+		Name: "config", SelectsVersion: true, IsPath: true,
+		Usage: "a kubeadm config `FILE`",
+		Text:  func(s *Settings) *string { return &s.Config },
+	},
+	{
+		Name:  "image-repository",
+		Usage: "kubeadm's imageRepository, `REPO`, which changes the images' names",
+		Text:  func(s *Settings) *string { return &s.ImageRepository },
+	},
+	{
+		Name:  "runtime",
+		Usage: "the nodes' runtime, as `NAME[@VERSION]`: containerd, cri-o, docker or cri-dockerd",
+		Text:  func(s *Settings) *string { return &s.Runtime },
+	},
+	{
+		Name:  "sandbox-image",
+		Usage: "the runtime's sandbox (pause) `IMAGE`, if its configuration sets one",
+		Text:  func(s *Settings) *string { return &s.SandboxImage },
+	},
+	{
+		Name:   "no-cover",
+		Usage:  "include only required images; needs the runtime's version or its sandbox image",
+		Switch: func(s *Settings) *bool { return &s.NoCover },
+	},
+	{
+		Name:   "as-kubeadm",
+		Usage:  "include only what kubeadm itself lists, in its order",
+		Switch: func(s *Settings) *bool { return &s.AsKubeadm },
+	},
+	{
+		Name:  "arch",
+		Usage: "the nodes' architectures, `A,B` (default: this host's)",
+		List:  func(s *Settings) *[]string { return &s.Arch },
+	},
+	{
+		Name:  "role",
+		Usage: "the nodes' `ROLE`: control-plane (the default, which includes a worker's images) or worker",
+		Text:  func(s *Settings) *string { return &s.Role },
+	},
+	{
+		Name:  "image",
+		Usage: "add an `IMAGE`",
+		List:  func(s *Settings) *[]string { return &s.Image },
+	},
+	{
+		Name: "images-from", IsPath: true,
+		Usage: "add the images that `FILE` lists",
+		List:  func(s *Settings) *[]string { return &s.ImagesFrom },
+	},
+	{
+		Name: "manifests", IsPath: true,
+		Usage: "add the images in the Kubernetes YAML at `PATH`: a file, a directory, or -",
+		List:  func(s *Settings) *[]string { return &s.Manifests },
+	},
+}
