@@ -5,6 +5,7 @@ package runtime
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -15,27 +16,39 @@ import (
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
-// Runtime is a live container runtime. Every implementation passes the suite in package runtimetest.
-type Runtime interface {
-	Info() node.Info
-	Capabilities() node.Capabilities
-	// State lists the images, and the running containers, as the kubelet sees them.
-	State(ctx context.Context) (*node.State, error)
+// maxDescribedLayers keeps the message of a MissingLayersError readable.
+const maxDescribedLayers = 10
+
+// Finder finds a node's images by name.
+type Finder interface {
 	// Lookup asks for an image as the kubelet does, and returns nil if it is not there.
 	Lookup(ctx context.Context, name string) (*node.StoredImage, error)
+}
+
+// Runtime is a live container runtime. Every implementation passes the suite in package runtimetest.
+type Runtime interface {
+	Finder
+	Info() node.Info
+	Capabilities() node.Capabilities
+
+	// State lists the images, and the running containers, as the kubelet sees them.
+	State(ctx context.Context) (*node.State, error)
+
 	// Prepare works out what a job takes, and refuses one that cannot be done. It changes nothing.
 	// If the job's blobs lack a layer that the runtime cannot do without, the error is a *MissingLayersError.
 	Prepare(ctx context.Context, job Job) (*Work, error)
+
 	// Owned lists the names that imgprep made or pinned, and that no container, even a stopped one, uses.
 	Owned(ctx context.Context) ([]OwnedName, error)
 	// Remove takes away names that Owned returned, or for a PinOnly one just its pin.
 	Remove(ctx context.Context, names []OwnedName) error
+
 	Close() error
 }
 
 // Blobs is where a driver gets layers from.
 type Blobs interface {
-	// Holds reports whether a layer is to be had. Only a delta lacks some.
+	// Holds reports whether a layer is available. Only a delta lacks some.
 	Holds(layer v1.Hash) bool
 	// Seekable is false for a pipe, which must be read to its end, and can be read only once.
 	Seekable() bool
@@ -70,7 +83,9 @@ func (img Import) Is(stored *node.StoredImage) bool {
 	if stored == nil {
 		return false
 	}
-	return stored.ID == img.Config.Digest.Hex || stored.ID == img.Manifest.Digest.Hex || stored.ID == img.Top.Digest.Hex
+
+	possibleIDs := []string{img.Config.Digest.Hex, img.Manifest.Digest.Hex, img.Top.Digest.Hex}
+	return slices.Contains(possibleIDs, stored.ID)
 }
 
 // Work is a prepared job.
@@ -80,7 +95,7 @@ type Work struct {
 	// Bytes is the least that will be written under the directory Store.
 	Bytes int64
 	Store string
-	// Run does it. No name is made before its content is whole.
+	// Run loads the images. No name is made before its content is complete.
 	Run func(ctx context.Context) error
 }
 
@@ -107,5 +122,5 @@ func (e *MissingLayersError) Error() string {
 	for _, layer := range e.Layers {
 		described = append(described, fmt.Sprintf("the layer %s of %s", layer.Digest, layer.Image))
 	}
-	return phrase.Some(described, 10)
+	return phrase.Some(described, maxDescribedLayers)
 }

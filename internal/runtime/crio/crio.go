@@ -3,134 +3,107 @@
 package crio
 
 import (
-	"cmp"
 	"context"
 	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
-	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/node"
-	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/release"
 	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/internal/runtime/cri"
 	"github.com/imgprep/imgprep/internal/runtime/dockerarchive"
 	"github.com/imgprep/imgprep/internal/runtime/ledger"
-	"github.com/imgprep/imgprep/internal/runtime/process"
 )
 
 // Runtime is a CRI-O daemon.
 type Runtime struct {
 	*cri.Client
-	store  string
+	podman podman
 	ledger ledger.Ledger
 }
 
 // New takes over a CRI connection to CRI-O.
-func New(ctx context.Context, c *cri.Client, stateDir string) (rt *Runtime, err error) {
-	rt = &Runtime{Client: c, ledger: ledger.New(stateDir, release.CRIO, c.Lookup)}
-	if rt.store, err = c.Store(ctx); err != nil {
+func New(ctx context.Context, client *cri.Client, stateDir string) (*Runtime, error) {
+	store, err := client.Store(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if c.Node.Sandbox, err = c.Sandbox(ctx); err == nil && c.Node.Sandbox == "" {
-		if c.Node.Sandbox = configuredSandbox(ctx, c.Socket); c.Node.Sandbox == "" {
-			c.Node.AssumeSandbox(release.CRIO, c.Node.RuntimeVersion)
-		}
+	if err := findSandbox(ctx, client); err != nil {
+		return nil, err
 	}
-	return rt, err
-}
 
-// configuredSandbox reads the flag and the files of a CRI-O too old to tell its sandbox image.
-func configuredSandbox(ctx context.Context, socket string) string {
-	daemon, ok := process.Behind(ctx, socket)
-	if !ok {
-		return ""
-	}
-	var config struct {
-		Crio struct {
-			Image struct {
-				Pause string `toml:"pause_image"`
-			}
-		}
-	}
-	dropIns, _ := filepath.Glob(filepath.Join(cmp.Or(daemon.Flag("config-dir"), daemon.Flag("d"), "/etc/crio/crio.conf.d"), "*"))
-	for _, file := range slices.Insert(dropIns, 0, cmp.Or(daemon.Flag("config"), daemon.Flag("c"), "/etc/crio/crio.conf")) {
-		if data, err := os.ReadFile(file); err == nil && toml.Unmarshal(data, &config) != nil {
-			return ""
-		}
-	}
-	if image := cmp.Or(daemon.Flag("pause-image"), config.Crio.Image.Pause); image != "" {
-		return ref.Full(image)
-	}
-	return ""
+	return &Runtime{
+		Client: client,
+		podman: podman{store: store},
+		ledger: ledger.New(stateDir, release.CRIO, client),
+	}, nil
 }
 
 // Info implements runtime.Runtime.
 func (rt *Runtime) Info() node.Info { return rt.Node }
 
 // Capabilities implements runtime.Runtime.
-func (rt *Runtime) Capabilities() node.Capabilities { return rt.Info().Capabilities() }
+func (rt *Runtime) Capabilities() node.Capabilities { return rt.Node.Capabilities() }
 
 // Prepare implements runtime.Runtime.
 func (rt *Runtime) Prepare(ctx context.Context, job runtime.Job) (*runtime.Work, error) {
-	work, err := dockerarchive.Prepare(ctx, rt, job, func(ctx context.Context, images []runtime.Import, archive io.Reader) error {
-		if err := rt.ledger.Claim(ctx, images); err != nil {
-			return err
-		}
-		return rt.podman(ctx, archive, "load", "--quiet")
-	})
+	transfer, err := dockerarchive.Plan(ctx, rt, job)
 	if err != nil {
 		return nil, err
 	}
-	work.Store = rt.store
-	for _, img := range job.Imports {
-		if work.Current[img.Name()] {
-			continue
+
+	if len(transfer.Pending) > 0 {
+		if err := requirePodman(); err != nil {
+			return nil, err
 		}
-		if _, err := exec.LookPath("podman"); err != nil {
-			return nil, hint.Errorf("CRI-O has no call to import an image, and podman is not on PATH").
-				Hint("install podman, or have the node pull from `imgprep serve`")
-		}
+	}
+	if err := requireAllLayers(transfer.Pending, job.Blobs); err != nil {
+		return nil, err
+	}
+
+	return &runtime.Work{
+		Current: transfer.Current,
+		Bytes:   transfer.Bytes(),
+		Store:   rt.podman.store,
+		Run:     func(ctx context.Context) error { return rt.load(ctx, transfer) },
+	}, nil
+}
+
+// requireAllLayers refuses a delta, since podman takes only an archive that holds every layer of its images.
+func requireAllLayers(images []runtime.Import, blobs runtime.Blobs) error {
+	var missing []runtime.MissingLayer
+	for _, img := range images {
 		for _, layer := range img.Layers {
-			if !job.Blobs.Holds(layer.Digest) {
-				return nil, &runtime.MissingLayersError{Layers: []runtime.MissingLayer{{Image: img.Name(), Digest: layer.Digest}}}
+			if !blobs.Holds(layer.Digest) {
+				missing = append(missing, runtime.MissingLayer{Image: img.Name(), Digest: layer.Digest})
 			}
 		}
 	}
-	return work, nil
-}
 
-func (rt *Runtime) podman(ctx context.Context, stdin io.Reader, args ...string) error {
-	// CRI-O reports ROOT/DRIVER-images. podman is told of it only if that is not the default, since
-	// --root also makes it forget the options of storage.conf.
-	if driver, ok := strings.CutSuffix(filepath.Base(rt.store), "-images"); ok && filepath.Dir(rt.store) != "/var/lib/containers/storage" {
-		args = append([]string{"--root", filepath.Dir(rt.store), "--storage-driver", driver}, args...)
-	}
-	cmd := exec.CommandContext(ctx, "podman", args...)
-	cmd.Stdin = stdin
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return hint.Errorf("podman %s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(string(out))).
-			Hint("run as root, and check the free space in /var/tmp and %s", rt.store)
+	if len(missing) > 0 {
+		return &runtime.MissingLayersError{Layers: missing}
 	}
 	return nil
 }
 
+func (rt *Runtime) load(ctx context.Context, transfer *dockerarchive.Transfer) error {
+	return transfer.Send(ctx, func(archive io.Reader) error {
+		if err := rt.ledger.Claim(ctx, transfer.Pending); err != nil {
+			return err
+		}
+		return rt.podman.load(ctx, archive)
+	})
+}
+
 // Owned implements runtime.Runtime.
 func (rt *Runtime) Owned(ctx context.Context) ([]runtime.OwnedName, error) {
-	containers, err := rt.Containers(ctx, nil)
+	all, err := rt.Containers(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	return rt.ledger.Loaded(ctx, containers)
+	return rt.ledger.Owned(ctx, all)
 }
 
 // Remove goes through podman, which removes one name where CRI would remove all of an image's.
 func (rt *Runtime) Remove(ctx context.Context, names []runtime.OwnedName) error {
-	return rt.ledger.Unload(ctx, names, func(name string) error { return rt.podman(ctx, nil, "rmi", name) })
+	return rt.ledger.Remove(ctx, names, func(name string) error { return rt.podman.removeName(ctx, name) })
 }

@@ -3,42 +3,44 @@ package docker
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
-	"net/http"
 	"slices"
 	"time"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-
 	"github.com/imgprep/imgprep/internal/node"
-	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/runtime"
-	"github.com/imgprep/imgprep/internal/runtime/dockerarchive"
 	"github.com/imgprep/imgprep/internal/runtime/ledger"
+	"github.com/imgprep/imgprep/internal/runtime/process"
 )
+
+const dialTimeout = time.Minute
 
 // Runtime is a Docker daemon.
 type Runtime struct {
-	engine
+	engine engine
 	info   node.Info
 	ledger ledger.Ledger
 }
 
 // Dial connects to the Engine API.
 func Dial(ctx context.Context, socket, stateDir string) (*Runtime, error) {
-	rt := &Runtime{engine: newEngine(socket)}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	version, err := get[struct{ Version, Arch string }](ctx, rt.engine, "/version")
+
+	rt := &Runtime{engine: newEngine(socket)}
+	version, err := rt.engine.version(ctx)
 	if err != nil {
 		return nil, err
 	}
-	rt.info = node.Info{Runtime: node.Docker, RuntimeVersion: version.Version, Arch: version.Arch}
-	rt.ledger = ledger.New(stateDir, node.Docker, rt.Lookup)
-	findSandbox(ctx, &rt.info)
+
+	rt.info = node.Info{
+		Runtime:        node.Docker,
+		RuntimeVersion: version.Version,
+		Arch:           version.Arch,
+		Sandbox:        sandboxImage(ctx, process.Named),
+	}
+	rt.ledger = ledger.New(stateDir, node.Docker, rt)
 	return rt, nil
 }
 
@@ -46,144 +48,80 @@ func Dial(ctx context.Context, socket, stateDir string) (*Runtime, error) {
 func (rt *Runtime) Info() node.Info { return rt.info }
 
 // Capabilities implements runtime.Runtime.
-func (rt *Runtime) Capabilities() node.Capabilities { return rt.Info().Capabilities() }
+func (rt *Runtime) Capabilities() node.Capabilities { return rt.info.Capabilities() }
 
 // Close implements runtime.Runtime.
 func (rt *Runtime) Close() error {
-	rt.client.CloseIdleConnections()
+	rt.engine.close()
 	return nil
 }
 
-type inspection struct {
-	ID, Architecture      string
-	RepoTags, RepoDigests []string
-	RootFS                struct{ Layers []v1.Hash }
+// Lookup makes the call that dockershim and cri-dockerd make for the kubelet.
+func (rt *Runtime) Lookup(ctx context.Context, name string) (*node.StoredImage, error) {
+	inspected, err := rt.engine.inspect(ctx, name)
+	if errors.Is(err, errNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	img := storedImage(inspected)
+	return &img, nil
 }
 
-func (in inspection) image() node.StoredImage {
-	img := node.StoredImage{ID: node.ID(in.ID), Arch: ref.NormalArch(in.Architecture), Pin: node.Unpinned}
-	for _, name := range slices.Concat(in.RepoTags, in.RepoDigests) {
+// State implements runtime.Runtime.
+func (rt *Runtime) State(ctx context.Context) (*node.State, error) {
+	images, err := rt.engine.inspectAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	running, err := rt.engine.runningContainers(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	state := &node.State{Info: rt.info, Containers: nodeContainers(running)}
+	for _, inspected := range images {
+		state.Images = append(state.Images, storedImage(inspected))
+	}
+	return state, nil
+}
+
+// Owned implements runtime.Runtime.
+func (rt *Runtime) Owned(ctx context.Context) ([]runtime.OwnedName, error) {
+	all, err := rt.engine.allContainers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return rt.ledger.Owned(ctx, nodeContainers(all))
+}
+
+// Remove implements runtime.Runtime.
+func (rt *Runtime) Remove(ctx context.Context, names []runtime.OwnedName) error {
+	return rt.ledger.Remove(ctx, names, func(name string) error { return rt.engine.removeName(ctx, name) })
+}
+
+func storedImage(inspected inspection) node.StoredImage {
+	img := node.StoredImage{ID: node.ID(inspected.ID), Arch: ref.NormalArch(inspected.Architecture), Pin: node.Unpinned}
+	for _, name := range slices.Concat(inspected.RepoTags, inspected.RepoDigests) {
 		img.AddName(name)
 	}
 	return img
 }
 
-// Lookup makes the call that dockershim and cri-dockerd make for the kubelet.
-func (rt *Runtime) Lookup(ctx context.Context, name string) (*node.StoredImage, error) {
-	in, err := get[inspection](ctx, rt.engine, "/images/"+name+"/json")
-	if errors.Is(err, errNotFound) {
-		return nil, nil
-	}
-	img := in.image()
-	return &img, err
-}
-
-func (rt *Runtime) inspectAll(ctx context.Context) (all []inspection, err error) {
-	list, err := get[[]struct{ ID string }](ctx, rt.engine, "/images/json")
-	for _, listed := range list {
-		in, err := get[inspection](ctx, rt.engine, "/images/"+listed.ID+"/json")
-		if errors.Is(err, errNotFound) {
-			continue
-		} else if err != nil {
-			return nil, err
+func nodeContainers(summaries []containerSummary) []node.Container {
+	var containers []node.Container
+	for _, summary := range summaries {
+		var name string
+		if len(summary.Names) > 0 {
+			name = summary.Names[0]
 		}
-		all = append(all, in)
-	}
-	return all, err
-}
 
-// State implements runtime.Runtime.
-func (rt *Runtime) State(ctx context.Context) (*node.State, error) {
-	all, err := rt.inspectAll(ctx)
-	if err != nil {
-		return nil, err
-	}
-	state := &node.State{Info: rt.info}
-	for _, in := range all {
-		state.Images = append(state.Images, in.image())
-	}
-	state.Containers, err = rt.containers(ctx, "")
-	return state, err
-}
-
-func (rt *Runtime) containers(ctx context.Context, query string) (containers []node.Container, err error) {
-	list, err := get[[]struct {
-		Names          []string
-		Image, ImageID string
-	}](ctx, rt.engine, "/containers/json"+query)
-	for _, in := range list {
-		c := node.KubeletContainer(append(in.Names, "")[0])
-		c.SetImage(in.Image)
-		c.SetImage(in.ImageID)
+		c := node.KubeletContainer(name)
+		c.SetImage(summary.Image)
+		c.SetImage(summary.ImageID)
 		containers = append(containers, c)
 	}
-	return containers, err
-}
-
-// Prepare implements runtime.Runtime.
-func (rt *Runtime) Prepare(ctx context.Context, job runtime.Job) (*runtime.Work, error) {
-	if err := rt.checkBase(ctx, job); err != nil {
-		return nil, err
-	}
-	info, err := get[struct{ DockerRootDir string }](ctx, rt.engine, "/info")
-	if err != nil {
-		return nil, err
-	}
-	work, err := dockerarchive.Prepare(ctx, rt, job, func(ctx context.Context, images []runtime.Import, archive io.Reader) error {
-		if err := rt.ledger.Claim(ctx, images); err != nil {
-			return err
-		}
-		return rt.call(ctx, http.MethodPost, "/images/load?quiet=1", archive, drain)
-	})
-	if err == nil {
-		work.Store = info.DockerRootDir
-	}
-	return work, err
-}
-
-// checkBase relies on Docker not opening a layer of an archive if it has that layer on the same
-// layers below.
-func (rt *Runtime) checkBase(ctx context.Context, job runtime.Job) error {
-	isPartial := func(img runtime.Import) bool {
-		return slices.ContainsFunc(img.Layers, func(l v1.Descriptor) bool { return !job.Blobs.Holds(l.Digest) })
-	}
-	if !slices.ContainsFunc(job.Imports, isPartial) {
-		return nil
-	}
-	all, err := rt.inspectAll(ctx)
-	if err != nil {
-		return err
-	}
-	var present []v1.Hash
-	for _, in := range all {
-		present = append(present, oci.ChainIDs(in.RootFS.Layers)...)
-	}
-	var lacking []runtime.MissingLayer
-	for _, img := range job.Imports {
-		for i, chainID := range oci.ChainIDs(img.DiffIDs) {
-			if layer := img.Layers[i].Digest; !job.Blobs.Holds(layer) && !slices.Contains(present, chainID) {
-				lacking = append(lacking, runtime.MissingLayer{Image: img.Name(), Digest: layer})
-			}
-		}
-	}
-	if len(lacking) > 0 {
-		return &runtime.MissingLayersError{Layers: lacking}
-	}
-	return nil
-}
-
-// Owned implements runtime.Runtime.
-func (rt *Runtime) Owned(ctx context.Context) ([]runtime.OwnedName, error) {
-	containers, err := rt.containers(ctx, "?all=1")
-	if err != nil {
-		return nil, err
-	}
-	return rt.ledger.Loaded(ctx, containers)
-}
-
-// Remove implements runtime.Runtime.
-func (rt *Runtime) Remove(ctx context.Context, names []runtime.OwnedName) error {
-	return rt.ledger.Unload(ctx, names, func(name string) error {
-		return rt.call(ctx, http.MethodDelete, "/images/"+name, nil, func(*json.Decoder) error { return nil })
-	})
+	return containers
 }

@@ -5,7 +5,6 @@ import (
 	"os/exec"
 	"regexp"
 
-	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/release"
 	"github.com/imgprep/imgprep/internal/runtime/process"
@@ -13,27 +12,47 @@ import (
 
 const sandboxFlag = "pod-infra-container-image"
 
-var flagDefault = regexp.MustCompile(`--` + sandboxFlag + ` .*\(default "([^"]+)"\)`)
+var sandboxFlagDefault = regexp.MustCompile(`--` + sandboxFlag + ` .*\(default "([^"]+)"\)`)
 
-// findSandbox asks the program that stands between the kubelet and Docker, since Docker knows of no
-// sandbox. Before `kubeadm init` there is no dockershim to ask, and kubeadm will decide.
-func findSandbox(ctx context.Context, info *node.Info) {
-	shim, running := process.Named(release.CRIDockerd)
-	if !running {
-		shim, running = process.Named("kubelet")
-		// With another runtime than its built-in one, the kubelet's flag chooses nothing.
-		running = running && shim.Flag("container-runtime-endpoint") == "" && shim.Flag(sandboxFlag) != ""
+// processFinder returns a running process of a program, as process.Named does.
+type processFinder func(program string) (process.Process, bool)
+
+// sandboxImage asks the shim between the kubelet and Docker, since Docker knows of no sandbox. It returns
+// "" if none runs: before `kubeadm init` there is no dockershim to ask, and kubeadm will decide.
+func sandboxImage(ctx context.Context, find processFinder) string {
+	if shim, running := find(release.CRIDockerd); running {
+		return criDockerdSandbox(ctx, shim)
 	}
-	if !running {
-		return
+	if kubelet, running := find("kubelet"); running {
+		return dockershimSandbox(kubelet)
 	}
+	return ""
+}
+
+func criDockerdSandbox(ctx context.Context, shim process.Process) string {
 	if image := shim.Flag(sandboxFlag); image != "" {
-		info.Sandbox = ref.Full(image)
-		return
+		return ref.Full(image)
 	}
-	// The usage is printed whatever the exit status.
-	usage, _ := exec.CommandContext(ctx, shim.Exe(), "--help").CombinedOutput()
-	if m := flagDefault.FindSubmatch(usage); m != nil {
-		info.Sandbox = ref.Full(string(m[1]))
+
+	usage, _ := exec.CommandContext(ctx, shim.Exe(), "--help").CombinedOutput() // It is printed at any exit status.
+	return defaultSandbox(usage)
+}
+
+// defaultSandbox reads the output of `cri-dockerd --help`.
+func defaultSandbox(usage []byte) string {
+	match := sandboxFlagDefault.FindSubmatch(usage)
+	if match == nil {
+		return ""
 	}
+	return ref.Full(string(match[1]))
+}
+
+func dockershimSandbox(kubelet process.Process) string {
+	// With another runtime than its built-in one, the kubelet's flag chooses nothing.
+	usesDockershim := kubelet.Flag("container-runtime-endpoint") == ""
+	image := kubelet.Flag(sandboxFlag)
+	if !usesDockershim || image == "" {
+		return ""
+	}
+	return ref.Full(image)
 }

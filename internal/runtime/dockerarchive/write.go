@@ -3,7 +3,6 @@ package dockerarchive
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -11,6 +10,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/imgprep/imgprep/internal/buffer"
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/runtime"
 )
@@ -19,51 +19,89 @@ import (
 type manifestEntry struct {
 	Config           string
 	RepoTags, Layers []string
+
+	config oci.Document
 }
 
-func blobName(digest v1.Hash) string { return "blobs/sha256/" + digest.Hex }
+// write puts manifest.json last, so that a reader can make no image of an archive that broke off at a
+// damaged layer.
+func (t *Transfer) write(ctx context.Context, w io.Writer) error {
+	archive := tar.NewWriter(w)
+	entries := manifestEntries(t.Pending)
 
-// writeArchive puts manifest.json last, so that a reader can make no image of an archive that broke
-// off at a damaged layer.
-func writeArchive(ctx context.Context, w io.Writer, images []runtime.Import, job runtime.Job) error {
-	archive, wanted := tar.NewWriter(w), map[v1.Hash]bool{}
-	put := func(name string, size int64, r io.Reader) error {
-		if err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: name, Size: size, Mode: 0o644, ModTime: time.Unix(0, 0)}); err != nil {
+	for _, entry := range entries {
+		if err := writeBytes(archive, entry.Config, entry.config.Bytes); err != nil {
 			return err
 		}
-		_, err := io.Copy(archive, r)
+	}
+	if err := t.writeLayers(ctx, archive); err != nil {
 		return err
 	}
-	entries, byConfig := []manifestEntry{}, map[v1.Hash]int{}
-	for _, img := range images {
-		i, seen := byConfig[img.Config.Digest]
-		if !seen {
-			i, byConfig[img.Config.Digest] = len(entries), len(entries)
-			entries = append(entries, manifestEntry{blobName(img.Config.Digest), []string{}, []string{}})
-			for _, layer := range img.Layers {
-				wanted[layer.Digest] = true
-				entries[i].Layers = append(entries[i].Layers, blobName(layer.Digest))
-			}
-			if err := put(blobName(img.Config.Digest), img.Config.Size, bytes.NewReader(img.Config.Bytes)); err != nil {
-				return err
-			}
-		}
-		if img.Ref.Digest == "" {
-			entries[i].RepoTags = append(entries[i].RepoTags, img.Name())
-		}
-	}
-	err := job.Blobs.Layers(ctx, 1, job.Progress, func(l oci.Layer) error {
-		if !wanted[l.Digest] {
-			return nil
-		}
-		return put(blobName(l.Digest), l.Size, l.Verified())
-	})
+
+	manifest, err := json.Marshal(entries)
 	if err != nil {
 		return err
 	}
-	manifest, err := json.Marshal(entries)
-	if err == nil {
-		err = put("manifest.json", int64(len(manifest)), bytes.NewReader(manifest))
+	if err := writeBytes(archive, "manifest.json", manifest); err != nil {
+		return err
 	}
-	return cmp.Or(err, archive.Close())
+	return archive.Close()
 }
+
+// manifestEntries has one entry for each image ID, with all its tags. The format has no place for a digest name.
+func manifestEntries(images []runtime.Import) []*manifestEntry {
+	entries := []*manifestEntry{}
+	byID := map[v1.Hash]*manifestEntry{}
+	for _, img := range images {
+		entry := byID[img.Config.Digest]
+		if entry == nil {
+			entry = newManifestEntry(img)
+			byID[img.Config.Digest] = entry
+			entries = append(entries, entry)
+		}
+
+		if img.Ref.Digest == "" {
+			entry.RepoTags = append(entry.RepoTags, img.Name())
+		}
+	}
+	return entries
+}
+
+func newManifestEntry(img runtime.Import) *manifestEntry {
+	entry := &manifestEntry{
+		Config:   blobName(img.Config.Digest),
+		RepoTags: []string{},
+		Layers:   []string{},
+		config:   img.Config,
+	}
+	for _, layer := range img.Layers {
+		entry.Layers = append(entry.Layers, blobName(layer.Digest))
+	}
+	return entry
+}
+
+func (t *Transfer) writeLayers(ctx context.Context, archive *tar.Writer) error {
+	sizes := t.layerSizes()
+	return t.job.Blobs.Layers(ctx, 1, t.job.Progress, func(layer oci.Layer) error {
+		if _, wanted := sizes[layer.Digest]; !wanted {
+			return nil
+		}
+		return writeFile(archive, blobName(layer.Digest), layer.Size, layer.Verified())
+	})
+}
+
+func writeBytes(archive *tar.Writer, name string, data []byte) error {
+	return writeFile(archive, name, int64(len(data)), bytes.NewReader(data))
+}
+
+func writeFile(archive *tar.Writer, name string, size int64, content io.Reader) error {
+	header := &tar.Header{Typeflag: tar.TypeReg, Name: name, Size: size, Mode: 0o644, ModTime: time.Unix(0, 0)}
+	if err := archive.WriteHeader(header); err != nil {
+		return err
+	}
+
+	_, err := buffer.Copy(archive, content)
+	return err
+}
+
+func blobName(digest v1.Hash) string { return "blobs/sha256/" + digest.Hex }

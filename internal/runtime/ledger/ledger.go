@@ -3,18 +3,10 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"io/fs"
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
-	"time"
 
-	"github.com/gofrs/flock"
-
-	"github.com/imgprep/imgprep/internal/atomicfile"
-	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/runtime"
 )
@@ -22,71 +14,29 @@ import (
 // DefaultDir is where ledgers are kept.
 const DefaultDir = "/var/lib/imgprep"
 
-// Lookup finds an image on the node by name.
-type Lookup func(ctx context.Context, name string) (*node.StoredImage, error)
-
-// Ledger is one runtime's file.
+// Ledger is one runtime's record.
 type Ledger struct {
 	path   string
-	lookup Lookup
+	images runtime.Finder
 }
 
-type file struct {
-	FormatVersion int               `json:"formatVersion"`
-	IDs           map[string]string `json:"ids"` // by name
-}
-
-// New returns a runtime's ledger in dir.
-func New(dir, runtime string, lookup Lookup) Ledger {
-	return Ledger{filepath.Join(dir, runtime+".json"), lookup}
-}
-
-func (l Ledger) read() (file, error) {
-	f := file{1, map[string]string{}}
-	data, err := os.ReadFile(l.path)
-	if err == nil {
-		err = json.Unmarshal(data, &f)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) || f.IDs == nil {
-		return f, hint.Errorf("cannot read the record of loaded images in %s", l.path).Hint("run as root, or remove the file; prune then leaves those images alone")
-	}
-	return f, nil
-}
-
-func (l Ledger) update(ctx context.Context, change func(ids map[string]string) error) error {
-	turn := flock.New(l.path + ".lock")
-	err := os.MkdirAll(filepath.Dir(l.path), 0o755)
-	if err == nil {
-		_, err = turn.TryLockContext(ctx, 20*time.Millisecond)
-	}
-	if err != nil {
-		return hint.Errorf("cannot record the loaded images: %w", err).Hint("run as root, or give --state-dir a folder that you may write to")
-	}
-	defer turn.Close()
-	f, err := l.read()
-	if err == nil {
-		err = change(f.IDs)
-	}
-	if err != nil {
-		return err
-	}
-	data, err := json.MarshalIndent(f, "", "  ")
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(l.path, data)
+// New returns the ledger in dir of the runtime that has the given name and images.
+func New(dir, runtimeName string, images runtime.Finder) Ledger {
+	return Ledger{path: filepath.Join(dir, runtimeName+".json"), images: images}
 }
 
 // Claim records the names that are about to be made. It comes before the load, so that a killed
 // load leaves no image unrecorded. A name that someone else made stays theirs.
-func (l Ledger) Claim(ctx context.Context, images []runtime.Import) error {
+func (l Ledger) Claim(ctx context.Context, imports []runtime.Import) error {
 	return l.update(ctx, func(ids map[string]string) error {
-		for _, img := range images {
-			there, err := l.lookup(ctx, img.Name())
+		for _, img := range imports {
+			stored, err := l.images.Lookup(ctx, img.Name())
 			if err != nil {
 				return err
 			}
-			if there == nil || there.ID == ids[img.Name()] {
+
+			isForeign := stored != nil && stored.ID != ids[img.Name()]
+			if !isForeign {
 				ids[img.Name()] = img.Config.Digest.Hex
 			}
 		}
@@ -94,33 +44,42 @@ func (l Ledger) Claim(ctx context.Context, images []runtime.Import) error {
 	})
 }
 
-// Owned returns the recorded names that still point at what was loaded, and that no container uses.
-func (l Ledger) Loaded(ctx context.Context, containers []node.Container) (loaded []runtime.OwnedName, err error) {
-	f, err := l.read()
+// Owned returns the recorded names that still point at what was loaded, and that none of the containers uses.
+func (l Ledger) Owned(ctx context.Context, containers []node.Container) ([]runtime.OwnedName, error) {
+	record, err := l.read()
 	if err != nil {
 		return nil, err
 	}
-	for name, id := range f.IDs {
-		there, err := l.lookup(ctx, name)
+
+	var owned []runtime.OwnedName
+	for _, name := range slices.Sorted(maps.Keys(record.IDs)) {
+		stored, err := l.images.Lookup(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		uses := func(c node.Container) bool { return c.ImageID == id || slices.Contains(there.Names, c.Image) }
-		if there != nil && there.ID == id && !slices.ContainsFunc(containers, uses) {
-			loaded = append(loaded, runtime.OwnedName{Name: name, ID: id})
+
+		isAsLoaded := stored != nil && stored.ID == record.IDs[name]
+		if isAsLoaded && !isUsed(stored, containers) {
+			owned = append(owned, runtime.OwnedName{Name: name, ID: stored.ID})
 		}
 	}
-	return loaded, nil
+	return owned, nil
 }
 
-// Remove removes names from the node, and then from the record.
-func (l Ledger) Unload(ctx context.Context, names []runtime.OwnedName, remove func(name string) error) error {
+func isUsed(img *node.StoredImage, containers []node.Container) bool {
+	return slices.ContainsFunc(containers, func(c node.Container) bool {
+		return c.ImageID == img.ID || slices.Contains(img.Names, c.Image)
+	})
+}
+
+// Remove takes names off the node with removeFromNode, and then out of the record.
+func (l Ledger) Remove(ctx context.Context, names []runtime.OwnedName, removeFromNode func(name string) error) error {
 	return l.update(ctx, func(ids map[string]string) error {
-		for _, loaded := range names {
-			if err := remove(loaded.Name); err != nil {
+		for _, owned := range names {
+			if err := removeFromNode(owned.Name); err != nil {
 				return err
 			}
-			delete(ids, loaded.Name)
+			delete(ids, owned.Name)
 		}
 		return nil
 	})

@@ -1,0 +1,187 @@
+package docker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/imgprep/imgprep/internal/hint"
+)
+
+var errNotFound = errors.New("not found")
+
+// engine speaks the few calls of the Engine API that imgprep needs. Its paths carry no API version,
+// so it reaches the Docker 17 of an old cluster, which Docker's own client does not.
+type engine struct {
+	socket string
+	client *http.Client
+}
+
+// engineVersion is the answer to GET /version.
+type engineVersion struct {
+	Version, Arch string
+}
+
+// inspection is the answer to GET /images/NAME/json.
+type inspection struct {
+	ID, Architecture      string
+	RepoTags, RepoDigests []string
+	RootFS                struct{ Layers []v1.Hash }
+}
+
+// containerSummary is one element of the answer to GET /containers/json.
+type containerSummary struct {
+	Names          []string
+	Image, ImageID string
+}
+
+func newEngine(socket string) engine {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", socket)
+	}
+	return engine{socket: socket, client: &http.Client{Transport: &http.Transport{DialContext: dial}}}
+}
+
+func (e engine) close() { e.client.CloseIdleConnections() }
+
+func (e engine) version(ctx context.Context) (engineVersion, error) {
+	return get[engineVersion](ctx, e, "/version")
+}
+
+// rootDir is where Docker stores images.
+func (e engine) rootDir(ctx context.Context) (string, error) {
+	info, err := get[struct{ DockerRootDir string }](ctx, e, "/info")
+	return info.DockerRootDir, err
+}
+
+// inspect returns errNotFound if there is no such image.
+func (e engine) inspect(ctx context.Context, nameOrID string) (inspection, error) {
+	return get[inspection](ctx, e, "/images/"+nameOrID+"/json")
+}
+
+// inspectAll asks for each image, since the list has neither architectures nor layers.
+func (e engine) inspectAll(ctx context.Context) ([]inspection, error) {
+	list, err := get[[]struct{ ID string }](ctx, e, "/images/json")
+	if err != nil {
+		return nil, err
+	}
+
+	var all []inspection
+	for _, listed := range list {
+		inspected, err := e.inspect(ctx, listed.ID)
+		if errors.Is(err, errNotFound) {
+			continue // It has been removed since it was listed.
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, inspected)
+	}
+	return all, nil
+}
+
+func (e engine) runningContainers(ctx context.Context) ([]containerSummary, error) {
+	return get[[]containerSummary](ctx, e, "/containers/json")
+}
+
+func (e engine) allContainers(ctx context.Context) ([]containerSummary, error) {
+	return get[[]containerSummary](ctx, e, "/containers/json?all=1")
+}
+
+// load reads the answer to its end: it is a stream of messages, in which a failure comes after the status 200.
+func (e engine) load(ctx context.Context, archive io.Reader) error {
+	answer, err := e.send(ctx, http.MethodPost, "/images/load?quiet=1", archive)
+	if err != nil {
+		return err
+	}
+	defer answer.Close()
+
+	messages := json.NewDecoder(answer)
+	for {
+		var message struct{ ErrorDetail *struct{ Message string } }
+		err := messages.Decode(&message)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return e.failure(err.Error())
+		case message.ErrorDetail != nil:
+			return e.failure(message.ErrorDetail.Message)
+		}
+	}
+}
+
+// removeName removes the image too, if it has no other name.
+func (e engine) removeName(ctx context.Context, name string) error {
+	answer, err := e.send(ctx, http.MethodDelete, "/images/"+name, nil)
+	if err != nil {
+		return err
+	}
+
+	_ = answer.Close() // The status has said all that matters.
+	return nil
+}
+
+func get[T any](ctx context.Context, e engine, path string) (T, error) {
+	var decoded T
+	answer, err := e.send(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return decoded, err
+	}
+	defer answer.Close()
+
+	if err := json.NewDecoder(answer).Decode(&decoded); err != nil {
+		return decoded, e.failure(err.Error())
+	}
+	return decoded, nil
+}
+
+// send makes a request, whose body is a tar or nil, and returns the body of a successful answer.
+func (e engine) send(ctx context.Context, method, path string, archive io.Reader) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(ctx, method, "http://docker"+path, archive)
+	if err != nil {
+		return nil, err
+	}
+	if archive != nil {
+		req.Header.Set("Content-Type", "application/x-tar")
+	}
+
+	resp, err := e.client.Do(req)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return nil, e.failure(failed.Err.Error()) // The URL's host is made up, and would only confuse.
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	if resp.StatusCode/100 != 2 {
+		defer resp.Body.Close()
+		return nil, e.refusal(resp)
+	}
+	return resp.Body, nil
+}
+
+func (e engine) refusal(resp *http.Response) error {
+	if resp.StatusCode == http.StatusNotFound {
+		return errNotFound
+	}
+
+	answer := struct{ Message string }{Message: resp.Status}
+	_ = json.NewDecoder(resp.Body).Decode(&answer) // Without a message, the status will do.
+	return e.failure(answer.Message)
+}
+
+func (e engine) failure(message string) error {
+	err := hint.Errorf("Docker at %s: %s", e.socket, message)
+	if strings.Contains(message, "no space left") {
+		return err.Hint("free space on Docker's disk, and run the command again")
+	}
+	return err.Hint("check that Docker is running, look in its log, and run the command again")
+}

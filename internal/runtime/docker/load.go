@@ -1,0 +1,104 @@
+package docker
+
+import (
+	"context"
+	"io"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/imgprep/imgprep/internal/oci"
+	"github.com/imgprep/imgprep/internal/runtime"
+	"github.com/imgprep/imgprep/internal/runtime/dockerarchive"
+)
+
+// Prepare implements runtime.Runtime.
+func (rt *Runtime) Prepare(ctx context.Context, job runtime.Job) (*runtime.Work, error) {
+	if err := rt.checkOmittedLayers(ctx, job); err != nil {
+		return nil, err
+	}
+
+	store, err := rt.engine.rootDir(ctx)
+	if err != nil {
+		return nil, err
+	}
+	transfer, err := dockerarchive.Plan(ctx, rt, job)
+	if err != nil {
+		return nil, err
+	}
+
+	return &runtime.Work{
+		Current: transfer.Current,
+		Bytes:   transfer.Bytes(),
+		Store:   store,
+		Run:     func(ctx context.Context) error { return rt.load(ctx, transfer) },
+	}, nil
+}
+
+func (rt *Runtime) load(ctx context.Context, transfer *dockerarchive.Transfer) error {
+	return transfer.Send(ctx, func(archive io.Reader) error {
+		if err := rt.ledger.Claim(ctx, transfer.Pending); err != nil {
+			return err
+		}
+		return rt.engine.load(ctx, archive)
+	})
+}
+
+// omittedLayer is a layer that a delta leaves to the node.
+type omittedLayer struct {
+	runtime.MissingLayer
+	chainID v1.Hash
+}
+
+// checkOmittedLayers requires that Docker has each layer that the job lacks. An archive can do without
+// such a layer, since Docker does not open one that it already has on the same layers below.
+func (rt *Runtime) checkOmittedLayers(ctx context.Context, job runtime.Job) error {
+	omitted := omittedLayers(job)
+	if len(omitted) == 0 {
+		return nil
+	}
+
+	present, err := rt.chainIDs(ctx)
+	if err != nil {
+		return err
+	}
+
+	var missing []runtime.MissingLayer
+	for _, layer := range omitted {
+		if !present[layer.chainID] {
+			missing = append(missing, layer.MissingLayer)
+		}
+	}
+	if len(missing) > 0 {
+		return &runtime.MissingLayersError{Layers: missing}
+	}
+	return nil
+}
+
+func omittedLayers(job runtime.Job) []omittedLayer {
+	var omitted []omittedLayer
+	for _, img := range job.Imports {
+		for i, chainID := range oci.ChainIDs(img.DiffIDs) {
+			layer := runtime.MissingLayer{Image: img.Name(), Digest: img.Layers[i].Digest}
+			if !job.Blobs.Holds(layer.Digest) {
+				omitted = append(omitted, omittedLayer{MissingLayer: layer, chainID: chainID})
+			}
+		}
+	}
+	return omitted
+}
+
+// chainIDs returns those of all the layers that Docker has.
+func (rt *Runtime) chainIDs(ctx context.Context) (map[v1.Hash]bool, error) {
+	images, err := rt.engine.inspectAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	present := map[v1.Hash]bool{}
+	for _, inspected := range images {
+		for _, chainID := range oci.ChainIDs(inspected.RootFS.Layers) {
+			present[chainID] = true
+		}
+	}
+	return present, nil
+}
