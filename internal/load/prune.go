@@ -1,9 +1,9 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/node"
@@ -22,8 +22,7 @@ type Pruned struct {
 // Prune removes the names that imgprep made, that none of the locks holds and that no container
 // uses. The node's sandbox image always stays.
 func Prune(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, dryRun bool) (*Pruned, error) {
-	out := &Pruned{Node: rt.Info(), DryRun: dryRun, Removed: []string{}, Unpinned: []string{}}
-	loaded, err := rt.Owned(ctx)
+	owned, err := rt.Owned(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -31,36 +30,76 @@ func Prune(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, dryRun bo
 	if err != nil {
 		return nil, err
 	}
-	keptNames := map[string]bool{ref.Split(out.Node.Sandbox).Key(): true}
-	for _, l := range keep {
-		for _, img := range l.Images {
-			keptNames[ref.Split(img.Name).Key()] = true
+
+	policy := newRetention(keptNames(keep, rt.Info().Sandbox), owned, state.Images)
+	obsolete := slices.DeleteFunc(slices.Clone(owned), policy.keeps)
+	slices.SortFunc(obsolete, func(a, b runtime.OwnedName) int { return cmp.Compare(a.Name, b.Name) })
+
+	pruned := &Pruned{Node: rt.Info(), DryRun: dryRun, Removed: []string{}, Unpinned: []string{}}
+	for _, name := range obsolete {
+		switch {
+		case name.PinOnly:
+			pruned.Unpinned = append(pruned.Unpinned, name.Name)
+		case !isID(name.Name): // An ID goes with its image, and means nothing to the user.
+			pruned.Removed = append(pruned.Removed, name.Name)
 		}
 	}
-	// A digest name or an ID stays for as long as a tag of the same image does.
-	going := func(name string) bool {
-		return !keptNames[name] && slices.ContainsFunc(loaded, func(l runtime.OwnedName) bool { return l.Name == name && !l.PinOnly })
-	}
-	stays := func(l runtime.OwnedName) bool {
-		name := ref.Split(l.Name)
-		isID := node.ID(l.Name) != ""
-		return keptNames[l.Name] || (isID || name.Digest != "") && slices.ContainsFunc(state.Images, func(img node.StoredImage) bool {
-			return img.ID == l.ID && slices.ContainsFunc(img.Names, func(other string) bool {
-				return keptNames[other] && ref.Split(other).Repo == name.Repo || isID && !going(other)
-			})
-		})
-	}
-	gone := slices.DeleteFunc(slices.Clone(loaded), stays)
-	slices.SortFunc(gone, func(a, b runtime.OwnedName) int { return strings.Compare(a.Name, b.Name) })
-	for _, l := range gone {
-		if l.PinOnly {
-			out.Unpinned = append(out.Unpinned, l.Name)
-		} else if node.ID(l.Name) == "" {
-			out.Removed = append(out.Removed, l.Name)
-		}
-	}
+
 	if dryRun {
-		return out, nil
+		return pruned, nil
 	}
-	return out, rt.Remove(ctx, gone)
+	return pruned, rt.Remove(ctx, obsolete)
+}
+
+// keptNames returns the names that must stay, as a runtime spells them.
+func keptNames(locks []*lock.Lock, sandbox string) map[string]bool {
+	kept := map[string]bool{ref.Split(sandbox).Key(): true}
+	for _, l := range locks {
+		for _, entry := range l.Images {
+			kept[ref.Split(entry.Name).Key()] = true
+		}
+	}
+	return kept
+}
+
+// isID tells the record that containerd keeps under an image's ID from a name.
+func isID(name string) bool { return node.ID(name) != "" }
+
+// retention decides which of imgprep's names stay on a node.
+type retention struct {
+	kept map[string]bool
+	// removable holds the names that imgprep made, and that are not kept.
+	removable map[string]bool
+	namesByID map[string][]string
+}
+
+func newRetention(kept map[string]bool, owned []runtime.OwnedName, images []node.StoredImage) retention {
+	r := retention{kept: kept, removable: map[string]bool{}, namesByID: map[string][]string{}}
+	for _, name := range owned {
+		r.removable[name.Name] = !name.PinOnly && !kept[name.Name]
+	}
+	for _, img := range images {
+		r.namesByID[img.ID] = append(r.namesByID[img.ID], img.Names...)
+	}
+	return r
+}
+
+func (r retention) keeps(owned runtime.OwnedName) bool {
+	name := ref.Split(owned.Name)
+	siblings := r.namesByID[owned.ID]
+
+	switch {
+	case r.kept[owned.Name]:
+		return true
+	case isID(owned.Name):
+		// An ID stays for as long as any name of its image does, a foreign one included.
+		return slices.ContainsFunc(siblings, func(sibling string) bool { return !r.removable[sibling] })
+	case name.Digest != "":
+		// A digest name stays with a kept name of the same image in the same repository.
+		return slices.ContainsFunc(siblings, func(sibling string) bool {
+			return r.kept[sibling] && ref.Split(sibling).Repo == name.Repo
+		})
+	default:
+		return false
+	}
 }

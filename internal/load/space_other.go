@@ -2,4 +2,4 @@
 
 package load
 
-func diskSpace(string) (free, total int64, known bool) { return 0, 0, false }
+func measureDisk(string) (measured disk, known bool) { return disk{}, false }

@@ -9,13 +9,24 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// diskSpace measures the file system that dir is on, or will be made on.
-func diskSpace(dir string) (free, total int64, known bool) {
-	var fs unix.Statfs_t
-	err := unix.Statfs(dir, &fs)
-	if errors.Is(err, unix.ENOENT) && filepath.IsAbs(dir) && filepath.Dir(filepath.Dir(dir)) != "/" {
-		err = unix.Statfs(filepath.Dir(dir), &fs)
+// measureDisk measures the file system that dir is on, or will be made on.
+func measureDisk(dir string) (measured disk, known bool) {
+	var stat unix.Statfs_t
+	err := unix.Statfs(dir, &stat)
+	if errors.Is(err, unix.ENOENT) && parentCanStandIn(dir) {
+		err = unix.Statfs(filepath.Dir(dir), &stat)
 	}
-	size := uint64(fs.Bsize)
-	return int64(fs.Bavail * size), int64(fs.Blocks * size), err == nil && fs.Blocks > 0
+	if err != nil || stat.Blocks == 0 {
+		return disk{}, false
+	}
+
+	blockSize := uint64(stat.Bsize)
+	return disk{free: int64(stat.Bavail * blockSize), total: int64(stat.Blocks * blockSize)}, true
+}
+
+// parentCanStandIn reports whether a parent can be measured in place of dir. The root and a directory
+// just below it, such as /var, are on every host, and say nothing of where a runtime's store is.
+func parentCanStandIn(dir string) bool {
+	parent := filepath.Dir(dir)
+	return filepath.IsAbs(dir) && filepath.Dir(parent) != "/"
 }

@@ -1,0 +1,46 @@
+package load
+
+import "github.com/imgprep/imgprep/internal/node"
+
+// Action is what a load does to one name.
+type Action string
+
+// The actions.
+const (
+	Added     Action = "added"
+	Replaced  Action = "replaced" // the name pointed at other content
+	Updated   Action = "updated"  // the content was there, and lacked a pin, a layer or a digest name
+	Unchanged Action = "unchanged"
+)
+
+// Result is what a load did, or in a dry run would do.
+type Result struct {
+	Node     node.Info `json:"node" yaml:"node"`
+	DryRun   bool      `json:"dryRun" yaml:"dryRun"`
+	Images   []Outcome `json:"images" yaml:"images"`
+	Ready    bool      `json:"ready" yaml:"ready"`
+	Warnings []string  `json:"warnings,omitempty" yaml:"warnings,omitempty"`
+}
+
+// Outcome is one image of a Result.
+type Outcome struct {
+	Name    string `json:"name" yaml:"name"`
+	ID      string `json:"id" yaml:"id"`
+	Action  Action `json:"action" yaml:"action"`
+	Pinned  bool   `json:"pinned" yaml:"pinned"`
+	AliasOf string `json:"aliasOf,omitempty" yaml:"aliasOf,omitempty"`
+}
+
+func (l *loader) result() *Result {
+	result := &Result{Node: l.node, DryRun: l.opts.DryRun, Ready: len(l.unmet) == 0, Warnings: l.warnings}
+	for _, img := range l.candidates {
+		result.Images = append(result.Images, Outcome{
+			Name:    img.Name(),
+			ID:      img.Config.Digest.String(),
+			Action:  img.action,
+			Pinned:  img.pinned,
+			AliasOf: img.aliasOf,
+		})
+	}
+	return result
+}

@@ -1,0 +1,105 @@
+package load
+
+import (
+	"context"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/resolver"
+)
+
+// applySandboxOption takes the sandbox image that the user gave, unless the node tells its own.
+func (l *loader) applySandboxOption() {
+	given := l.opts.Sandbox
+	if given == "" {
+		return
+	}
+
+	readFromNode := l.node.Sandbox != "" && !l.node.SandboxAssumed
+	if !readFromNode {
+		l.node.Sandbox = given
+		l.node.SandboxAssumed = false
+		return
+	}
+
+	if given != l.node.Sandbox {
+		l.warn("--sandbox-image is ignored: this node's %s says that it uses %s", l.node.Runtime, l.node.Sandbox)
+	}
+}
+
+// sandboxUnknown is false on dockershim, where kubeadm picks the sandbox image, and so the bundle requires it.
+func (l *loader) sandboxUnknown() bool {
+	return l.node.Sandbox == "" && !l.can.OnDockershim(l.kubernetes())
+}
+
+func (l *loader) sandboxInDoubt() bool { return l.node.SandboxAssumed || l.sandboxUnknown() }
+
+func (l *loader) isSandbox(name ref.Name) bool { return name.Key() == ref.Split(l.node.Sandbox).Key() }
+
+// provideSandbox sees to it that the node will have its sandbox image, or records that it will not be ready.
+func (l *loader) provideSandbox(ctx context.Context) error {
+	if l.sandboxUnknown() {
+		const format = "imgprep cannot tell which sandbox image this node's %s uses, so it cannot call the node ready"
+		l.notReady(hint.Errorf(format, l.node.Describe()).
+			Hint("look it up in the runtime's configuration, and give it with --sandbox-image"))
+	}
+	if l.node.Sandbox == "" {
+		return nil
+	}
+
+	if l.node.SandboxAssumed {
+		l.warn("the sandbox image could not be read from this node, and is assumed to be the default, %s", l.node.Sandbox)
+	}
+
+	isBundled := slices.ContainsFunc(l.candidates, func(img candidate) bool { return l.isSandbox(img.Ref) })
+	if isBundled {
+		return nil
+	}
+
+	stored, err := l.rt.Lookup(ctx, l.node.Sandbox)
+	if err != nil {
+		return err
+	}
+	if stored == nil {
+		l.aliasOrReportSandbox()
+	}
+	return nil
+}
+
+// aliasOrReportSandbox deals with a sandbox image that neither the bundle nor the node has.
+func (l *loader) aliasOrReportSandbox() {
+	sandbox := ref.Split(l.node.Sandbox)
+	pause, hasPause := l.bundledPause()
+	canAlias := hasPause && sandbox.Digest == "" // A digest names its content, and no other.
+
+	if canAlias && l.opts.AliasSandbox {
+		alias := pause
+		alias.Ref = sandbox
+		alias.Pin = true
+		alias.aliasOf = pause.Name()
+		l.candidates = append(l.candidates, alias)
+		return
+	}
+
+	const format = "this node's %s starts pods with %s, which %s does not hold"
+	reason := hint.Errorf(format, l.node.Runtime, l.node.Sandbox, l.bundle.Name()).
+		Hint("pack again with --sandbox-image %s", l.node.Sandbox)
+	if canAlias {
+		reason = reason.Hint("or load with --alias-sandbox to serve the bundled %s:%s under that name",
+			pause.Ref.Program(), pause.Ref.Tag)
+	}
+	l.notReady(reason)
+}
+
+// bundledPause returns kubeadm's own pause image, or else any runtime's.
+func (l *loader) bundledPause() (candidate, bool) {
+	for _, component := range []resolver.Component{resolver.Pause, resolver.Sandbox} {
+		for _, img := range l.candidates {
+			if img.component == component {
+				return img, true
+			}
+		}
+	}
+	return candidate{}, false
+}
