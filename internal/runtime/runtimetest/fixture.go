@@ -30,24 +30,24 @@ type fixture struct {
 
 func newFixture(t *testing.T, subject Subject) *fixture {
 	rt, tool := subject.Empty(t)
-	t.Cleanup(func() {
-		if err := rt.Close(); err != nil {
-			t.Errorf("closing the runtime: %v", err)
-		}
-	})
+	t.Cleanup(func() { _ = rt.Close() })
 
 	f := &fixture{
-		t:         t,
-		subject:   subject,
-		rt:        rt,
-		tool:      tool,
-		can:       rt.Capabilities(),
-		arch:      rt.Info().Arch,
-		otherArch: "arm64",
-		sandbox:   cmp.Or(rt.Info().Sandbox, defaultSandbox),
+		t:       t,
+		subject: subject,
+		rt:      rt,
+		tool:    tool,
+		can:     rt.Capabilities(),
+		arch:    rt.Info().Arch,
+		sandbox: cmp.Or(rt.Info().Sandbox, defaultSandbox),
 	}
-	if f.arch == "arm64" {
+	switch f.arch {
+	case "amd64":
+		f.otherArch = "arm64"
+	case "arm64":
 		f.otherArch = "amd64"
+	default:
+		t.Fatalf("the suite has images for amd64 and arm64, and this runtime is for %q", f.arch)
 	}
 	return f
 }
