@@ -19,18 +19,22 @@ type Layer struct {
 }
 
 // Verified returns a reader that fails with ErrMismatch rather than give the last bytes of a wrong layer.
-func (l Layer) Verified() io.Reader { return &verifier{l, sha256.New(), l.Size} }
+func (l Layer) Verified() io.Reader {
+	return &verifier{layer: l, hash: sha256.New(), remaining: l.Size}
+}
 
 type verifier struct {
-	layer Layer
-	hash  hash.Hash
-	left  int64
+	layer     Layer
+	hash      hash.Hash
+	remaining int64
 }
 
 func (v *verifier) Read(p []byte) (int, error) {
 	n, err := v.layer.Read(p)
 	v.hash.Write(p[:n])
-	if v.left -= int64(n); v.left == 0 && Hash(v.hash.Sum(nil)) != v.layer.Digest {
+	v.remaining -= int64(n)
+
+	if v.remaining == 0 && Hash(v.hash.Sum(nil)) != v.layer.Digest {
 		return 0, ErrMismatch
 	}
 	return n, err

@@ -72,13 +72,18 @@ func (s Store) addVariant(t testing.TB, arch string, contents []string) oci.Vari
 	}
 
 	config, err := json.Marshal(v1.ConfigFile{
-		OS: "linux", Architecture: arch, RootFS: v1.RootFS{Type: "layers", DiffIDs: variant.DiffIDs},
+		OS:           "linux",
+		Architecture: arch,
+		RootFS:       v1.RootFS{Type: "layers", DiffIDs: variant.DiffIDs},
 	})
 	check(t, err)
 	variant.Config = s.put(types.OCIConfigJSON, config)
 
 	manifest, err := json.Marshal(v1.Manifest{
-		SchemaVersion: 2, MediaType: types.OCIManifestSchema1, Config: variant.Config.Descriptor, Layers: variant.Layers,
+		SchemaVersion: 2,
+		MediaType:     types.OCIManifestSchema1,
+		Config:        variant.Config.Descriptor,
+		Layers:        variant.Layers,
 	})
 	check(t, err)
 	variant.Manifest = s.put(types.OCIManifestSchema1, manifest)
