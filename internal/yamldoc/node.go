@@ -10,68 +10,70 @@ import (
 	"github.com/imgprep/imgprep/internal/hint"
 )
 
-// Pos is a line of a file.
-type Pos struct {
-	File string
-	Line int
-}
-
-func (p Pos) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
-
-type origin struct {
-	file    string
-	skipped int
-}
-
 // Node is a value in a document, with aliases followed. The zero Node is an absent value, as is a
 // null, and every method works on it.
 type Node struct {
-	n    *yaml.Node
+	raw  *yaml.Node
 	from *origin
 	line int
 }
 
-func (o *origin) wrap(n *yaml.Node) Node {
-	line := n.Line
-	if n.Kind == yaml.AliasNode {
-		n = n.Alias
+// wrap makes a Node of a parsed value. An alias keeps its own line, and not its anchor's.
+func (o *origin) wrap(raw *yaml.Node) Node {
+	line := raw.Line
+	if raw.Kind == yaml.AliasNode {
+		raw = raw.Alias
 	}
-	if n.Kind == yaml.ScalarNode && n.Tag == "!!null" {
+
+	if raw.Kind == yaml.ScalarNode && raw.Tag == "!!null" {
 		return Node{}
 	}
-	return Node{n, o, line}
+	return Node{raw: raw, from: o, line: line}
 }
 
 // Exists reports whether the value is there, and is not null.
-func (n Node) Exists() bool { return n.n != nil }
+func (n Node) Exists() bool { return n.raw != nil }
 
 // IsMap reports whether the value is a mapping.
-func (n Node) IsMap() bool { return n.Exists() && n.n.Kind == yaml.MappingNode }
+func (n Node) IsMap() bool { return n.Exists() && n.raw.Kind == yaml.MappingNode }
 
 // IsList reports whether the value is a sequence.
-func (n Node) IsList() bool { return n.Exists() && n.n.Kind == yaml.SequenceNode }
+func (n Node) IsList() bool { return n.Exists() && n.raw.Kind == yaml.SequenceNode }
 
 // IsScalar reports whether the value is a string, a number or a boolean.
-func (n Node) IsScalar() bool { return n.Exists() && n.n.Kind == yaml.ScalarNode }
+func (n Node) IsScalar() bool { return n.Exists() && n.raw.Kind == yaml.ScalarNode }
 
 // IsString reports whether Kubernetes, which reads YAML 1.1, takes the value for a string.
 func (n Node) IsString() bool {
+	if !n.IsScalar() {
+		return false
+	}
+
 	_, isBool := n.Bool()
-	return n.IsScalar() && !isBool && n.n.Tag != "!!int" && n.n.Tag != "!!float"
+	isNumber := n.raw.Tag == "!!int" || n.raw.Tag == "!!float"
+	return !isBool && !isNumber
 }
 
 // Bool reads a boolean in any spelling of YAML 1.1.
 func (n Node) Bool() (value, ok bool) {
-	if !n.IsScalar() || n.n.Style != 0 && n.n.Tag != "!!bool" {
+	if !n.IsScalar() {
 		return false, false
 	}
-	switch n.n.Value {
+
+	// Quotes, a block or another tag make a string of any word.
+	isPlain := n.raw.Style == 0
+	if !isPlain && n.raw.Tag != "!!bool" {
+		return false, false
+	}
+
+	switch n.raw.Value {
 	case "y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON":
 		return true, true
 	case "n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF":
 		return false, true
+	default:
+		return false, false
 	}
-	return false, false
 }
 
 // Text is a scalar as it was written, or else empty.
@@ -79,15 +81,15 @@ func (n Node) Text() string {
 	if !n.IsScalar() {
 		return ""
 	}
-	return n.n.Value
+	return n.raw.Value
 }
 
-// Pos is where the value stands. For a value from Get, that is its key's line.
+// Pos is where the value is in its file. For a value from Get, that is its key's line.
 func (n Node) Pos() Pos {
 	if !n.Exists() {
 		return Pos{}
 	}
-	return Pos{n.from.file, n.from.skipped + n.line}
+	return n.from.pos(n.line)
 }
 
 // Errorf makes an error that starts with the value's file and line.
@@ -97,41 +99,65 @@ func (n Node) Errorf(format string, args ...any) *hint.Error {
 
 // Get follows keys through mappings. Of two equal keys the last wins, as in Kubernetes.
 func (n Node) Get(path ...string) Node {
-	for _, want := range path {
-		var found Node
-		for key, value := range n.Pairs() {
-			if key.Text() == want {
-				if found = value; found.Exists() {
-					found.line = key.line
-				}
-			}
-		}
-		n = found
+	for _, key := range path {
+		n = n.field(key)
 	}
 	return n
 }
 
-// Pairs yields a mapping's keys and values, those of a merge ("<<") in its place.
-func (n Node) Pairs() iter.Seq2[Node, Node] {
-	return func(yield func(key, value Node) bool) { n.pairs(yield) }
+func (n Node) field(name string) Node {
+	var found Node
+	for key, value := range n.Pairs() {
+		if key.Text() != name {
+			continue
+		}
+
+		found = value
+		if found.Exists() { // An absent value must stay equal to the zero Node.
+			found.line = key.line
+		}
+	}
+	return found
 }
 
-func (n Node) pairs(yield func(key, value Node) bool) bool {
+// Pairs yields a mapping's keys and values, those of a merge ("<<") in its place.
+func (n Node) Pairs() iter.Seq2[Node, Node] {
+	return func(yield func(key, value Node) bool) { n.yieldPairs(yield) }
+}
+
+// yieldPairs returns false as soon as yield does.
+func (n Node) yieldPairs(yield func(key, value Node) bool) bool {
 	if !n.IsMap() {
 		return true
 	}
-	for i := 0; i+1 < len(n.n.Content); i += 2 {
-		key, value := n.n.Content[i], n.from.wrap(n.n.Content[i+1])
-		if key.Tag != "!!merge" {
-			if !yield(n.from.wrap(key), value) {
-				return false
-			}
-			continue
+
+	for i := 0; i+1 < len(n.raw.Content); i += 2 {
+		key := n.raw.Content[i]
+		value := n.from.wrap(n.raw.Content[i+1])
+
+		var more bool
+		if key.Tag == "!!merge" {
+			more = value.yieldMerged(yield)
+		} else {
+			more = yield(n.from.wrap(key), value)
 		}
-		for _, merged := range slices.Backward(append(value.Items(), value)) {
-			if !merged.pairs(yield) {
-				return false
-			}
+		if !more {
+			return false
+		}
+	}
+	return true
+}
+
+// yieldMerged yields the pairs of a merge's value, which is a mapping or a list of them.
+func (n Node) yieldMerged(yield func(key, value Node) bool) bool {
+	if !n.IsList() {
+		return n.yieldPairs(yield)
+	}
+
+	// The first mapping of the list takes precedence, so it comes last.
+	for _, mapping := range slices.Backward(n.Items()) {
+		if !mapping.yieldPairs(yield) {
+			return false
 		}
 	}
 	return true
@@ -142,17 +168,18 @@ func (n Node) Items() []Node {
 	if !n.IsList() {
 		return nil
 	}
-	items := make([]Node, len(n.n.Content))
-	for i, item := range n.n.Content {
+
+	items := make([]Node, len(n.raw.Content))
+	for i, item := range n.raw.Content {
 		items[i] = n.from.wrap(item)
 	}
 	return items
 }
 
-// Decode stores the value in the struct that out points to.
+// Decode stores the value in what out points to. An absent value leaves that as it is.
 func (n Node) Decode(out any) error {
 	if !n.Exists() {
 		return nil
 	}
-	return n.n.Decode(out)
+	return n.raw.Decode(out)
 }

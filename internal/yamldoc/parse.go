@@ -5,126 +5,78 @@ package yamldoc
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
-	"strconv"
 
 	"gopkg.in/yaml.v3"
-
-	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/input"
 )
 
-// Limits on one document.
-const (
-	MaxDepth = 500
-	// MaxAliased is how many values aliases may add to a document.
-	MaxAliased = 1_000_000
-)
-
-// Each decodes a file as people save it, and calls visit with every document that is not empty.
+// Each decodes a file as people save it, and calls visit with every document that is not empty. It
+// holds one document in memory at a time.
 func Each(file string, data []byte, visit func(Node) error) error {
-	data = clean(input.Decode(data))
-	dec := yaml.NewDecoder(bytes.NewReader(data))
+	p := newParser(clean(data), &origin{file: file})
 	for {
-		doc, err := next(dec, data, &origin{file: file})
+		doc, err := p.next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil && doc.Exists() {
-			err = visit(doc)
-		}
 		if err != nil {
+			return err
+		}
+
+		if !doc.Exists() {
+			continue
+		}
+		if err := visit(doc); err != nil {
 			return err
 		}
 	}
 }
 
 // All returns the documents that Each visits.
-func All(file string, data []byte) (docs []Node, err error) {
-	err = Each(file, data, func(doc Node) error {
+func All(file string, data []byte) ([]Node, error) {
+	var docs []Node
+	err := Each(file, data, func(doc Node) error {
 		docs = append(docs, doc)
 		return nil
 	})
 	return docs, err
 }
 
-// First parses the first document of data, which starts after skipped lines of file, byte for byte.
+// First parses the first document of data, which starts after skipped lines of file. Unlike Each, it
+// takes the bytes as they are.
 func First(file string, skipped int, data []byte) (Node, error) {
-	doc, err := next(yaml.NewDecoder(bytes.NewReader(data)), data, &origin{file, skipped})
+	doc, err := newParser(data, &origin{file: file, skipped: skipped}).next()
 	if errors.Is(err, io.EOF) {
 		return Node{}, nil
 	}
 	return doc, err
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+// parser reads the documents of one text.
+type parser struct {
+	text    []byte
+	from    *origin
+	decoder *yaml.Decoder
+}
 
-func next(dec *yaml.Decoder, data []byte, from *origin) (Node, error) {
+func newParser(text []byte, from *origin) *parser {
+	return &parser{text: text, from: from, decoder: yaml.NewDecoder(bytes.NewReader(text))}
+}
+
+// next returns the next document, or io.EOF after the last.
+func (p *parser) next() (Node, error) {
 	var doc yaml.Node
-	if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
+	err := p.decoder.Decode(&doc)
+	if errors.Is(err, io.EOF) {
 		return Node{}, io.EOF
-	} else if err != nil {
-		line, cause := 1, err.Error()
-		if m := syntaxError.FindStringSubmatch(cause); m != nil {
-			cause = m[2]
-			if n, err := strconv.Atoi(m[1]); err == nil {
-				line = n
-			}
-		}
-		if cause == "exceeded max depth of 10000" {
-			cause = errTooDeep.Error()
-		}
-		return Node{}, hint.Errorf("%s: not valid YAML: %s", Pos{from.file, from.skipped + line}, cause).
-			Hint("%s", likelyCause(data, line))
 	}
-	root := from.wrap(doc.Content[0])
-	m := measurer{anchors: map[*yaml.Node]extent{}}
-	if _, err := m.measure(doc.Content[0], 1); err != nil {
-		return Node{}, hint.Errorf("%s: %w", Pos{from.file, from.skipped + m.line}, err).Hint("write the document out more plainly")
+	if err != nil {
+		return Node{}, syntaxError(err, p.text, p.from)
 	}
-	return root, nil
-}
 
-var (
-	errTooDeep  = fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
-	errTooAlias = fmt.Errorf("aliases expand to more than the limit of %d values", MaxAliased)
-)
-
-type extent struct{ values, depth int }
-
-// measurer finds the size that a document would have with its aliases written out, in one pass.
-type measurer struct {
-	anchors map[*yaml.Node]extent
-	aliased int
-	line    int
-}
-
-func (m *measurer) measure(n *yaml.Node, depth int) (extent, error) {
-	m.line = n.Line
-	e := extent{values: 1, depth: 1}
-	if n.Kind == yaml.AliasNode {
-		var closed bool
-		if e, closed = m.anchors[n.Alias]; !closed {
-			return e, fmt.Errorf("the alias *%s is inside its own anchor, or outside that anchor's document", n.Value)
-		}
-		if m.aliased += e.values; m.aliased > MaxAliased {
-			return e, errTooAlias
-		}
+	root := doc.Content[0]
+	if err := checkLimits(root, p.from); err != nil {
+		return Node{}, err
 	}
-	if depth+e.depth-1 > MaxDepth {
-		return e, errTooDeep
-	}
-	for _, child := range n.Content {
-		inner, err := m.measure(child, depth+1)
-		if err != nil {
-			return e, err
-		}
-		e = extent{e.values + inner.values, max(e.depth, inner.depth+1)}
-	}
-	if n.Anchor != "" {
-		m.anchors[n] = e
-	}
-	return e, nil
+	return p.from.wrap(root), nil
 }

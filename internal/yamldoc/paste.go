@@ -8,58 +8,68 @@ import (
 	"github.com/imgprep/imgprep/internal/input"
 )
 
-// jsonOnlyEscape matches the escapes that JSON has and the YAML parser lacks, and an escaped backslash.
-var jsonOnlyEscape = regexp.MustCompile(`\\(\\|/|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)`)
+// maxPrompt is how much of a line is searched for a shell prompt. A line of JSON may be a whole file.
+const maxPrompt = 200
 
-// clean takes off what a paste puts around a document, and keeps the lines' numbers.
+// clean turns a file as people save or paste it into what the YAML parser reads. Every line keeps its number.
 func clean(data []byte) []byte {
-	around := func(line []byte) bool {
-		return bytes.HasPrefix(line, []byte("```")) || input.IsPrompt(string(line[:min(len(line), 200)]))
-	}
-	for start := 0; start < len(data); {
-		line, _, _ := bytes.Cut(data[start:], []byte("\n"))
-		if len(bytes.TrimSpace(line)) > 0 && !around(line) {
-			break
-		}
-		copy(line, bytes.Repeat([]byte(" "), len(line)))
-		start += len(line) + 1
-	}
-	for {
-		content := bytes.TrimRight(data, " \n")
-		start := bytes.LastIndexByte(content, '\n') + 1
-		if !around(content[start:]) {
-			break
-		}
-		data = content[:start]
-	}
-	if !bytes.Contains(data, []byte(`\`)) || !json.Valid(data) {
-		return data
-	}
-	return jsonOnlyEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
-		var char string
-		if escape[1] == '\\' || json.Unmarshal([]byte(`"`+string(escape)+`"`), &char) != nil {
-			return escape
-		}
-		return []byte(char)
-	})
+	text := input.Decode(data) // a copy, which may be changed in place
+	blankLeadingDebris(text)
+	text = cutTrailingDebris(text)
+	return replaceJSONEscapes(text)
 }
 
-// likelyCause names a character near a syntax error that an editor does not show.
-func likelyCause(data []byte, line int) string {
-	var near []byte
-	number := 0
-	for one := range bytes.Lines(data) {
-		if number++; line-1 <= number && number <= line+1 {
-			near = append(append(near, '\n'), bytes.TrimLeft(one, " ")...)
+// isDebris reports whether a line is what a paste puts around a document: a Markdown fence or a shell prompt.
+func isDebris(line []byte) bool {
+	start := line[:min(len(line), maxPrompt)]
+	return bytes.HasPrefix(start, []byte("```")) || input.IsPrompt(string(start))
+}
+
+// blankLeadingDebris overwrites the lines before the document with spaces.
+func blankLeadingDebris(text []byte) {
+	for line := range bytes.SplitSeq(text, []byte("\n")) {
+		isBlank := len(bytes.TrimSpace(line)) == 0
+		if !isBlank && !isDebris(line) {
+			return
+		}
+
+		for i := range line {
+			line[i] = ' '
 		}
 	}
-	switch {
-	case bytes.Contains(near, []byte("\n//")):
-		return "remove the // comment"
-	case bytes.ContainsRune(near, '\u00a0'):
-		return "there is a no-break space there, as a web page gives; type a plain space"
-	case bytes.Contains(near, []byte("\n\t")):
-		return "there is a tab there; YAML is indented with spaces"
+}
+
+func cutTrailingDebris(text []byte) []byte {
+	for {
+		content := bytes.TrimRight(text, " \n")
+		lastLine := bytes.LastIndexByte(content, '\n') + 1
+		if !isDebris(content[lastLine:]) {
+			return text
+		}
+		text = content[:lastLine]
 	}
-	return "look at that line and the one after it; a template must be rendered first"
+}
+
+// jsonEscape matches the escapes that JSON has and the YAML parser lacks: a slash, and a surrogate pair.
+// It matches an escaped backslash too, so that its second half is not taken for the start of an escape.
+var jsonEscape = regexp.MustCompile(`\\(\\|/|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)`)
+
+// replaceJSONEscapes leaves anything but JSON as it is.
+func replaceJSONEscapes(text []byte) []byte {
+	if !bytes.Contains(text, []byte(`\`)) || !json.Valid(text) {
+		return text
+	}
+	return jsonEscape.ReplaceAllFunc(text, unescape)
+}
+
+func unescape(escape []byte) []byte {
+	if string(escape) == `\\` {
+		return escape
+	}
+
+	var char string
+	if err := json.Unmarshal([]byte(`"`+string(escape)+`"`), &char); err != nil {
+		return escape
+	}
+	return []byte(char)
 }

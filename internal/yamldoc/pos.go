@@ -1,0 +1,24 @@
+package yamldoc
+
+import "fmt"
+
+// Pos is a line of a file.
+type Pos struct {
+	File string
+	Line int
+}
+
+func (p Pos) String() string {
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// origin is where a parsed text came from.
+type origin struct {
+	file    string
+	skipped int // the lines of the file before the text
+}
+
+// pos turns a line of the text into a line of the file.
+func (o *origin) pos(line int) Pos {
+	return Pos{File: o.file, Line: o.skipped + line}
+}
