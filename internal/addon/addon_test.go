@@ -2,44 +2,244 @@ package addon
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
-func requireNames(t *testing.T, uses []Use) {
+const digest = "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
+func fixture(t testing.TB, name string) []byte {
+	data, err := os.ReadFile("../../testdata/addons/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// scanOf reads a file named f.
+func scanOf(t *testing.T, text string) Scan {
+	t.Helper()
+	var scan Scan
+	if err := scan.Read("f", []byte(text)); err != nil {
+		t.Fatal(err)
+	}
+	return scan
+}
+
+func at(line int) yamldoc.Pos {
+	return yamldoc.Pos{File: "f", Line: line}
+}
+
+// container is the use of an image by a container without a pull policy.
+func container(name string, line int, object string) Use {
+	return Use{Name: name, Pos: at(line), Object: object, PolicyKey: "imagePullPolicy"}
+}
+
+func namesOf(uses []Use) []string {
+	var names []string
 	for _, use := range uses {
-		if name, err := ref.Parse(use.Name); err != nil || name.String() != use.Name || use.Pos.Line < 1 {
-			t.Errorf("%+v: %v", use, err)
-		}
+		names = append(names, use.Name)
+	}
+	return names
+}
+
+func requireScan(t *testing.T, got, want Scan) {
+	t.Helper()
+	if !slices.Equal(got.Uses, want.Uses) {
+		t.Errorf("uses:\ngot  %+v\nwant %+v", got.Uses, want.Uses)
+	}
+	if !slices.Equal(got.Suspects, want.Suspects) {
+		t.Errorf("suspects:\ngot  %+v\nwant %+v", got.Suspects, want.Suspects)
+	}
+	if got.Objects != want.Objects {
+		t.Errorf("got %d objects, want %d", got.Objects, want.Objects)
 	}
 }
 
-func FuzzManifests(f *testing.F) {
-	for _, file := range []string{"operator.yaml", "list.json"} {
-		data, err := os.ReadFile("../../testdata/addons/" + file)
-		if err != nil {
-			f.Fatal(err)
-		}
-		f.Add(data)
+func requireError(t *testing.T, err error, want, wantHint string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got the error %v, want %q", err, want)
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var scan Scan
-		if err := scan.Read("f", data); err != nil && !strings.HasPrefix(err.Error(), "f:") {
-			t.Errorf("the error has no place: %v", err)
-		}
-		requireNames(t, append(scan.Uses, scan.Suspects...))
+	if hints := strings.Join(hint.Of(err), "\n"); !strings.Contains(hints, wantHint) {
+		t.Errorf("got the hints %q, want %q", hints, wantHint)
+	}
+}
+
+func TestAnOperatorsManifests(t *testing.T) {
+	requireScan(t, scanOf(t, string(fixture(t, "operator.yaml"))), Scan{
+		Uses: []Use{
+			container("example.com/operator:1", 13, "Deployment/operator"),
+			container("example.com/init:1", 20, "Deployment/operator"),
+			{Name: "example.com/volume:1", Pos: at(24), Object: "Deployment/operator", PolicyKey: "pullPolicy"},
+			container("example.com/cron:1", 36, "CronJob/nightly"),
+			container("example.com/custom:1", 47, "Database/main"),
+		},
+		Suspects: []Use{
+			{Name: "example.com/by-argument:1", Pos: at(14), Object: "Deployment/operator"},
+			{Name: "example.com/by-variable:1", Pos: at(17), Object: "Deployment/operator"},
+		},
+		Objects: 3,
 	})
 }
 
-func FuzzList(f *testing.F) {
-	f.Add([]byte("$ cat list\n- a:1 # one\n\"b:2\", quay.io/c/d\ndocker pull e\n"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		uses, err := ParseList("f", data)
-		if err == nil && len(uses) == 0 {
-			t.Error("neither a name nor an error")
-		}
-		requireNames(t, uses)
+func TestAListInJSON(t *testing.T) {
+	requireScan(t, scanOf(t, string(fixture(t, "list.json"))), Scan{
+		Uses:    []Use{container("example.com/in-list:1", 3, "DaemonSet/agent")},
+		Objects: 2,
 	})
+}
+
+func TestPullPolicies(t *testing.T) {
+	got := scanOf(t, `apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - imagePullPolicy: Always
+      image: nginx
+  ephemeralContainers:
+    - image: " busybox:1.37 "
+  volumes:
+    - emptyDir: {}
+    - image:
+        reference: example.com/data@`+digest+`
+        pullPolicy: Never
+`)
+
+	requireScan(t, got, Scan{Objects: 1, Uses: []Use{
+		{
+			Name: "docker.io/library/nginx:latest", Pos: at(7), Object: "Pod/web",
+			PullPolicy: "Always", PolicyKey: "imagePullPolicy", PolicyPos: at(6),
+		},
+		container("docker.io/library/busybox:1.37", 9, "Pod/web"),
+		{
+			Name: "example.com/data@" + digest, Pos: at(13), Object: "Pod/web",
+			PullPolicy: "Never", PolicyKey: "pullPolicy", PolicyPos: at(14),
+		},
+	}})
+}
+
+func TestWhichObjectAnImageBelongsTo(t *testing.T) {
+	const (
+		image = "example.com/a:1"
+		spec  = "spec: {containers: [{image: " + image + "}]}"
+		pod   = "{apiVersion: v1, kind: Pod, metadata: {name: inner}, " + spec + "}"
+		outer = "apiVersion: v1\nmetadata: {name: outer}\n"
+	)
+
+	for _, test := range []struct {
+		name, text string
+		want       Scan
+	}{
+		{
+			name: "an object inside another",
+			text: outer + "kind: Workflow\ntemplate: " + pod,
+			want: Scan{Objects: 1, Uses: []Use{container(image, 4, "Workflow/outer")}},
+		},
+		{
+			name: "an item of a typed list",
+			text: outer + "kind: PodList\nitems: [" + pod + "]",
+			want: Scan{Objects: 2, Uses: []Use{container(image, 4, "Pod/inner")}},
+		},
+		{
+			name: "a kind that only ends in List",
+			text: outer + "kind: AllowList\n" + spec,
+			want: Scan{Objects: 1, Uses: []Use{container(image, 4, "AllowList/outer")}},
+		},
+		{
+			name: "a bare sequence of objects",
+			text: "- " + pod,
+			want: Scan{Objects: 1, Uses: []Use{container(image, 1, "Pod/inner")}},
+		},
+		{name: "no apiVersion", text: "kind: Pod\n" + spec, want: Scan{Uses: []Use{container(image, 2, "")}}},
+		{name: "a Secret", text: outer + "kind: Secret\nstringData: {image: " + image + "}", want: Scan{Objects: 1}},
+		{name: "a definition", text: outer + "kind: CustomResourceDefinition\n" + spec, want: Scan{Objects: 1}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			requireScan(t, scanOf(t, test.text), test.want)
+		})
+	}
+}
+
+func TestSuspects(t *testing.T) {
+	const busybox = "docker.io/library/busybox:1"
+
+	// want is separated by spaces.
+	for _, test := range []struct{ name, field, want string }{
+		{name: "a short name under an image key", field: "helperImage: busybox:1", want: busybox},
+		{name: "no tag under an image key", field: "image: quay.io/a/b", want: "quay.io/a/b:latest"},
+		{name: "a list under an image key", field: "images: [busybox:1]", want: busybox},
+		{name: "several under an image key", field: "images: quay.io/a:1,quay.io/b:2", want: "quay.io/a:1 quay.io/b:2"},
+		{name: "a variable's name", field: "env: [{name: HELPER_IMAGE, value: busybox:1}]", want: busybox},
+		{name: "a flag's name", field: "args: [--helper-image=busybox:1]", want: busybox},
+		{name: "a registry's host", field: "x: run quay.io/a:b now", want: "quay.io/a:b"},
+		{name: "a registry's port", field: "x: 10.0.0.1:5000/a:b", want: "10.0.0.1:5000/a:b"},
+		{name: "a version as the tag", field: "x: a/b:1.2", want: "docker.io/a/b:1.2"},
+		{name: "a digest", field: "x: quay.io/a@" + digest, want: "quay.io/a@" + digest},
+		{name: "a tag and a digest", field: "x: quay.io/a:1@" + digest, want: "quay.io/a:1@" + digest},
+		{name: "in parts", field: "image: {registry: quay.io, repository: a/b, tag: v1}", want: "quay.io/a/b:v1"},
+		{name: "in parts, with a version", field: "image: {repository: busybox, version: 1}", want: busybox},
+		{name: "in a container's parts", field: "containers: [{image: {repository: busybox, tag: 1}}]", want: busybox},
+
+		{name: "a container without an image", field: "containers: [{name: a}, {image: ''}]"},
+		{name: "a Git repository", field: "source: {repository: a/b, tag: v1}"},
+		{name: "parts without a tag", field: "image: {repository: busybox}"},
+		{name: "a plain word", field: "imageFormat: raw"},
+		{name: "a pull secret", field: "imagePullSecret: team/secret"},
+		{name: "a short name elsewhere", field: "x: busybox:1"},
+		{name: "a permission", field: "x: pods/exec:create"},
+		{name: "a network and a port", field: "x: 10.0.0.0/8:80"},
+		{name: "a URL", field: "x: https://example.com/a:1"},
+		{name: "managed fields", field: "managedFields: [{image: quay.io/a:1}]"},
+		{name: "an earlier configuration", field: "kubectl.kubernetes.io/last-applied-configuration: quay.io/a:1"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			want := Scan{Objects: 1}
+			for name := range strings.FieldsSeq(test.want) {
+				want.Suspects = append(want.Suspects, Use{Name: name, Pos: at(4), Object: "App/a"})
+			}
+
+			requireScan(t, scanOf(t, "apiVersion: v1\nkind: App\nmetadata: {name: a}\n"+test.field), want)
+		})
+	}
+}
+
+func TestReadRefuses(t *testing.T) {
+	for _, test := range []struct{ name, text, want, hint string }{
+		{name: "a list of names", text: "busybox:1", want: "f:1: this is not a Kubernetes", hint: "--images-from"},
+		{
+			name: "a template",
+			text: "containers:\n- image: {{ .Values.image }}",
+			want: "f:2: the image is a template",
+			hint: "helm template",
+		},
+		{
+			name: "a placeholder",
+			text: "spec:\n  containers:\n  - image: ${IMAGE}",
+			want: `f:3: "${IMAGE}" is not an image name`,
+			hint: "if it is a placeholder",
+		},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			var scan Scan
+			requireError(t, scan.Read("f", []byte(test.text)), test.want, test.hint)
+		})
+	}
+}
+
+func TestMergeIsLikeReadingBoth(t *testing.T) {
+	first, second := string(fixture(t, "list.json")), string(fixture(t, "operator.yaml"))
+	want := scanOf(t, first)
+	if err := want.Read("f", []byte(second)); err != nil {
+		t.Fatal(err)
+	}
+
+	got := scanOf(t, first)
+	got.Merge(scanOf(t, second))
+	requireScan(t, got, want)
 }
