@@ -13,7 +13,7 @@ import (
 	"github.com/imgprep/imgprep/resolver"
 )
 
-// Changes is what differs between two locks.
+// Changes is what differs between two locks. Diff leaves no list nil, so that JSON has [] and not null.
 type Changes struct {
 	Settings []Change `json:"settings" yaml:"settings"` // versions, architectures, role
 	Added    []string `json:"added" yaml:"added"`
@@ -31,58 +31,104 @@ type Change struct {
 
 // Diff compares two locks. Digests count where both sides have them. A cover image that one side
 // left out is no difference from a plan that lists it.
-func Diff(a, b Outline) Changes {
-	c := Changes{Settings: []Change{}, Added: []string{}, Removed: []string{}, Changed: []Change{}}
-	for _, s := range []Change{
-		{Name: "kubernetes", From: strings.Join(a.Kubernetes, ","), To: strings.Join(b.Kubernetes, ",")},
-		{Name: "kubeadm", From: strings.Join(a.Kubeadm, ","), To: strings.Join(b.Kubeadm, ",")},
-		{Name: "arch", From: strings.Join(a.Arch, ","), To: strings.Join(b.Arch, ",")},
-		{Name: "role", From: string(a.Role), To: string(b.Role)},
-	} {
-		if s.From != s.To {
-			c.Settings = append(c.Settings, s)
-		}
+func Diff(from, to Outline) Changes {
+	changes := Changes{
+		Settings: changedSettings(from, to),
+		Added:    onlyIn(to, from),
+		Removed:  onlyIn(from, to),
+		Changed:  changedImages(from, to),
 	}
-	c.Removed, c.Added = append(c.Removed, onlyIn(a, b)...), append(c.Added, onlyIn(b, a)...)
-	for _, old := range a.Images {
-		now, both := find(b.Images, old.Name)
-		if both && old.hasDigest() && now.hasDigest() && old.Digest != now.Digest {
-			c.Changed = append(c.Changed, Change{old.Name, "digest", old.Digest.String(), now.Digest.String()})
-		}
-		if both && old.Required != now.Required {
-			c.Changed = append(c.Changed, Change{old.Name, "required", Need(old.Required), Need(now.Required)})
-		}
-	}
-	c.pairTags()
-	return c
+	changes.pairTags()
+	return changes
 }
 
-func (img Entry) hasDigest() bool { return img.Digest != v1.Hash{} }
+func changedSettings(from, to Outline) []Change {
+	settings := []Change{
+		{Name: "kubernetes", From: strings.Join(from.Kubernetes, ","), To: strings.Join(to.Kubernetes, ",")},
+		{Name: "kubeadm", From: strings.Join(from.Kubeadm, ","), To: strings.Join(to.Kubeadm, ",")},
+		{Name: "arch", From: strings.Join(from.Arch, ","), To: strings.Join(to.Arch, ",")},
+		{Name: "role", From: string(from.Role), To: string(to.Role)},
+	}
+	return slices.DeleteFunc(settings, func(setting Change) bool { return setting.From == setting.To })
+}
 
-func onlyIn(l, other Outline) (names []string) {
-	for _, img := range l.Images {
-		_, there := find(other.Images, img.Name)
-		leftOut := slices.ContainsFunc(other.LeftOut, func(o LeftOut) bool { return o.Name == img.Name })
-		if !there && (!leftOut || img.Required || img.hasDigest()) {
-			names = append(names, img.Name)
+// onlyIn returns the names of side's images that other lacks.
+func onlyIn(side, other Outline) []string {
+	names := []string{}
+	for _, entry := range side.Images {
+		if _, inBoth := find(other.Images, entry.Name); inBoth {
+			continue
 		}
+
+		isPlannedCover := !entry.Required && !entry.hasDigest()
+		if isPlannedCover && other.leavesOut(entry.Name) {
+			continue
+		}
+		names = append(names, entry.Name)
 	}
 	return names
 }
 
-// pairTags turns the one removal and the one addition of a repository into a change of tag.
-func (c *Changes) pairTags() {
-	in := func(names []string, repo string) []string {
-		return slices.DeleteFunc(slices.Clone(names), func(n string) bool { return ref.Split(n).Repo != repo })
-	}
-	for _, name := range slices.Clone(c.Removed) {
-		repo := ref.Split(name).Repo
-		if added := in(c.Added, repo); len(added) == 1 && len(in(c.Removed, repo)) == 1 {
-			c.Changed = append(c.Changed, Change{repo, "tag", name[len(repo)+1:], added[0][len(repo)+1:]})
-			c.Removed = slices.DeleteFunc(c.Removed, func(n string) bool { return n == name })
-			c.Added = slices.DeleteFunc(c.Added, func(n string) bool { return n == added[0] })
+func (o Outline) leavesOut(name string) bool {
+	return slices.ContainsFunc(o.LeftOut, func(left LeftOut) bool { return left.Name == name })
+}
+
+func (e Entry) hasDigest() bool {
+	return e.Digest != v1.Hash{}
+}
+
+// changedImages compares the images that both sides have.
+func changedImages(from, to Outline) []Change {
+	changed := []Change{}
+	for _, before := range from.Images {
+		after, inBoth := find(to.Images, before.Name)
+		if !inBoth {
+			continue
+		}
+
+		if before.hasDigest() && after.hasDigest() && before.Digest != after.Digest {
+			changed = append(changed, Change{
+				Name: before.Name, Field: "digest", From: before.Digest.String(), To: after.Digest.String(),
+			})
+		}
+		if before.Required != after.Required {
+			changed = append(changed, Change{
+				Name: before.Name, Field: "required", From: Need(before.Required), To: Need(after.Required),
+			})
 		}
 	}
+	return changed
+}
+
+// pairTags turns the one removal and the one addition of a repository into a change of tag.
+func (c *Changes) pairTags() {
+	removed := tagsByRepository(c.Removed)
+	added := tagsByRepository(c.Added)
+	isRetagged := func(name string) bool {
+		repo := ref.Split(name).Repo
+		return len(removed[repo]) == 1 && len(added[repo]) == 1
+	}
+
+	for _, name := range c.Removed {
+		if isRetagged(name) {
+			repo := ref.Split(name).Repo
+			c.Changed = append(c.Changed, Change{Name: repo, Field: "tag", From: removed[repo][0], To: added[repo][0]})
+		}
+	}
+
+	c.Removed = slices.DeleteFunc(c.Removed, isRetagged)
+	c.Added = slices.DeleteFunc(c.Added, isRetagged)
+}
+
+// tagsByRepository groups what follows the repository in each name: a tag, a digest, or both.
+func tagsByRepository(names []string) map[string][]string {
+	tags := map[string][]string{}
+	for _, name := range names {
+		repo := ref.Split(name).Repo
+		tag := strings.TrimLeft(strings.TrimPrefix(name, repo), ":@")
+		tags[repo] = append(tags[repo], tag)
+	}
+	return tags
 }
 
 // Need is the word for a required image, or for one that is not.
@@ -94,12 +140,15 @@ func Need(required bool) string {
 }
 
 // Empty reports whether nothing differs.
-func (c Changes) Empty() bool { return len(c.Lines()) == 0 }
+func (c Changes) Empty() bool {
+	return len(c.Settings)+len(c.Added)+len(c.Removed)+len(c.Changed) == 0
+}
 
 // Lines writes each change on a line.
-func (c Changes) Lines() (lines []string) {
-	for _, s := range slices.Concat(c.Settings, c.Changed) {
-		lines = append(lines, fmt.Sprintf("~ %s %s -> %s", s.Name, s.From, s.To))
+func (c Changes) Lines() []string {
+	var lines []string
+	for _, change := range slices.Concat(c.Settings, c.Changed) {
+		lines = append(lines, fmt.Sprintf("~ %s %s -> %s", change.Name, change.From, change.To))
 	}
 	for _, name := range c.Removed {
 		lines = append(lines, "- "+name)
@@ -110,11 +159,14 @@ func (c Changes) Lines() (lines []string) {
 	return lines
 }
 
-// Stale returns an error that says how the lock differs from a plan, or nil if it pins just that plan.
+// Stale returns an error that says how the lock differs from a plan, or nil if it locks just that plan.
 func (l *Lock) Stale(file string, plan *resolver.Plan) error {
+	const changesShown = 6
+
 	changes := Diff(l.Outline(), OutlineOf(plan))
 	if changes.Empty() {
 		return nil
 	}
-	return hint.Errorf("%s no longer matches the request: %s", file, phrase.Some(changes.Lines(), 6)).Hint("run `imgprep lock`").No()
+	return hint.Errorf("%s no longer matches the request: %s", file, phrase.Some(changes.Lines(), changesShown)).
+		Hint("run `imgprep lock`").No()
 }

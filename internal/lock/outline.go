@@ -16,8 +16,12 @@ type Outline struct {
 // Outline returns the lock's side of a comparison.
 func (l *Lock) Outline() Outline {
 	return Outline{
-		Kubernetes: l.Kubernetes, Kubeadm: l.Kubeadm, Arch: l.Arch, Role: l.Role,
-		Images: l.Images, LeftOut: l.LeftOut,
+		Kubernetes: l.Kubernetes,
+		Kubeadm:    l.Kubeadm,
+		Arch:       l.Arch,
+		Role:       l.Role,
+		Images:     l.Images,
+		LeftOut:    l.LeftOut,
 	}
 }
 

@@ -1,0 +1,119 @@
+package lock
+
+import (
+	"fmt"
+
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/internal/yamldoc"
+)
+
+// NewerError is a lock in a format that a later imgprep wrote.
+type NewerError struct {
+	File    string
+	Version int
+}
+
+func (e *NewerError) Error() string {
+	return fmt.Sprintf("%s has format version %d, and this imgprep reads up to %d", e.File, e.Version, FormatVersion)
+}
+
+// Read loads a lock file.
+func Read(from *input.Reader, path string) (*Lock, error) {
+	file, err := from.Read(path, MaxSize)
+	if err != nil {
+		return nil, err
+	}
+
+	l, err := Parse(path, file.Data)
+	if err != nil && len(hint.Of(err)) == 0 {
+		return nil, hint.Wrap(err).Hint("restore it from version control, or write it again with `imgprep lock`")
+	}
+	return l, err
+}
+
+// Parse reads a lock, and checks every name and digest in it.
+func Parse(file string, data []byte) (*Lock, error) {
+	docs, err := yamldoc.All(file, data)
+	if err != nil {
+		return nil, err
+	}
+
+	// The version comes first, since the other fields of a later format may not decode.
+	version, isLock := formatVersionOf(docs)
+	if !isLock {
+		return nil, fmt.Errorf("%s is not an imgprep lock: it has no formatVersion", file)
+	}
+	if version > FormatVersion {
+		return nil, hint.Wrap(&NewerError{File: file, Version: version}).
+			Hint("use the imgprep that wrote it, or a later one")
+	}
+
+	l := &Lock{}
+	if err := docs[0].Decode(l); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	if err := l.validate(file); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func formatVersionOf(docs []yamldoc.Node) (version int, ok bool) {
+	if len(docs) != 1 {
+		return 0, false
+	}
+
+	err := docs[0].Get("formatVersion").Decode(&version)
+	return version, err == nil && version >= 1
+}
+
+func (l *Lock) validate(file string) error {
+	hasVersions := len(l.Kubernetes) > 0 && len(l.Kubeadm) == len(l.Kubernetes)
+	if len(l.Images) == 0 || !hasVersions || len(l.Arch) == 0 {
+		return fmt.Errorf("%s lacks its images, versions or architectures", file)
+	}
+
+	seen := map[string]bool{}
+	for _, entry := range l.Images {
+		if err := entry.validate(l.Arch); err != nil {
+			return fmt.Errorf("%s: %w", file, err)
+		}
+
+		if seen[entry.Name] {
+			return fmt.Errorf("%s lists %s twice", file, entry.Name)
+		}
+		seen[entry.Name] = true
+	}
+	return nil
+}
+
+// validate checks an entry of a lock that is for the given architectures.
+func (e Entry) validate(arches []string) error {
+	name, err := ref.Parse(e.Name)
+	if err != nil {
+		return err
+	}
+
+	switch {
+	case name.String() != e.Name:
+		return fmt.Errorf("%s is not a full image name", e.Name)
+	case e.Digest.Algorithm != "sha256" || len(e.Platforms) == 0:
+		return fmt.Errorf("%s lacks its digests", e.Name)
+	case name.Digest != "" && name.Digest != e.Digest.String():
+		return fmt.Errorf("%s is locked to a digest other than the one in its name", e.Name)
+	}
+
+	for _, arch := range arches {
+		_, locked := e.For(arch)
+		if !locked && e.requiredOn(arch) {
+			return fmt.Errorf("%s lacks its digests for %s", e.Name, arch)
+		}
+	}
+	return nil
+}
+
+func (e Entry) requiredOn(arch string) bool {
+	return e.Required && (e.Arch == "" || e.Arch == arch)
+}
