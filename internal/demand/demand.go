@@ -17,14 +17,16 @@ type Demand struct {
 
 // Set is the demands on the nodes of one cluster.
 type Set struct {
-	Kubernetes, Kubeadm, Arch []string
+	// Kubernetes and Kubeadm are versions, in pairs. There are several for an upgrade path.
+	Kubernetes, Kubeadm []string
+	Arch                []string
 	// Role is that of a node that does not tell its own.
 	Role   resolver.Role
 	Images []Demand
 
 	// SandboxImage and ImageRepository are as the user gave them, or empty.
 	SandboxImage, ImageRepository string
-	// FromConfig: a kubeadm config had a say in the images.
+	// FromConfig is true if the images were planned with a kubeadm config.
 	FromConfig bool
 }
 
@@ -36,8 +38,10 @@ func FromLock(l *lock.Lock) *Set {
 // FromPlan demands a plan's images, at any digest.
 func FromPlan(plan *resolver.Plan, settings project.Settings) *Set {
 	set := newSet(lock.OutlineOf(plan), settings)
+
+	// A plan made with --as-kubeadm keeps kubeadm's spelling, and nodes list full names.
 	for i := range set.Images {
-		set.Images[i].Name = ref.Full(set.Images[i].Name) // --as-kubeadm keeps kubeadm's spelling.
+		set.Images[i].Name = ref.Full(set.Images[i].Name)
 	}
 	return set
 }
@@ -52,13 +56,14 @@ func newSet(outline lock.Outline, settings project.Settings) *Set {
 		ImageRepository: settings.ImageRepository,
 		FromConfig:      settings.Config != "",
 	}
+
 	for _, entry := range outline.Images {
-		set.Images = append(set.Images, Demand{entry})
+		set.Images = append(set.Images, Demand{Entry: entry})
 	}
 	return set
 }
 
-// Narrow applies what the user says of the node at hand. Either value may be empty.
+// Narrow applies what the user says of the node to be checked. Either value may be empty.
 func (s *Set) Narrow(role, sandboxImage string) error {
 	if role != "" {
 		parsed, err := kubeadm.ParseRole(role)

@@ -14,41 +14,6 @@ const (
 	Waived  Severity = "waived"
 )
 
-// Code names a kind of finding. A code keeps its meaning in every release.
-type Code string
-
-// The codes of a node that differs from its plan.
-const (
-	ImageMissing     Code = "image-missing"
-	ImageUnproven    Code = "image-unproven"
-	OtherTag         Code = "other-tag"
-	OtherName        Code = "other-name"
-	DigestDiffers    Code = "digest-differs"
-	WrongSandbox     Code = "wrong-sandbox"
-	SandboxUnknown   Code = "sandbox-unknown"
-	WrongPlatform    Code = "wrong-platform"
-	Unpinned         Code = "unpinned"
-	UnknownContainer Code = "unknown-container"
-)
-
-// The codes of an install that would need a network.
-const (
-	LoopbackEndpoint   Code = "loopback-endpoint"
-	NodeAddress        Code = "node-address"
-	DuplicateNodeIP    Code = "duplicate-node-ip"
-	SeveralInit        Code = "several-init"
-	KubeletNodeSetting Code = "kubelet-node-setting"
-	PullAlways         Code = "pull-always"
-	VersionLookup      Code = "version-lookup"
-	NoDefaultRoute     Code = "no-default-route"
-	KubeadmVersion     Code = "kubeadm-version"
-	KubeletVersion     Code = "kubelet-version"
-)
-
-// Codes lists every code.
-var Codes = []Code{ImageMissing, ImageUnproven, OtherTag, OtherName, DigestDiffers, WrongSandbox, SandboxUnknown, WrongPlatform, Unpinned, UnknownContainer,
-	LoopbackEndpoint, NodeAddress, DuplicateNodeIP, SeveralInit, KubeletNodeSetting, PullAlways, VersionLookup, NoDefaultRoute, KubeadmVersion, KubeletVersion}
-
 // Finding is one thing that is wrong, or may be.
 type Finding struct {
 	Code     Code     `json:"code" yaml:"code"`
@@ -64,9 +29,9 @@ type Finding struct {
 	Lines string `json:"lines,omitempty" yaml:"lines,omitempty"`
 }
 
-// Fails reports whether the finding makes the verdict a no.
+// Fails reports whether the finding fails the command.
 func (f Finding) Fails(strict bool) bool {
-	return f.Severity == Error || strict && f.Severity == Warning
+	return f.Severity == Error || (strict && f.Severity == Warning)
 }
 
 // Waive marks the findings that have one of the codes.

@@ -15,14 +15,24 @@ type Verdict struct {
 	Findings []Finding   `json:"findings" yaml:"findings"`
 }
 
-var severities = []Severity{Error, Warning, Info, Waived}
+// severityOrder has the most severe first.
+var severityOrder = []Severity{Error, Warning, Info, Waived}
 
-// Judge gives the verdict on findings, and puts the gravest first.
+// Judge gives the verdict on findings, and puts the most severe first.
 func Judge(command string, nodes []node.Info, findings []Finding, strict bool) Verdict {
-	v := Verdict{Command: command, Strict: strict, Nodes: append([]node.Info{}, nodes...), Findings: append([]Finding{}, findings...)}
-	slices.SortStableFunc(v.Findings, func(a, b Finding) int {
-		return slices.Index(severities, a.Severity) - slices.Index(severities, b.Severity)
+	failed := slices.ContainsFunc(findings, func(f Finding) bool { return f.Fails(strict) })
+
+	// The copies are never nil, so that JSON has [] and not null.
+	verdict := Verdict{
+		Command:  command,
+		OK:       !failed,
+		Strict:   strict,
+		Nodes:    append([]node.Info{}, nodes...),
+		Findings: append([]Finding{}, findings...),
+	}
+
+	slices.SortStableFunc(verdict.Findings, func(a, b Finding) int {
+		return slices.Index(severityOrder, a.Severity) - slices.Index(severityOrder, b.Severity)
 	})
-	v.OK = !slices.ContainsFunc(findings, func(f Finding) bool { return f.Fails(strict) })
-	return v
+	return verdict
 }

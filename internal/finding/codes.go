@@ -1,0 +1,42 @@
+package finding
+
+// Code names a kind of finding. A code keeps its meaning in every release.
+type Code string
+
+// The codes of a node that differs from its plan.
+const (
+	ImageMissing     Code = "image-missing"
+	ImageUnproven    Code = "image-unproven"
+	OtherTag         Code = "other-tag"
+	OtherName        Code = "other-name"
+	DigestDiffers    Code = "digest-differs"
+	WrongSandbox     Code = "wrong-sandbox"
+	SandboxUnknown   Code = "sandbox-unknown"
+	WrongPlatform    Code = "wrong-platform"
+	Unpinned         Code = "unpinned"
+	UnknownContainer Code = "unknown-container"
+)
+
+// The codes of an install that would need a network.
+const (
+	LoopbackEndpoint   Code = "loopback-endpoint"
+	NodeAddress        Code = "node-address"
+	DuplicateNodeIP    Code = "duplicate-node-ip"
+	SeveralInit        Code = "several-init"
+	KubeletNodeSetting Code = "kubelet-node-setting"
+	PullAlways         Code = "pull-always"
+	VersionLookup      Code = "version-lookup"
+	NoDefaultRoute     Code = "no-default-route"
+	KubeadmVersion     Code = "kubeadm-version"
+	KubeletVersion     Code = "kubelet-version"
+)
+
+// Codes lists every code, and so what --waive accepts. Tests compare it with the constants above, and
+// with the tables in docs/guide.md.
+var Codes = []Code{
+	ImageMissing, ImageUnproven, OtherTag, OtherName, DigestDiffers,
+	WrongSandbox, SandboxUnknown, WrongPlatform, Unpinned, UnknownContainer,
+
+	LoopbackEndpoint, NodeAddress, DuplicateNodeIP, SeveralInit, KubeletNodeSetting,
+	PullAlways, VersionLookup, NoDefaultRoute, KubeadmVersion, KubeletVersion,
+}
