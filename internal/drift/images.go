@@ -1,0 +1,165 @@
+package drift
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/imgprep/imgprep/internal/demand"
+	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/phrase"
+	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/resolver"
+)
+
+const (
+	loadFix = "load a bundle that holds it: `imgprep load`"
+	// namesInSummary is how many images a finding about many of them names.
+	namesInSummary = 3
+)
+
+// checkImages looks for each image that this node will ask for.
+func (c *checker) checkImages() {
+	sandboxKey := ref.Split(c.sandbox).Key()
+	for _, want := range c.want.Images {
+		switch {
+		case ref.Split(want.Name).Key() == sandboxKey: // The node needs it, even if the plan has it as cover.
+			c.checkImage(want, c.sandboxEvidence())
+		case c.nodeNeeds(want):
+			c.checkImage(want, strings.Join(want.Reasons, "; "))
+		}
+	}
+}
+
+// nodeNeeds reports whether the node will ask for an image that is not its own sandbox image.
+func (c *checker) nodeNeeds(want demand.Demand) bool {
+	if !want.Required || !want.Component.RunsOn(c.role) {
+		return false
+	}
+
+	forOtherArch := want.Arch != "" && c.state.Arch != "" && want.Arch != c.state.Arch
+	usesOtherSandbox := want.Component == resolver.Sandbox && c.sandbox != ""
+	return !forOtherArch && !usesOtherSandbox
+}
+
+// checkImage judges one image. why says why the node needs it.
+func (c *checker) checkImage(want demand.Demand, why string) {
+	stored, listed := c.state.Find(want.Name)
+	if !listed {
+		c.checkUnlisted(want, why)
+		return
+	}
+
+	if stored.Incomplete {
+		c.report(finding.Finding{
+			Code:     finding.ImageMissing,
+			Severity: finding.Error,
+			Image:    want.Name,
+			Message:  want.Name + " has lost its layers",
+			Evidence: "the runtime lists the name, and has neither the layers nor their unpacked form",
+			Fix:      loadFix,
+		})
+	}
+
+	if stored.Pin == node.Unpinned {
+		c.unpinned = append(c.unpinned, want.Name)
+	}
+
+	c.checkContent(want, stored)
+}
+
+// checkUnlisted judges an image that the node does not list under the demanded name.
+func (c *checker) checkUnlisted(want demand.Demand, why string) {
+	if c.state.Partial != "" {
+		if !c.isRunning(want.Name) {
+			c.unproven = append(c.unproven, want.Name)
+		}
+		return
+	}
+
+	wantName := ref.Split(want.Name)
+	for _, stored := range c.state.Images {
+		for _, name := range stored.Names {
+			storedName := ref.Split(name)
+
+			// The demanded name may be one of those that the source left out.
+			if stored.MoreNames && storedName.Program() == wantName.Program() {
+				c.unproven = append(c.unproven, want.Name)
+				return
+			}
+
+			// A name by digest is never taken for another name of the image.
+			bothByTag := wantName.Digest == "" && storedName.Tag != ""
+			if bothByTag && (sameProgramAndTag(storedName, wantName) || c.isLockedImage(want, stored)) {
+				c.reportStoredAs(want, name, why)
+				return
+			}
+		}
+	}
+
+	c.report(finding.Finding{
+		Code:     finding.ImageMissing,
+		Severity: finding.Error,
+		Image:    want.Name,
+		Message:  want.Name + " is missing",
+		Evidence: why,
+		Fix:      loadFix,
+	})
+}
+
+// isRunning reports whether a container has started from the name, which proves that the image is there.
+func (c *checker) isRunning(name string) bool {
+	return slices.ContainsFunc(c.state.Containers, func(container node.Container) bool {
+		return container.Image == name && !container.Waiting
+	})
+}
+
+func sameProgramAndTag(a, b ref.Name) bool {
+	return a.Tag == b.Tag && a.Program() == b.Program()
+}
+
+func (c *checker) reportStoredAs(want demand.Demand, otherName, why string) {
+	c.report(finding.Finding{
+		Code:     finding.OtherName,
+		Severity: finding.Error,
+		Image:    want.Name,
+		Message:  fmt.Sprintf("%s is missing, and is there as %s", want.Name, otherName),
+		Evidence: why + "; the kubelet asks by the exact name",
+		Fix:      "load it under that name, or correct imageRepository",
+	})
+}
+
+func (c *checker) reportUnproven() {
+	if len(c.unproven) == 0 {
+		return
+	}
+
+	c.report(finding.Finding{
+		Code:     finding.ImageUnproven,
+		Severity: finding.Warning,
+		Message:  "the listing is partial, so absent images prove nothing: " + phrase.Some(c.unproven, namesInSummary),
+		Evidence: cmp.Or(c.state.Partial, "a node reports at most five names for one image"),
+		Fix:      "run `imgprep check` on the node, or give its whole image list",
+	})
+}
+
+func (c *checker) reportUnpinned() {
+	if len(c.unpinned) == 0 {
+		return
+	}
+
+	f := finding.Finding{
+		Code:     finding.Unpinned,
+		Severity: finding.Warning,
+		Message:  "not pinned: " + phrase.Some(c.unpinned, namesInSummary),
+		Evidence: "the kubelet deletes unused images once the disk is 85% full",
+		Fix:      "`imgprep load` pins them",
+	}
+	if !c.state.Capabilities().MayPin {
+		f.Severity = finding.Info
+		f.Fix = "imgprep cannot pin on " + c.state.Describe() + ", so keep the bundle on the node"
+	}
+	c.report(f)
+}
