@@ -3,17 +3,22 @@ package preflight
 import (
 	"slices"
 
+	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/kubeadm"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/resolver"
 )
 
-// Founder returns the plain config that holds the cluster's settings, or nil.
+// Founder returns the plain config that holds the settings of this host's cluster, or nil.
 func (in *Input) Founder() *Machine {
-	for _, m := range append([]*Machine{in.Own}, in.peers(in.Own)...) {
-		if m.Config != nil && (m.Cluster.Exists() || m.Init.Exists()) {
-			return m
+	if in.Own.isInitConfig() {
+		return in.Own
+	}
+
+	for _, peer := range in.peers(in.Own) {
+		if peer.isInitConfig() {
+			return peer
 		}
 	}
 	return nil
@@ -22,51 +27,93 @@ func (in *Input) Founder() *Machine {
 // AddDemands adds to Want the images that this host will ask for, whatever was planned: those of its
 // own kubeadm under the given config, and those of its static pods and the given add-ons.
 func (in *Input) AddDemands(arch string, ask func(resolver.Question) ([]string, error)) error {
+	// The caller's set stays as it is.
 	want := *in.Want
-	want.Images, in.Want = slices.Clone(want.Images), &want
-	require := func(img resolver.Image) {
-		if i := slices.IndexFunc(want.Images, func(has demand.Demand) bool { return has.Name == img.Name }); i < 0 {
-			want.Images = append(want.Images, demand.Demand{Entry: lock.NewEntry(img)})
-		} else if !want.Images[i].Required {
-			want.Images[i].Required, want.Images[i].Component = true, img.Component
-		}
-	}
+	want.Images = slices.Clone(want.Images)
+	in.Want = &want
+
 	for _, use := range in.Pods.Uses {
-		require(resolver.Image{Name: use.Name, Component: resolver.Extra, Required: true, Reasons: []resolver.Reason{{Text: use.Object + " names it, at " + use.Pos.String()}}})
+		in.require(podImage(use))
 	}
+
 	req, known := in.kubeadmRequest(arch)
 	if !known {
 		return nil
 	}
 	req.Ask = ask
+
 	plan, err := resolver.Resolve(req)
 	if err != nil {
 		return err
 	}
+
 	for _, img := range plan.Images {
 		if img.Required && img.Component != resolver.Sandbox {
-			require(img)
+			in.require(img)
 		}
 	}
 	in.Covered = true
 	return nil
 }
 
-// kubeadmRequest is not known for a host without kubeadm, or if the plan had a config that is not given here.
+func podImage(use addon.Use) resolver.Image {
+	return resolver.Image{
+		Name:      use.Name,
+		Component: resolver.Extra,
+		Required:  true,
+		Reasons:   []resolver.Reason{{Text: use.Object + " names it, at " + use.Pos.String()}},
+	}
+}
+
+// require adds an image to Want. One that is there as cover becomes required, and keeps its digests.
+func (in *Input) require(img resolver.Image) {
+	i := slices.IndexFunc(in.Want.Images, func(d demand.Demand) bool { return d.Name == img.Name })
+	if i < 0 {
+		in.Want.Images = append(in.Want.Images, demand.Demand{Entry: lock.NewEntry(img)})
+		return
+	}
+
+	planned := &in.Want.Images[i]
+	if !planned.Required {
+		planned.Required = true
+		planned.Component = img.Component
+	}
+}
+
+// kubeadmRequest describes what this host's kubeadm will do. That is not known for a host without
+// kubeadm, or if the plan had a config that is not given here.
 func (in *Input) kubeadmRequest(arch string) (req resolver.Request, known bool) {
 	founder := in.Founder()
-	if in.Host.Kubeadm == "" || founder == nil && in.Want.FromConfig {
-		return req, false
+	configIsMissing := founder == nil && in.Want.FromConfig
+	if in.Host.Kubeadm == "" || configIsMissing {
+		return resolver.Request{}, false
 	}
-	req = resolver.Request{Kubeadm: in.Host.Kubeadm, Arch: []string{arch}, Role: in.Want.Role}
-	req.SandboxImage = "any" // The runtime is asked for that, so the data need not know it.
+
+	req = resolver.Request{
+		Kubeadm:      in.Host.Kubeadm,
+		Arch:         []string{arch},
+		Role:         in.Want.Role,
+		SandboxImage: "any", // The runtime is asked for that, so the release data need not know it.
+	}
+
 	if founder == nil {
+		req.Kubernetes = []string{in.plannedKubernetes()}
 		req.ImageRepository = in.Want.ImageRepository
-	} else {
-		req.Config, req.ConfigName = founder.File, founder.Name
+		return req, true
 	}
-	if founder == nil || !kubeadm.IsExact(founder.Config.KubernetesVersion.Text()) {
-		req.Kubernetes = []string{in.Want.Kubernetes[max(0, slices.Index(in.Want.Kubeadm, in.Host.Kubeadm))]}
+
+	req.Config = founder.File
+	req.ConfigName = founder.Name
+	if !kubeadm.IsExact(founder.Config.KubernetesVersion.Text()) {
+		req.Kubernetes = []string{in.plannedKubernetes()}
 	}
 	return req, true
+}
+
+// plannedKubernetes is the version that the plan pairs with this host's kubeadm, or else the plan's first.
+func (in *Input) plannedKubernetes() string {
+	if i := slices.Index(in.Want.Kubeadm, in.Host.Kubeadm); i >= 0 {
+		return in.Want.Kubernetes[i]
+	}
+	return in.Want.Kubernetes[0]
 }

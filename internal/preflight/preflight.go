@@ -1,10 +1,8 @@
 // Package preflight finds what would make `kubeadm init` or `join` fail without a network. Each
-// cause is one rule. It repeats none of kubeadm's own checks.
+// cause is one entry in the table of rules. It repeats none of kubeadm's own checks.
 package preflight
 
 import (
-	"slices"
-
 	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/yamldoc"
@@ -13,36 +11,63 @@ import (
 // Input is all that the rules see.
 type Input struct {
 	Files
-	// Host is nil if only the files are judged. Own is then nil too; else it is this host's machine,
-	// which is empty if no file is for it.
+	// Host is nil if only the files are judged. Own and Want are set whenever Host is.
 	Host *Host
-	Own  *Machine
-	// Want is what the node should hold. Covered: it includes what this host's kubeadm will ask for.
-	Want    *demand.Set
+	// Own is this host's machine, which is empty if no file is for it.
+	Own *Machine
+	// Want is what the node should hold.
+	Want *demand.Set
+	// Covered is true if Want includes what this host's kubeadm will ask for.
 	Covered bool
 }
 
-type rule func(*Input) []finding.Finding
+// rule finds one cause of failure.
+type rule struct {
+	// code is given to every finding that check returns.
+	code finding.Code
+	// needsHost rules are skipped if only the files are judged.
+	needsHost bool
+	check     func(*Input) []finding.Finding
+}
 
-var (
-	fileRules = []rule{loopbackEndpoint, loopbackClusterObject, duplicateNodeIP, severalInit, kubeletNodeSetting, pullAlways, kubeadmPulls, versionLookup}
-	hostRules = []rule{foreignNodeIP, nodeAddress, noDefaultRoute, kubeadmVersion, kubeletVersion}
-)
+// rules are in the order in which their findings are reported.
+var rules = []rule{
+	{code: finding.LoopbackEndpoint, check: loopbackEndpoint},
+	{code: finding.LoopbackEndpoint, check: loopbackClusterObject},
+	{code: finding.DuplicateNodeIP, check: duplicateNodeIP},
+	{code: finding.SeveralInit, check: severalInit},
+	{code: finding.KubeletNodeSetting, check: kubeletNodeSetting},
+	{code: finding.PullAlways, check: podsAlwaysPull},
+	{code: finding.PullAlways, check: configsAlwaysPull},
+	{code: finding.VersionLookup, check: versionLookup},
+
+	{code: finding.VersionLookup, needsHost: true, check: versionLookupWithoutConfig},
+	{code: finding.NodeAddress, needsHost: true, check: unreachableNodeIP},
+	{code: finding.NodeAddress, needsHost: true, check: wrongDefaultNodeIP},
+	{code: finding.NoDefaultRoute, needsHost: true, check: noDefaultRoute},
+	{code: finding.KubeadmVersion, needsHost: true, check: kubeadmVersion},
+	{code: finding.KubeletVersion, needsHost: true, check: kubeletVersion},
+}
 
 // Check applies the rules.
-func Check(in *Input) (findings []finding.Finding) {
-	rules := fileRules
-	if in.Host != nil {
-		rules = slices.Concat(fileRules, hostRules)
-	}
-	for _, apply := range rules {
-		findings = append(findings, apply(in)...)
+func Check(in *Input) []finding.Finding {
+	var findings []finding.Finding
+	for _, r := range rules {
+		if r.needsHost && in.Host == nil {
+			continue
+		}
+
+		for _, f := range r.check(in) {
+			f.Code = r.code
+			findings = append(findings, f)
+		}
 	}
 	return findings
 }
 
 // at gives a finding its place in a file.
-func at(n yamldoc.Node, f finding.Finding) finding.Finding {
-	f.File, f.Line = n.Pos().File, n.Pos().Line
+func at(pos yamldoc.Pos, f finding.Finding) finding.Finding {
+	f.File = pos.File
+	f.Line = pos.Line
 	return f
 }

@@ -1,0 +1,181 @@
+package preflight
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/kubeadm"
+	"github.com/imgprep/imgprep/internal/release"
+)
+
+const lookupEvidence = "kubeadm asks the internet which release that is; " +
+	"offline it waits, and then fails or falls back on its own version"
+
+// versionLookup finds configs whose kubernetesVersion kubeadm would have to look up.
+func versionLookup(in *Input) []finding.Finding {
+	var findings []finding.Finding
+	for _, m := range in.Machines {
+		// Cluster API writes the version itself, and a node that joins gets it from the cluster.
+		if !m.isInitConfig() {
+			continue
+		}
+
+		version := m.Config.KubernetesVersion
+		if kubeadm.IsExact(version.Text()) {
+			continue
+		}
+
+		f := finding.Finding{
+			Severity: finding.Error,
+			Message:  "kubernetesVersion is not set, and defaults to a label",
+			Evidence: lookupEvidence,
+			Fix:      "name the exact version",
+			Lines:    "kubernetesVersion: " + in.suggestedVersion(),
+		}
+		switch {
+		case version.Exists():
+			f.Message = fmt.Sprintf("kubernetesVersion is %s, which is not an exact version", version.Text())
+		case !m.Cluster.Exists():
+			f.Lines = "---\n" + m.inDocument("ClusterConfiguration", f.Lines)
+		}
+		findings = append(findings, at(firstSet(version, m.Cluster, m.Init).Pos(), f))
+	}
+	return findings
+}
+
+// versionLookupWithoutConfig is only a reminder, since the user may give kubeadm the version as a flag.
+func versionLookupWithoutConfig(in *Input) []finding.Finding {
+	if len(in.Machines) > 0 {
+		return nil
+	}
+
+	return []finding.Finding{{
+		Severity: finding.Info,
+		Message:  "no kubeadm config is given, and without one the version defaults to a label",
+		Evidence: lookupEvidence,
+		Fix:      "run `kubeadm init --kubernetes-version " + in.suggestedVersion() + "`",
+	}}
+}
+
+func (in *Input) suggestedVersion() string {
+	if in.Want == nil {
+		return "vMAJOR.MINOR.PATCH"
+	}
+	return in.Want.Kubernetes[0]
+}
+
+// kubeadmVersion finds a kubeadm that is missing, or is not the one that the images were planned for.
+func kubeadmVersion(in *Input) []finding.Finding {
+	p := program{name: "kubeadm", installed: in.Host.Kubeadm, wanted: in.Want.Kubeadm}
+	if p.installed == "" {
+		return []finding.Finding{p.missing()}
+	}
+
+	match := p.match()
+	if match == sameVersion {
+		return nil
+	}
+
+	f := p.differs("CoreDNS, etcd and pause follow the kubeadm binary, not the Kubernetes version")
+	f.Fix += ", or pack with --kubeadm " + p.installed
+
+	// If this kubeadm's images are demanded, the check of the images says whether the patch matters.
+	if match == sameMinor && in.Covered {
+		f.Severity = finding.Warning
+	}
+	return []finding.Finding{f}
+}
+
+// kubeletVersion finds a kubelet that is missing, or is not of the planned Kubernetes version.
+func kubeletVersion(in *Input) []finding.Finding {
+	p := program{name: "kubelet", installed: in.Host.Kubelet, wanted: in.Want.Kubernetes}
+	if p.installed == "" {
+		return []finding.Finding{p.missing()}
+	}
+
+	match := p.match()
+	if match == sameVersion {
+		return nil
+	}
+
+	f := p.differs("a kubelet may be older than its control plane, and never of a newer minor")
+	if match == sameMinor || p.isOfOlderMinor() {
+		f.Severity = finding.Warning
+	}
+	return []finding.Finding{f}
+}
+
+// program is one of the node's programs.
+type program struct {
+	name string
+	// installed is the version on this host, and wanted are those that the images are for.
+	installed string
+	wanted    []string
+}
+
+// versionMatch is how close an installed version comes to any of the wanted ones.
+type versionMatch int
+
+const (
+	otherMinor versionMatch = iota
+	sameMinor
+	sameVersion
+)
+
+func (p program) match() versionMatch {
+	installed, err := release.ParseVersion(p.installed)
+	if err != nil {
+		return otherMinor
+	}
+
+	closest := otherMinor
+	for _, version := range p.wanted {
+		wanted, err := release.ParseVersion(version)
+		if err != nil {
+			continue
+		}
+
+		if wanted.Cmp(installed) == 0 {
+			return sameVersion
+		}
+		if wanted.SameMinor(installed) {
+			closest = sameMinor
+		}
+	}
+	return closest
+}
+
+// isOfOlderMinor compares the installed version with the last wanted one, where an upgrade path ends.
+func (p program) isOfOlderMinor() bool {
+	installed, err := release.ParseVersion(p.installed)
+	if err != nil {
+		return false
+	}
+
+	last, err := release.ParseVersion(p.wanted[len(p.wanted)-1])
+	return err == nil && installed.Minor() < last.Minor()
+}
+
+func (p program) missing() finding.Finding {
+	return finding.Finding{
+		Severity: finding.Error,
+		Message:  "there is no working " + p.name + " on PATH",
+		Evidence: "a bundle holds images, and not the node's programs",
+		Fix:      p.installFix(),
+	}
+}
+
+func (p program) differs(evidence string) finding.Finding {
+	wanted := strings.Join(p.wanted, " and ")
+	return finding.Finding{
+		Severity: finding.Error,
+		Message:  fmt.Sprintf("%s is %s, and the images are for %s", p.name, p.installed, wanted),
+		Evidence: evidence,
+		Fix:      p.installFix(),
+	}
+}
+
+func (p program) installFix() string {
+	return "install " + p.name + " " + p.wanted[0]
+}
