@@ -19,41 +19,61 @@ type contents struct {
 
 // Bundle prints what a bundle's head says that it holds.
 func (p Printer) Bundle(b *bundle.Bundle) error {
+	c := contents{Bundle: b.Name(), Size: b.Size(), Signer: b.Signer(), Lock: *b.Lock}
 	if p.Format == CycloneDX {
-		return writeCycloneDX(p.To, b)
+		return writeCycloneDX(p.To, c)
 	}
-	l := b.Lock
-	return write(p, contents{b.Name(), b.Size(), b.Signer(), *l}, func(out *page) {
-		out.line("%s: %s, %s, format %d", b.Name(), phrase.Count(len(l.Images), "image"), phrase.Size(b.Size()), l.FormatVersion)
-		out.line("for Kubernetes %s (kubeadm %s), %s, %s", strings.Join(l.Kubernetes, ", "), strings.Join(l.Kubeadm, ", "), strings.Join(l.Arch, " and "), l.Role)
-		if l.Since != nil {
-			out.line("a delta: it builds on a bundle for %s", strings.Join(l.Since, ", "))
-		}
-		if b.Signer() != "" {
-			out.line("claims a signature by %s; `imgprep verify --key` checks it", b.Signer())
-		}
-		rows := [][]string{{"IMAGE", "NEED", "ARCH", "SIZE", "DIGEST"}}
-		for _, img := range l.Images {
-			var arches []string
-			var size int64
-			for _, platform := range img.Platforms {
-				arches, size = append(arches, platform.Arch), size+platform.Size
-			}
-			rows = append(rows, []string{img.Name, lock.Need(img.Required), strings.Join(arches, ","), phrase.Size(size), fmt.Sprintf("%.19s", img.Digest)})
-		}
-		out.line("")
-		out.table(rows)
-		for _, left := range l.LeftOut {
-			out.line("left out: %s", LeftOut(left))
-		}
-	})
+	return write(p, c, c.asText)
+}
+
+func (c contents) asText(out *page) {
+	images := phrase.Count(len(c.Images), "image")
+	out.line("%s: %s, %s, format %d", c.Bundle, images, phrase.Size(c.Size), c.FormatVersion)
+
+	kubernetes := strings.Join(c.Kubernetes, ", ")
+	kubeadm := strings.Join(c.Kubeadm, ", ")
+	out.line("for Kubernetes %s (kubeadm %s), %s, %s", kubernetes, kubeadm, strings.Join(c.Arch, " and "), c.Role)
+
+	if c.Since != nil {
+		out.line("a delta: it builds on a bundle for %s", strings.Join(c.Since, ", "))
+	}
+	if c.Signer != "" {
+		out.line("claims a signature by %s; `imgprep verify --key` checks it", c.Signer)
+	}
+
+	rows := [][]string{{"IMAGE", "NEED", "ARCH", "SIZE", "DIGEST"}}
+	for _, entry := range c.Images {
+		rows = append(rows, imageRow(entry))
+	}
+	out.line("")
+	out.table(rows)
+
+	for _, left := range c.LeftOut {
+		out.line("left out: %s", LeftOut(left))
+	}
+}
+
+func imageRow(entry lock.Entry) []string {
+	var arches []string
+	var size int64
+	for _, platform := range entry.Platforms {
+		arches = append(arches, platform.Arch)
+		size += platform.Size
+	}
+
+	shortDigest := fmt.Sprintf("%.19s", entry.Digest)
+	return []string{entry.Name, lock.Need(entry.Required), strings.Join(arches, ","), phrase.Size(size), shortDigest}
 }
 
 // LeftOut says which cover image a lock lacks, and why.
 func LeftOut(left lock.LeftOut) string {
-	return fmt.Sprintf("%s (%s)", strings.TrimSuffix(left.Name+" for "+left.Arch, " for "), left.Why)
+	if left.Arch == "" {
+		return fmt.Sprintf("%s (%s)", left.Name, left.Why)
+	}
+	return fmt.Sprintf("%s for %s (%s)", left.Name, left.Arch, left.Why)
 }
 
+// verified is a bundle that has passed verification.
 type verified struct {
 	Bundle  string `json:"bundle" yaml:"bundle"`
 	OK      bool   `json:"ok" yaml:"ok"`
@@ -65,12 +85,24 @@ type verified struct {
 
 // Verified prints that a bundle is intact, and whether a trusted key signed it.
 func (p Printer) Verified(b *bundle.Bundle, trusted bool) error {
-	return write(p, verified{b.Name(), true, len(b.Images), b.Size(), b.Signer(), trusted}, func(out *page) {
-		out.line("%s is intact: %s, %s", b.Name(), phrase.Count(len(b.Images), "image"), phrase.Size(b.Size()))
-		if trusted {
-			out.line("signed with the trusted key %s", b.Signer())
-		} else if b.Signer() != "" {
-			out.line("signed with %s; give --key to require a key that you trust", b.Signer())
-		}
-	})
+	v := verified{
+		Bundle:  b.Name(),
+		OK:      true,
+		Images:  len(b.Images),
+		Size:    b.Size(),
+		Signer:  b.Signer(),
+		Trusted: trusted,
+	}
+	return write(p, v, v.asText)
+}
+
+func (v verified) asText(out *page) {
+	out.line("%s is intact: %s, %s", v.Bundle, phrase.Count(v.Images, "image"), phrase.Size(v.Size))
+
+	switch {
+	case v.Trusted:
+		out.line("signed with the trusted key %s", v.Signer)
+	case v.Signer != "":
+		out.line("signed with %s; give --key to require a key that you trust", v.Signer)
+	}
 }

@@ -42,44 +42,71 @@ type junitFailure struct {
 	Details string       `xml:",chardata"`
 }
 
-// writeJUnit makes a suite of each node, and a case of each finding. A node with no finding has one
-// case that passes, since a CI server takes an empty report for a broken job.
+// filesSuite holds the findings that are not about a node.
+const filesSuite = "files"
+
+// writeJUnit makes a suite of each node, and a case of each finding.
 func writeJUnit(w io.Writer, v finding.Verdict) error {
-	const files = "files"
+	cases := map[string][]junitCase{}
+	for _, f := range v.Findings {
+		c := newJUnitCase(f, v)
+		cases[c.Class] = append(cases[c.Class], c)
+	}
+
 	var names []string
 	for _, n := range v.Nodes {
 		names = append(names, n.Name)
 	}
-	cases := map[string][]junitCase{}
-	for _, f := range v.Findings {
-		name := cmp.Or(f.Node, files)
-		c := junitCase{Class: name, Name: string(f.Code) + ": " + escape.Line(located(f)), File: f.File, Line: f.Line}
-		if f.Fails(v.Strict) {
-			c.Failure = &junitFailure{f.Code, escape.Line(f.Message), details(f)}
-		} else {
-			c.Output = string(f.Severity) + "\n" + details(f)
-		}
-		cases[name] = append(cases[name], c)
+
+	needsFilesSuite := len(names) == 0 || len(cases[filesSuite]) > 0
+	if needsFilesSuite && !slices.Contains(names, filesSuite) {
+		names = append(names, filesSuite)
 	}
-	if (len(names) == 0 || cases[files] != nil) && !slices.Contains(names, files) {
-		names = append(names, files)
-	}
+
 	all := junitSuites{junitCounts: junitCounts{Name: "imgprep " + v.Command}}
 	for _, name := range names {
-		suite := junitSuite{junitCounts{Name: name}, cases[name]}
-		if len(suite.Cases) == 0 {
-			suite.Cases = []junitCase{{Class: name, Name: "no findings"}}
-		}
-		for _, c := range suite.Cases {
-			if suite.Tests++; c.Failure != nil {
-				suite.Failures++
-			}
-		}
-		all.Suites, all.Tests, all.Failures = append(all.Suites, suite), all.Tests+suite.Tests, all.Failures+suite.Failures
+		suite := newJUnitSuite(name, cases[name])
+		all.Suites = append(all.Suites, suite)
+		all.Tests += suite.Tests
+		all.Failures += suite.Failures
 	}
+
 	data, err := xml.MarshalIndent(all, "", "  ")
-	if err == nil {
-		_, err = io.WriteString(w, xml.Header+string(data)+"\n")
+	if err != nil {
+		return err
 	}
+
+	_, err = io.WriteString(w, xml.Header+string(data)+"\n")
 	return err
+}
+
+func newJUnitSuite(name string, cases []junitCase) junitSuite {
+	// A CI server takes an empty report for a broken job, so a sound node has one case that passes.
+	if len(cases) == 0 {
+		cases = []junitCase{{Class: name, Name: "no findings"}}
+	}
+
+	counts := junitCounts{Name: name, Tests: len(cases)}
+	for _, c := range cases {
+		if c.Failure != nil {
+			counts.Failures++
+		}
+	}
+	return junitSuite{junitCounts: counts, Cases: cases}
+}
+
+func newJUnitCase(f finding.Finding, v finding.Verdict) junitCase {
+	c := junitCase{
+		Class: cmp.Or(f.Node, filesSuite),
+		Name:  string(f.Code) + ": " + escape.Line(headline(f)),
+		File:  f.File,
+		Line:  f.Line,
+	}
+
+	if f.Fails(v.Strict) {
+		c.Failure = &junitFailure{Type: f.Code, Message: escape.Line(f.Message), Details: details(f)}
+	} else {
+		c.Output = string(f.Severity) + "\n" + details(f)
+	}
+	return c
 }

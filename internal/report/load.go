@@ -7,33 +7,41 @@ import (
 	"github.com/imgprep/imgprep/internal/phrase"
 )
 
+const dryRunLine = "dry run: nothing was changed"
+
 // Loaded prints what a load did to each image.
 func (p Printer) Loaded(r *load.Result) error {
 	return write(p, r, func(out *page) {
 		var rows [][]string
 		for _, img := range r.Images {
-			var remarks []string
-			if img.Pinned {
-				remarks = append(remarks, "pinned")
-			}
-			if img.Name == r.Node.Sandbox {
-				remarks = append(remarks, "the sandbox image")
-			}
-			if img.AliasOf != "" {
-				remarks = append(remarks, "an alias of "+img.AliasOf)
-			}
-			rows = append(rows, []string{string(img.Action), img.Name, strings.Join(remarks, ", ")})
+			rows = append(rows, []string{string(img.Action), img.Name, loadRemarks(img, r.Node.Sandbox)})
 		}
 		out.table(rows)
-		if r.DryRun {
-			out.line("dry run: nothing was changed")
-		} else if r.Ready {
+
+		switch {
+		case r.DryRun:
+			out.line(dryRunLine)
+		case r.Ready:
 			out.line("ready: the kubelet will find %s in %s", phrase.Count(len(r.Images), "image"), r.Node.Describe())
 		}
 	})
 }
 
-// Pruned prints the names that a prune removed.
+func loadRemarks(img load.Outcome, sandbox string) string {
+	var remarks []string
+	if img.Pinned {
+		remarks = append(remarks, "pinned")
+	}
+	if img.Name == sandbox {
+		remarks = append(remarks, "the sandbox image")
+	}
+	if img.AliasOf != "" {
+		remarks = append(remarks, "an alias of "+img.AliasOf)
+	}
+	return strings.Join(remarks, ", ")
+}
+
+// Pruned prints the names that a prune removed or unpinned.
 func (p Printer) Pruned(r *load.Pruned) error {
 	return write(p, r, func(out *page) {
 		for _, name := range r.Removed {
@@ -42,9 +50,11 @@ func (p Printer) Pruned(r *load.Pruned) error {
 		for _, name := range r.Unpinned {
 			out.line("unpinned  %s", name)
 		}
-		if r.DryRun {
-			out.line("dry run: nothing was changed")
-		} else if len(r.Removed)+len(r.Unpinned) == 0 {
+
+		switch {
+		case r.DryRun:
+			out.line(dryRunLine)
+		case len(r.Removed) == 0 && len(r.Unpinned) == 0:
 			out.line("nothing to prune")
 		}
 	})

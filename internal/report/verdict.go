@@ -5,60 +5,84 @@ import (
 	"fmt"
 
 	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/phrase"
 )
+
+// mostNodesNamed limits the list of the nodes that share a finding.
+const mostNodesNamed = 10
 
 // Verdict prints the findings, and then the answer.
 func (p Printer) Verdict(v finding.Verdict) error {
 	if p.Format == JUnit {
 		return writeJUnit(p.To, v)
 	}
-	return write(p, v, func(out *page) {
-		// A finding that many nodes share is printed once.
-		var distinct []finding.Finding
-		nodes, count := map[finding.Finding][]string{}, map[finding.Severity]int{}
-		for _, f := range v.Findings {
-			name := f.Node
-			if f.Node = ""; nodes[f] == nil {
-				distinct = append(distinct, f)
-				count[f.Severity]++
-			}
-			nodes[f] = append(nodes[f], name)
-		}
-		for _, f := range distinct {
-			out.line("%s[%s]: %s", f.Severity, f.Code, located(f))
-			if len(v.Nodes) > 1 && nodes[f][0] != "" {
-				out.line("  on: %s", phrase.Some(nodes[f], 10))
-			}
-			out.block("  ", details(f))
-		}
-		answer := "ok"
-		if !v.OK {
-			answer = "not ready"
-		}
-		out.line("%s: %s and %s in %s", answer, phrase.Count(count[finding.Error], "error"), phrase.Count(count[finding.Warning], "warning"), subject(v))
-	})
+	return write(p, v, func(out *page) { verdictAsText(out, v) })
 }
 
-func subject(v finding.Verdict) string {
-	switch {
-	case len(v.Nodes) == 0:
-		return "the files"
-	case len(v.Nodes) > 1:
-		return phrase.Count(len(v.Nodes), "node")
-	case v.Nodes[0].RuntimeVersion != "":
-		return fmt.Sprintf("%s (%s)", v.Nodes[0].Name, v.Nodes[0].Describe())
+func verdictAsText(out *page, v finding.Verdict) {
+	distinct, nodesWith := groupByFinding(v.Findings)
+
+	count := map[finding.Severity]int{}
+	for _, f := range distinct {
+		count[f.Severity]++
+		out.line("%s[%s]: %s", f.Severity, f.Code, headline(f))
+
+		nodes := nodesWith[f]
+		if len(v.Nodes) > 1 && nodes[0] != "" {
+			out.line("  on: %s", phrase.Some(nodes, mostNodesNamed))
+		}
+		out.block("  ", details(f))
 	}
-	return cmp.Or(v.Nodes[0].Name, "this host")
+
+	answer := "not ready"
+	if v.OK {
+		answer = "ok"
+	}
+
+	errors := phrase.Count(count[finding.Error], "error")
+	warnings := phrase.Count(count[finding.Warning], "warning")
+	out.line("%s: %s and %s in %s", answer, errors, warnings, subject(v.Nodes))
 }
 
-func located(f finding.Finding) string {
+// groupByFinding merges the findings that differ only in their node, so that each is printed once.
+func groupByFinding(all []finding.Finding) (distinct []finding.Finding, nodesWith map[finding.Finding][]string) {
+	nodesWith = map[finding.Finding][]string{}
+	for _, f := range all {
+		shared := f
+		shared.Node = ""
+
+		if _, seen := nodesWith[shared]; !seen {
+			distinct = append(distinct, shared)
+		}
+		nodesWith[shared] = append(nodesWith[shared], f.Node)
+	}
+	return distinct, nodesWith
+}
+
+// subject names what was judged.
+func subject(nodes []node.Info) string {
+	switch {
+	case len(nodes) == 0:
+		return "the files"
+	case len(nodes) > 1:
+		return phrase.Count(len(nodes), "node")
+	case nodes[0].RuntimeVersion != "":
+		return fmt.Sprintf("%s (%s)", nodes[0].Name, nodes[0].Describe())
+	default:
+		return cmp.Or(nodes[0].Name, "this host")
+	}
+}
+
+// headline is a finding's message, after its place in a file if it has one.
+func headline(f finding.Finding) string {
 	if f.File == "" {
 		return f.Message
 	}
 	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
 }
 
+// details are the lines below a finding's headline.
 func details(f finding.Finding) string {
 	var out page
 	out.line("evidence: %s", f.Evidence)

@@ -5,7 +5,7 @@ import (
 	"github.com/imgprep/imgprep/internal/registry"
 )
 
-// Published is where images can now be pulled, and the settings that make nodes do so.
+// Published is where images can be pulled, and the settings that make nodes do so.
 type Published struct {
 	Registry string           `json:"registry" yaml:"registry"`
 	Images   []PublishedImage `json:"images" yaml:"images"`
@@ -13,7 +13,7 @@ type Published struct {
 	Settings []fleet.Setting  `json:"settings" yaml:"settings"`
 }
 
-// PublishedImage is one image's name there.
+// PublishedImage is one image, with the name that it has in that registry.
 type PublishedImage struct {
 	Name   string `json:"name" yaml:"name"`
 	As     string `json:"as" yaml:"as"`
@@ -22,18 +22,23 @@ type PublishedImage struct {
 
 // Published prints the images' new names, and then the settings.
 func (p Printer) Published(r Published) error {
-	return write(p, r, func(out *page) {
-		var rows [][]string
-		for _, img := range r.Images {
-			rows = append(rows, []string{img.Name, "-> " + img.As})
-		}
-		if out.table(rows); r.Blobs != nil {
-			out.line("blobs: %d uploaded, %d mounted, %d already there", r.Blobs.Uploaded, r.Blobs.Mounted, r.Blobs.Present)
-		}
-		for _, s := range r.Settings {
-			out.line("")
-			out.line("# %s: %s", s.For, s.File)
-			out.block("", s.Lines)
-		}
-	})
+	return write(p, r, r.asText)
+}
+
+func (r Published) asText(out *page) {
+	var rows [][]string
+	for _, img := range r.Images {
+		rows = append(rows, []string{img.Name, "-> " + img.As})
+	}
+	out.table(rows)
+
+	if r.Blobs != nil {
+		out.line("blobs: %d uploaded, %d mounted, %d already there", r.Blobs.Uploaded, r.Blobs.Mounted, r.Blobs.Present)
+	}
+
+	for _, setting := range r.Settings {
+		out.line("")
+		out.line("# %s: %s", setting.For, setting.File)
+		out.block("", setting.Lines)
+	}
 }
