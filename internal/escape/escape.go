@@ -7,23 +7,24 @@ import (
 	"unicode"
 )
 
-// Text escapes control characters other than line ends, so that text from a file, a registry or a
-// bundle cannot steer the terminal.
-func Text(s string) string {
-	unsafe := func(r rune) bool { return r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) }
-	if !strings.ContainsFunc(s, unsafe) {
+// Line escapes line ends and all other control characters, so that text stays on its line and
+// cannot steer the terminal.
+func Line(s string) string {
+	if !strings.ContainsFunc(s, isControl) {
 		return s
 	}
-	var b strings.Builder
+
+	var out strings.Builder
 	for _, r := range s {
-		if unsafe(r) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		if isControl(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
-			b.WriteRune(r)
+			out.WriteRune(r)
 		}
 	}
-	return b.String()
+	return out.String()
 }
 
-// Line is Text for text that must stay on one line.
-func Line(s string) string { return strings.ReplaceAll(Text(s), "\n", `\n`) }
+func isControl(r rune) bool {
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+}

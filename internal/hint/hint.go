@@ -1,4 +1,4 @@
-// Package hint attaches the way out to an error, and marks the errors that mean "no".
+// Package hint attaches the way out to an error, and marks the errors that mean that a check failed.
 package hint
 
 import (
@@ -26,7 +26,7 @@ func (e *Error) Hint(format string, args ...any) *Error {
 	return e
 }
 
-// No marks the error as an answer: the command did its job, and found drift or damage.
+// No marks the error as a failed check, which is exit code 1: the command ran, and found drift or damage.
 func (e *Error) No() *Error {
 	e.no = true
 	return e
@@ -38,31 +38,33 @@ func (e *Error) Unwrap() error { return e.err }
 // Of returns the hints of err and of all that it wraps, each once.
 func Of(err error) []string {
 	var hints []string
-	walk(err, func(e *Error) {
-		for _, h := range e.hints {
-			if !slices.Contains(hints, h) {
-				hints = append(hints, h)
+	for _, e := range collect(err) {
+		for _, line := range e.hints {
+			if !slices.Contains(hints, line) {
+				hints = append(hints, line)
 			}
 		}
-	})
+	}
 	return hints
 }
 
 // IsNo reports whether err wraps an error marked with No.
-func IsNo(err error) (no bool) {
-	walk(err, func(e *Error) { no = no || e.no })
-	return no
+func IsNo(err error) bool {
+	return slices.ContainsFunc(collect(err), func(e *Error) bool { return e.no })
 }
 
-func walk(err error, visit func(*Error)) {
+// collect returns every Error in err's tree, outermost first. errors.As would stop at the first.
+func collect(err error) []*Error {
+	var found []*Error
 	for ; err != nil; err = errors.Unwrap(err) {
-		switch e := err.(type) { //nolint:errorlint // This is the walk that errors.As would do.
+		switch e := err.(type) { //nolint:errorlint // This loop does the unwrapping.
 		case *Error:
-			visit(e)
+			found = append(found, e)
 		case interface{ Unwrap() []error }:
 			for _, inner := range e.Unwrap() {
-				walk(inner, visit)
+				found = append(found, collect(inner)...)
 			}
 		}
 	}
+	return found
 }

@@ -8,17 +8,22 @@ import (
 
 // Each calls do for every index, in order and atOnce at a time, and returns each call's error.
 func Each(ctx context.Context, count, atOnce int, do func(i int) error) []error {
-	errs, turns := make([]error, count), make(chan struct{}, atOnce)
+	errs := make([]error, count)
+	slots := make(chan struct{}, atOnce)
+
 	var wg sync.WaitGroup
 	for i := range count {
-		turns <- struct{}{}
+		slots <- struct{}{}
 		wg.Go(func() {
-			if errs[i] = ctx.Err(); errs[i] == nil {
+			defer func() { <-slots }()
+
+			errs[i] = ctx.Err()
+			if errs[i] == nil {
 				errs[i] = do(i)
 			}
-			<-turns
 		})
 	}
+
 	wg.Wait()
 	return errs
 }

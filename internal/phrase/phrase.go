@@ -24,5 +24,7 @@ func Some(items []string, most int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 }
 
-// Size writes a number of bytes for people.
-func Size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
+// Size writes a number of bytes in binary units: "6.2 MiB".
+func Size(bytes int64) string {
+	return humanize.IBytes(uint64(bytes))
+}

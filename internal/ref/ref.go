@@ -23,6 +23,7 @@ func Parse(s string) (Name, error) {
 	if err != nil {
 		return Name{}, fmt.Errorf("%q is not an image name: %w", s, err)
 	}
+
 	n := Name{Repo: named.Name()}
 	if tagged, ok := reference.TagNameOnly(named).(reference.Tagged); ok {
 		n.Tag = tagged.Tag()
@@ -35,20 +36,23 @@ func Parse(s string) (Name, error) {
 
 // Split takes apart a name that is already in full form, without checking it.
 func Split(s string) Name {
-	var n Name
-	n.Repo, n.Digest, _ = strings.Cut(s, "@")
-	if i := strings.LastIndexByte(n.Repo, ':'); i > strings.LastIndexByte(n.Repo, '/') {
-		n.Repo, n.Tag = n.Repo[:i], n.Repo[i+1:]
+	tagged, digest, _ := strings.Cut(s, "@")
+
+	// A colon before the last slash is that of the host's port.
+	colon := strings.LastIndexByte(tagged, ':')
+	if colon <= strings.LastIndexByte(tagged, '/') {
+		return Name{Repo: tagged, Digest: digest}
 	}
-	return n
+	return Name{Repo: tagged[:colon], Tag: tagged[colon+1:], Digest: digest}
 }
 
 // Full returns s in full form, or unchanged if it is no image name.
 func Full(s string) string {
-	if n, err := Parse(s); err == nil {
-		return n.String()
+	n, err := Parse(s)
+	if err != nil {
+		return s
 	}
-	return s
+	return n.String()
 }
 
 func (n Name) String() string {
@@ -96,7 +100,7 @@ func (n Name) Program() string {
 	return base
 }
 
-// CheckRepository reports whether r can stand before "/name:tag", as kubeadm's imageRepository does.
+// CheckRepository fails unless r can stand before "/name:tag", as kubeadm's imageRepository does.
 func CheckRepository(r string) error {
 	if r != "" && !reference.ReferenceRegexp.MatchString(r+"/name:tag") {
 		return fmt.Errorf("%q is not an image repository", r)

@@ -1,0 +1,67 @@
+package app
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/runtime/detect"
+)
+
+func TestAnUpgradeOnOneHost(t *testing.T) {
+	w := newWorld(t)
+	w.publish("v1.34.2")
+	w.pack(PackOptions{PlanOptions: w.request("v1.34.2"), Output: "old.tar"})
+	_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: "old.tar"}})
+	w.check(err)
+	if w.opened != (detect.Options{StateDir: DefaultStateDir}) {
+		t.Errorf("the runtime was opened with %+v", w.opened)
+	}
+
+	w.packAndLoad()
+	pruned, err := w.app.Prune(t.Context(), PruneOptions{})
+	w.check(err)
+
+	const oldProxy = "registry.k8s.io/kube-proxy:v1.34.2"
+	names := w.runtime.Names()
+	if !slices.Contains(pruned.Removed, oldProxy) || slices.Contains(names, oldProxy) || !slices.Contains(names, proxy) {
+		t.Errorf("removed %q, and left %q", pruned.Removed, names)
+	}
+}
+
+func TestAHostWithoutItsSandboxImageIsLoadedAndNotReady(t *testing.T) {
+	w := newWorld(t)
+	w.pack(PackOptions{PlanOptions: w.options("k8s: v1.34.3, arch: amd64, as-kubeadm: true")})
+
+	result, err := w.app.Load(t.Context(), LoadOptions{
+		Bundle:       BundleOptions{Path: bundle.DefaultName},
+		SandboxImage: "registry.k8s.io/pause:3.10.1",
+	})
+
+	w.wantFailedCheck(err, sandbox)
+	w.wantOnConsole("warning: --sandbox-image is ignored")
+	if result.Ready || !slices.Contains(w.runtime.Names(), apiServer) {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestLoadWithAKeyLoadsNothingUntrusted(t *testing.T) {
+	w := newWorld(t)
+	w.writeKeys("key")
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes), Output: "unsigned.tar"})
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes), Output: "damaged.tar", SigningKey: "key"})
+	w.damage("damaged.tar")
+	w.pipe(w.read("unsigned.tar"))
+
+	for path, want := range map[string]string{
+		"unsigned.tar": "is not signed",
+		"-":            "is not signed",
+		"damaged.tar":  "does not match its digest",
+	} {
+		_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: path, KeyFile: new("key.pub")}})
+		w.wantFailedCheck(err, want)
+	}
+	if w.opened != (detect.Options{}) {
+		t.Error("the runtime was opened")
+	}
+}

@@ -1,0 +1,85 @@
+package app
+
+import (
+	"testing"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/finding"
+)
+
+const (
+	initConfig = `apiVersion: kubeadm.k8s.io/v1beta4
+kind: InitConfiguration
+nodeRegistration: {criSocket: "unix:///configured.sock"}
+---
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: ClusterConfiguration
+kubernetesVersion: v1.34.3
+`
+	joinConfig = "{apiVersion: kubeadm.k8s.io/v1beta4, kind: JoinConfiguration}"
+	pullingPod = `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{image: "example.com/a"}]}}`
+)
+
+func (w *world) preflight(o PlanOptions, paths ...string) finding.Verdict {
+	w.Helper()
+	options := PreflightOptions{VerdictOptions: VerdictOptions{PlanOptions: o}, Paths: paths}
+
+	verdict, err := w.app.Preflight(w.Context(), options)
+	w.check(err)
+	return verdict
+}
+
+func TestPreflightTakesItsPlanFromTheConfig(t *testing.T) {
+	w := newWorld(t)
+	w.pipe(initConfig)
+
+	w.wantVerdict("empty", w.preflight(w.options("arch: amd64"), "-"), false, finding.ImageMissing)
+	if w.opened.Socket != "unix:///configured.sock" {
+		t.Errorf("the runtime was opened with %+v", w.opened)
+	}
+}
+
+func TestPreflightAddsTheHostsOwnDemandsToTheBundle(t *testing.T) {
+	w := newWorld(t)
+	w.packAndLoad()
+	w.write("init.yaml", initConfig)
+	w.write("mirrored.yaml", initConfig+"imageRepository: example.com/k8s\n")
+	w.write("pod.yaml", pullingPod)
+
+	w.wantVerdict("loaded", w.preflight(w.options(""), "init.yaml", "./init.yaml"), true)
+	w.wantOnConsole("note: the images are compared with bundle.tar")
+
+	w.wantVerdict("another repository", w.preflight(w.options(""), "mirrored.yaml"), false, finding.OtherName)
+
+	withPod := w.preflight(w.options("manifests: pod.yaml"), "init.yaml")
+	w.wantVerdict("a pod", withPod, false, finding.ImageMissing, finding.PullAlways)
+
+	w.host.Kubeadm = "v1.99.0"
+	w.wantVerdict("an unknown kubeadm", w.preflight(w.options(""), "init.yaml"), false, finding.KubeadmVersion)
+}
+
+func TestPreflightTakesTheRoleFromTheConfig(t *testing.T) {
+	w := newWorld(t)
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes, "role: worker")})
+	_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: bundle.DefaultName}})
+	w.check(err)
+	w.write("join.yaml", joinConfig)
+	w.write("init.yaml", initConfig)
+
+	w.wantVerdict("join", w.preflight(w.options(""), "join.yaml"), true)
+	w.wantVerdict("init", w.preflight(w.options(""), "init.yaml"), false, finding.ImageMissing)
+}
+
+func TestStaticPreflightLeavesTheHostAlone(t *testing.T) {
+	w := newWorld(t)
+	w.app.ReadHost = nil
+	w.app.OpenRuntime = nil
+	w.write("pod.yaml", pullingPod)
+
+	_, err := w.app.Preflight(t.Context(), PreflightOptions{Static: true})
+	w.wantError(err, "--static needs a FILE")
+
+	verdict, err := w.app.Preflight(t.Context(), PreflightOptions{Static: true, Paths: []string{"."}})
+	w.check(err)
+	w.wantVerdict("a pod", verdict, false, finding.PullAlways)
+}
