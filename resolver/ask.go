@@ -3,63 +3,133 @@ package resolver
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"path"
 	"strings"
 
+	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
-// kubeadmImages returns what kubeadm deploys: by a real kubeadm's word if the caller has one, else
-// by the release data.
-func (r *resolution) kubeadmImages(t *target, arch string) ([]kubeadmImage, error) {
-	images, err := r.fromData(t, arch)
-	unknown, isUnknown := errors.AsType[*unknownError](err)
-	if err != nil && !isUnknown {
-		return nil, err
-	}
-	if t.answer == nil && r.req.Ask != nil && !t.rules.NoListCommand {
-		q := Question{Kubeadm: t.kubeadm.String(), Known: !isUnknown, Kubernetes: t.bucket + t.k8s.String(), ImageRepository: r.repository}
-		if q.Config, err = r.config.ForListing(t.rules, q.Kubernetes, q.ImageRepository); err != nil {
-			return nil, err
-		}
-		if t.answer, err = r.req.Ask(q); err != nil {
-			return nil, err
-		}
-	}
-	switch {
-	case t.answer != nil:
-		return fromAnswer(t, arch, images), nil
-	case isUnknown:
-		return nil, unknown.withWaysOut(t)
-	case t.kubeadm.Metadata() != "":
-		r.note("kubeadm %s is taken to pick what upstream's %s does; --kubeadm PATH asks the vendor's binary", t.kubeadm, t.kubeadm.Core())
-	}
-	return images, nil
+// kubeadmImage is an image that kubeadm lists or deploys, in kubeadm's spelling. It has one reason.
+type kubeadmImage struct {
+	Image
+	unlisted  bool // kubeadm deploys the image, but does not list it
+	neverRuns bool // kubeadm lists the image, but deploys another
 }
 
-func fromAnswer(t *target, arch string, fromData []kubeadmImage) (images []kubeadmImage) {
-	for _, line := range t.answer {
-		name := ref.Split(line)
-		img := Image{Name: line, Component: ComponentOf(line), Required: true}
-		// An old kubeadm names only its own architecture.
-		if suffix := name.Repo[strings.LastIndex(name.Repo, name.Program())+len(name.Program()):]; suffix != "" {
-			name.Repo = strings.TrimSuffix(name.Repo, suffix) + "-" + arch
-			img.Name, img.Arch = name.String(), arch
+// missingDataError is a hole in the release data, which a real kubeadm can fill.
+type missingDataError struct {
+	message string
+}
+
+func missingData(format string, args ...any) error {
+	return &missingDataError{message: fmt.Sprintf(format, args...)}
+}
+
+func (e *missingDataError) Error() string {
+	return e.message
+}
+
+// kubeadmImages returns what kubeadm deploys: as a real kubeadm answers if the caller has one, and
+// else as the release data says.
+func (r *resolution) kubeadmImages(t *target, arch string) ([]kubeadmImage, error) {
+	fromData, dataErr := r.imagesFromData(t, arch)
+
+	_, dataMissing := errors.AsType[*missingDataError](dataErr)
+	if dataErr != nil && !dataMissing {
+		return nil, dataErr
+	}
+
+	// One answer serves every architecture.
+	if t.answer == nil && r.req.Ask != nil && !t.rules.NoListCommand {
+		question, err := r.questionFor(t)
+		if err != nil {
+			return nil, err
 		}
-		img.Reasons = []Reason{{fmt.Sprintf("kubeadm %s lists it for Kubernetes %s", t.kubeadm, t.k8s), "that binary was asked"}}
+
+		question.Known = !dataMissing
+
+		t.answer, err = r.req.Ask(question)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	if t.answer != nil {
+		return imagesFromAnswer(t, arch, fromData), nil
+	}
+
+	if dataMissing {
+		return nil, hint.Wrap(dataErr).
+			Hint("let imgprep ask kubeadm %s: put it on PATH, or give --kubeadm PATH", t.kubeadm).
+			Hint("or give --fetch-kubeadm to download the official binary")
+	}
+
+	if t.kubeadm.Metadata() != "" {
+		r.plan.note("kubeadm %s is taken to pick what upstream's %s does; --kubeadm PATH asks the vendor's binary",
+			t.kubeadm, t.kubeadm.Core())
+	}
+
+	return fromData, nil
+}
+
+func (r *resolution) questionFor(t *target) (Question, error) {
+	kubernetes := t.bucket + t.kubernetes.String()
+
+	config, err := r.config.ForListing(t.rules, kubernetes, r.repository)
+	if err != nil {
+		return Question{}, err
+	}
+
+	return Question{
+		Kubeadm:         t.kubeadm.String(),
+		Kubernetes:      kubernetes,
+		ImageRepository: r.repository,
+		Config:          config,
+	}, nil
+}
+
+// imagesFromAnswer returns the images that a real kubeadm listed, and then those that the release
+// data knows it to deploy without listing them.
+func imagesFromAnswer(t *target, arch string, fromData []kubeadmImage) []kubeadmImage {
+	reason := Reason{
+		Text:     fmt.Sprintf("kubeadm %s lists it for Kubernetes %s", t.kubeadm, t.kubernetes),
+		Evidence: "that binary was asked",
+	}
+
+	var images []kubeadmImage
+	for _, line := range t.answer {
+		img := Image{Name: line, Component: ComponentOf(line), Required: true, Reasons: []Reason{reason}}
+
+		// An old kubeadm names the images of its own architecture, whatever the nodes' is.
+		if renamed, ok := replaceArchSuffix(line, arch); ok {
+			img.Name = renamed
+			img.Arch = arch
+		}
+
 		images = append(images, kubeadmImage{Image: img})
 	}
-	return append(images, slices.DeleteFunc(fromData, func(img kubeadmImage) bool { return !img.unlisted })...)
+
+	for _, img := range fromData {
+		if img.unlisted {
+			images = append(images, img)
+		}
+	}
+
+	return images
 }
 
-// ComponentOf tells from an image's name which of kubeadm's components it is, or else Extra.
-func ComponentOf(image string) Component {
-	switch c := Component(ref.Split(image).Program()); c {
-	case APIServer, ControllerManager, Scheduler, Proxy, Hyperkube, Etcd, CoreDNS, Pause:
-		return c
-	case "k8s-dns-kube-dns", "k8s-dns-sidecar", "k8s-dns-dnsmasq-nanny":
-		return KubeDNS
-	default:
-		return Extra
+// replaceArchSuffix turns pause-amd64:3.1 into pause-arm64:3.1, for example. It reports false for
+// a name that does not end in an architecture.
+func replaceArchSuffix(image, arch string) (string, bool) {
+	name := ref.Split(image)
+
+	suffix := strings.TrimPrefix(path.Base(name.Repo), name.Program())
+	if suffix == "" {
+		return "", false
 	}
+
+	name.Repo = strings.TrimSuffix(name.Repo, suffix) + "-" + arch
+
+	return name.String(), true
 }

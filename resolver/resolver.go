@@ -8,124 +8,156 @@
 // Resolve is a pure function: it touches no file, process or network.
 package resolver
 
-// Role is the part that a node plays.
-type Role string
+import (
+	"cmp"
 
-// A control-plane node needs a worker's images too.
-const (
-	ControlPlane Role = "control-plane"
-	Worker       Role = "worker"
+	"github.com/imgprep/imgprep/internal/kubeadm"
+	"github.com/imgprep/imgprep/internal/release"
 )
 
-// Request describes the nodes to resolve for. Only a Kubernetes version is needed, from any of
-// Kubernetes, Config and Kubeadm.
-type Request struct {
-	// Kubernetes holds one version, or several for an upgrade path. "1.34" is the newest known patch.
-	Kubernetes []string
-	// Kubeadm is kubeadm's version. It defaults to each Kubernetes version.
-	Kubeadm string
-	// Config is the content of a kubeadm config file, and ConfigName what errors call it. Other
-	// fields may add what it leaves out, but not contradict it.
-	Config     []byte
-	ConfigName string
-	// ImageRepository is kubeadm's setting of that name.
-	ImageRepository string
+// Resolve returns the images for a request.
+func Resolve(req Request) (*Plan, error) {
+	r := &resolution{
+		req:    req,
+		config: &kubeadm.Config{},
+		plan:   newPlanBuilder(req),
+	}
 
-	// Runtime is containerd, cri-o, docker or cri-dockerd, with an optional @VERSION.
-	Runtime string
-	// SandboxImage is the runtime's sandbox image, where its configuration names one.
-	SandboxImage string
-	// Arch lists the architectures. It defaults to the one that this program was built for.
-	Arch []string
-	// Role defaults to ControlPlane.
-	Role Role
-	// AddOns are further images that the nodes need.
-	AddOns []AddOn
+	if err := r.readRequest(); err != nil {
+		return nil, err
+	}
 
-	// NoCover leaves out the cover images. The sandbox image must then be known.
-	NoCover bool
-	// AsKubeadm yields just what `kubeadm config images list` prints, in its order and spelling.
-	AsKubeadm bool
+	for _, t := range r.targets {
+		if err := r.addTarget(t); err != nil {
+			return nil, err
+		}
+	}
 
-	// Ask, if set, is offered each release before the embedded data is. It may return the lines
-	// that a real kubeadm prints, or nil to leave the answer to the data.
-	Ask func(Question) ([]string, error)
+	r.addAddOns()
+
+	return r.plan.finish()
 }
 
-// AddOn is an image that the user brings.
-type AddOn struct {
-	Name string
-	// Source says where it was named, and becomes its reason.
-	Source string
+// resolution is the state of one Resolve.
+type resolution struct {
+	req Request
+
+	// readRequest fills these in.
+	config     *kubeadm.Config
+	targets    []*target // oldest first
+	repository string    // the user's imageRepository, or empty
+	runtime    runtimeChoice
+
+	plan *planBuilder
 }
 
-// Question is one run of `kubeadm config images list`.
-type Question struct {
-	// Kubeadm is the version of the binary to run.
-	Kubeadm string
-	// Known is false if Resolve will fail without an answer.
-	Known bool
-	// Kubernetes and ImageRepository are the values of kubeadm's flags; the second may be empty.
-	Kubernetes, ImageRepository string
-	// Config, if not nil, is a file to give to --config instead of those flags. It holds both.
-	Config []byte
+// addTarget adds the images of one Kubernetes version, for every architecture.
+func (r *resolution) addTarget(t *target) error {
+	r.plan.Kubernetes = append(r.plan.Kubernetes, t.kubernetes.String())
+	r.plan.Kubeadm = append(r.plan.Kubeadm, t.kubeadm.String())
+
+	for _, arch := range r.plan.Arch {
+		images, err := r.kubeadmImages(t, arch)
+		if err != nil {
+			return err
+		}
+
+		if r.req.AsKubeadm {
+			r.addAsKubeadm(t, images)
+			continue
+		}
+
+		for _, img := range images {
+			r.addIfNodeNeeds(t, img)
+		}
+
+		if err := r.addSandbox(t, arch, images); err != nil {
+			return err
+		}
+
+		r.addDistributions(t)
+	}
+
+	return nil
 }
 
-// Plan is the answer to a Request.
-type Plan struct {
-	// Kubernetes and Kubeadm are the full versions that were resolved, in pairs.
-	Kubernetes []string `json:"kubernetes" yaml:"kubernetes"`
-	Kubeadm    []string `json:"kubeadm" yaml:"kubeadm"`
-	Arch       []string `json:"arch" yaml:"arch"`
-	Role       Role     `json:"role" yaml:"role"`
-	// Images holds kubeadm's images in its order, then the sandbox images, then the add-ons.
-	Images []Image `json:"images" yaml:"images"`
-	// Notes say what was assumed, for the user to read.
-	Notes []string `json:"notes,omitempty" yaml:"notes,omitempty"`
+// addAsKubeadm adds just the images that kubeadm lists, in its order and spelling.
+func (r *resolution) addAsKubeadm(t *target, images []kubeadmImage) {
+	if t.rules.NoListCommand {
+		r.plan.note("kubeadm %s has no `config images list`; these are the images that it deploys", t.kubeadm)
+	}
+
+	var listed []Image
+	for _, img := range images {
+		if !img.unlisted {
+			listed = append(listed, img.Image)
+		}
+	}
+
+	r.plan.addVerbatim(listed)
 }
 
-// Image is one image of a Plan.
-type Image struct {
-	// Name is the full name that the node will ask for.
-	Name      string    `json:"name" yaml:"name"`
-	Component Component `json:"component" yaml:"component"`
-	// Required is true if the node will ask for the image, and false for cover: it may.
-	Required bool `json:"required" yaml:"required"`
-	// Arch is set if the name is for one architecture alone, as in pause-arm64.
-	Arch    string   `json:"arch,omitempty" yaml:"arch,omitempty"`
-	Reasons []Reason `json:"reasons" yaml:"reasons"`
+// addIfNodeNeeds adds one of kubeadm's images if this node runs it, or kubeadm's preflight demands it.
+func (r *resolution) addIfNodeNeeds(t *target, img kubeadmImage) {
+	if !img.Component.RunsOn(r.plan.Role) {
+		return
+	}
+
+	// The oldest kubeadms demand no image, so there the runtime alone decides on the pause image.
+	if img.Component == Pause && t.rules.NoListCommand {
+		return
+	}
+
+	// A worker needs only what it runs: the preflight that demands more is the control plane's.
+	skipped := r.skipsPhaseOf(img.Component)
+	if r.plan.Role == Worker && (skipped || img.neverRuns) {
+		return
+	}
+
+	reason := img.Reasons[0]
+	if skipped {
+		switch {
+		case t.rules.JoinHonoursSkippedAddOns:
+			return
+		case t.rules.InitHonoursSkippedAddOns:
+			img.Required = false
+			reason.Text += "; skipPhases spares init, but a joining control-plane node may demand it"
+		default:
+			reason.Text += "; preflight demands it in spite of skipPhases"
+		}
+	}
+
+	r.plan.add(img.Image, reason)
 }
 
-// Reason says why an image is in the plan, and how that is known.
-type Reason struct {
-	Text     string `json:"text" yaml:"text"`
-	Evidence string `json:"evidence,omitempty" yaml:"evidence,omitempty"`
-}
-
-// Component is the part of a cluster that an image runs. Later releases may add more.
-type Component string
-
-// The components.
-const (
-	APIServer         Component = "kube-apiserver"
-	ControllerManager Component = "kube-controller-manager"
-	Scheduler         Component = "kube-scheduler"
-	Proxy             Component = "kube-proxy"
-	Hyperkube         Component = "hyperkube" // the four above in one image
-	Etcd              Component = "etcd"
-	CoreDNS           Component = "coredns"
-	KubeDNS           Component = "kube-dns"
-	Pause             Component = "pause"   // kubeadm demands it, whether or not the runtime uses it
-	Sandbox           Component = "sandbox" // a pause image that only the runtime asks for
-	Extra             Component = "add-on"
-)
-
-// RunsOn reports whether nodes of a role need the component.
-func (c Component) RunsOn(role Role) bool {
-	switch c {
-	case APIServer, ControllerManager, Scheduler, Etcd, Pause:
-		return role != Worker
+// skipsPhaseOf reports whether the config's skipPhases keep kubeadm from deploying a component.
+func (r *resolution) skipsPhaseOf(component Component) bool {
+	switch component {
+	case Proxy:
+		return r.config.Skips("kube-proxy")
+	case CoreDNS, KubeDNS:
+		return r.config.Skips("coredns")
 	default:
-		return true
+		return false
+	}
+}
+
+// addDistributions covers the images that installers ran in place of kubeadm's. Their names are in
+// upstream's registry, so they do not apply to a cluster with a repository of its own.
+func (r *resolution) addDistributions(t *target) {
+	if r.repository != "" {
+		return
+	}
+
+	for _, row := range release.DistributionsFor(t.kubernetes) {
+		img := Image{Name: row.Image, Component: Component(row.Component)}
+		r.plan.add(img, Reason{Text: row.Reason, Evidence: row.Evidence})
+	}
+}
+
+func (r *resolution) addAddOns() {
+	for _, addOn := range r.req.AddOns {
+		img := Image{Name: addOn.Name, Component: Extra, Required: true}
+		r.plan.add(img, Reason{Text: "named by " + cmp.Or(addOn.Source, "the request")})
 	}
 }

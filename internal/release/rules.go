@@ -1,10 +1,6 @@
 package release
 
-import (
-	"fmt"
-
-	"gopkg.in/yaml.v3"
-)
+import "gopkg.in/yaml.v3"
 
 // Rules is how one kubeadm release behaves, where releases differ.
 type Rules struct {
@@ -38,7 +34,7 @@ type Rules struct {
 	// ValidatesRepository: it refuses a malformed imageRepository.
 	ValidatesRepository bool `yaml:"validatesRepository"`
 
-	// SetsDockershimSandbox: it tells the kubelet which pause image dockershim shall use.
+	// SetsDockershimSandbox: it tells the kubelet which pause image dockershim must use.
 	SetsDockershimSandbox bool `yaml:"setsDockershimSandbox"`
 	// InitHonoursSkippedAddOns: preflight does not demand the image of an add-on in skipPhases.
 	InitHonoursSkippedAddOns bool `yaml:"initHonoursSkippedAddOns"`
@@ -47,7 +43,7 @@ type Rules struct {
 
 	// RefusesCoreGroup: a config document such as a v1 ConfigMap is an error, and not skipped.
 	RefusesCoreGroup bool `yaml:"refusesCoreGroup"`
-	// CommentAfterSeparator: "--- # text" parts documents, and other text after "---" is an error.
+	// CommentAfterSeparator: "--- # text" separates documents, and other text after "---" is an error.
 	CommentAfterSeparator bool `yaml:"commentAfterSeparator"`
 	// RefusesCICross: a ci-cross/ version is an error, and not the same as ci/.
 	RefusesCICross bool `yaml:"refusesCICross"`
@@ -55,31 +51,35 @@ type Rules struct {
 	ValidatesPullPolicy bool `yaml:"validatesPullPolicy"`
 }
 
+// ruleRow sets some of the rules for a range of kubeadm releases.
 type ruleRow struct {
 	kubeadm Range
-	fields  *yaml.Node
+	// fields stays undecoded, so that decoding it over other rules changes only those that it names.
+	fields *yaml.Node
 }
 
-func (r *ruleRow) UnmarshalYAML(n *yaml.Node) error {
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (r *ruleRow) UnmarshalYAML(node *yaml.Node) error {
 	var head struct {
 		Kubeadm Range `yaml:"kubeadm"`
 	}
-	err := n.Decode(&head)
-	r.kubeadm, r.fields = head.Kubeadm, n
-	return err
+	if err := node.Decode(&head); err != nil {
+		return err
+	}
+
+	*r = ruleRow{kubeadm: head.Kubeadm, fields: node}
+
+	return nil
 }
 
-var ruleRows = table[ruleRow]("rules.yaml")
-
 // RulesFor merges the rows that apply to kubeadm v.
-func RulesFor(v Version) (rules Rules) {
-	for _, row := range ruleRows() {
-		if !row.kubeadm.Holds(v) {
-			continue
-		}
-		if err := row.fields.Decode(&rules); err != nil {
-			panic(fmt.Sprintf("embedded rules.yaml: %v", err))
+func RulesFor(v Version) Rules {
+	var rules Rules
+	for _, row := range rulesTable() {
+		if row.kubeadm.Holds(v) {
+			mustBeValid("rules.yaml", row.fields.Decode(&rules))
 		}
 	}
+
 	return rules
 }

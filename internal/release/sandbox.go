@@ -10,7 +10,7 @@ const (
 	Dockershim = "dockershim"
 )
 
-// Sandbox is the default sandbox image of a run of runtime releases. An empty Image is a hole.
+// Sandbox is the default sandbox image of a span of runtime releases. An empty Image is unknown.
 type Sandbox struct {
 	Runtime string `yaml:"runtime"`
 	Span    `yaml:",inline"`
@@ -18,56 +18,54 @@ type Sandbox struct {
 	Source  `yaml:",inline"`
 }
 
-type support struct {
+// supportRow says that some releases of a runtime can run some Kubernetes versions.
+type supportRow struct {
 	Runtime    string `yaml:"runtime"`
 	Versions   Range  `yaml:"versions"`
 	Kubernetes Range  `yaml:"kubernetes"`
-	SameMinor  bool   `yaml:"sameMinor"`
-	Evidence   string `yaml:"evidence"`
+	// SameMinor is set if a release of the runtime runs only the Kubernetes of its own minor.
+	SameMinor bool   `yaml:"sameMinor"`
+	Evidence  string `yaml:"evidence"`
 }
 
-var (
-	// Sandboxes returns every row of the sandbox table.
-	Sandboxes = table[Sandbox]("sandbox.yaml")
-	supports  = table[support]("runtimes.yaml")
-)
-
-// Runs reports whether any of these runtime releases can run the Kubernetes version.
-func (s Sandbox) Runs(k8s Version) bool {
-	return slices.ContainsFunc(supports(), func(r support) bool {
-		if r.Runtime != s.Runtime || !r.Versions.Holds(s.First) || !r.Kubernetes.Holds(k8s) {
-			return false
-		}
-		return !r.SameMinor || s.Touches(k8s.Major(), k8s.Minor())
-	})
+// Sandboxes returns every row of the sandbox table. The caller must not change them.
+func Sandboxes() []Sandbox {
+	return sandboxTable()
 }
 
 // FindSandbox returns the default sandbox image of one runtime release. Distributions add their own
 // suffixes to a release's version, so v's pre-release is ignored.
 func FindSandbox(runtime string, v Version) (Sandbox, bool) {
-	for _, row := range Sandboxes() {
-		if row.Runtime == runtime && row.Holds(v.Core()) {
+	upstream := v.Core()
+
+	for _, row := range sandboxTable() {
+		if row.Runtime == runtime && row.Holds(upstream) {
 			return row, row.Image != ""
 		}
 	}
+
 	return Sandbox{}, false
 }
 
-// HasDockershim reports whether this kubelet talks to Docker by itself.
-func HasDockershim(k8s Version) bool {
-	return slices.ContainsFunc(supports(), func(r support) bool {
-		return r.Runtime == Dockershim && r.Kubernetes.Holds(k8s)
+// Runs reports whether any of these runtime releases can run the Kubernetes version.
+func (s Sandbox) Runs(kubernetes Version) bool {
+	for _, support := range supportTable() {
+		applies := support.Runtime == s.Runtime && support.Versions.Holds(s.First)
+		if !applies || !support.Kubernetes.Holds(kubernetes) {
+			continue
+		}
+
+		if !support.SameMinor || s.Touches(kubernetes.Major(), kubernetes.Minor()) {
+			return true
+		}
+	}
+
+	return false
+}
+
+// HasDockershim reports whether the kubelet of this version talks to Docker by itself.
+func HasDockershim(kubernetes Version) bool {
+	return slices.ContainsFunc(supportTable(), func(support supportRow) bool {
+		return support.Runtime == Dockershim && support.Kubernetes.Holds(kubernetes)
 	})
-}
-
-type pinning struct {
-	Program  string `yaml:"program"`
-	Versions Range  `yaml:"versions"`
-}
-
-var pinnings = table[pinning]("pinning.yaml")
-
-// HonoursPins reports whether a release of containerd or of the kubelet is known to keep pinned images.
-func HonoursPins(program string, v Version) bool {
-	return slices.ContainsFunc(pinnings(), func(p pinning) bool { return p.Program == program && p.Versions.Holds(v) })
 }

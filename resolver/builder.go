@@ -1,0 +1,110 @@
+package resolver
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/ref"
+)
+
+// planBuilder collects a plan's images and notes, each once.
+type planBuilder struct {
+	Plan
+
+	noCover  bool
+	position map[string]int // in Images, by name
+	// badName is the error for the first name that is not an image name. finish returns it.
+	badName error
+}
+
+func newPlanBuilder(req Request) *planBuilder {
+	return &planBuilder{
+		Plan:     Plan{Images: []Image{}},
+		noCover:  req.NoCover,
+		position: map[string]int{},
+	}
+}
+
+func (b *planBuilder) finish() (*Plan, error) {
+	if b.badName != nil {
+		return nil, b.badName
+	}
+
+	return &b.Plan, nil
+}
+
+func (b *planBuilder) note(format string, args ...any) {
+	note := fmt.Sprintf(format, args...)
+	if !slices.Contains(b.Notes, note) {
+		b.Notes = append(b.Notes, note)
+	}
+}
+
+// add puts an image in the plan under its full name, or adds a reason to the one that is there.
+func (b *planBuilder) add(img Image, reason Reason) {
+	if b.noCover && !img.Required {
+		return
+	}
+
+	name, err := ref.Parse(img.Name)
+	if err != nil {
+		b.refuseName(err, reason)
+		return
+	}
+
+	img.Name = name.String()
+	if i, ok := b.position[img.Name]; ok {
+		merge(&b.Images[i], img, reason)
+		return
+	}
+
+	img.Reasons = []Reason{reason}
+	b.position[img.Name] = len(b.Images)
+	b.Images = append(b.Images, img)
+}
+
+func (b *planBuilder) refuseName(err error, reason Reason) {
+	if b.badName == nil {
+		b.badName = hint.Errorf("%w (%s)", err, reason.Text).Hint("write it as HOST/PATH:TAG, in lower case")
+	}
+}
+
+// merge records that an image of the plan is wanted again, for another reason.
+func merge(existing *Image, again Image, reason Reason) {
+	if takesOver(again, *existing) {
+		existing.Required = true
+		existing.Component = again.Component
+	}
+
+	if !slices.Contains(existing.Reasons, reason) {
+		existing.Reasons = append(existing.Reasons, reason)
+	}
+}
+
+// takesOver reports whether a second use of an image decides its component, and makes it required.
+func takesOver(second, first Image) bool {
+	if !second.Required {
+		return false
+	}
+
+	// The component decides which roles get the image, and workers need every add-on.
+	extendsToWorkers := second.Component == Extra && !first.Component.RunsOn(Worker)
+
+	return !first.Required || first.Component == Sandbox || extendsToWorkers
+}
+
+// addVerbatim adds kubeadm's list for one architecture as it is, with kubeadm's own repeats. It
+// leaves out only the names that the list for another architecture has added.
+func (b *planBuilder) addVerbatim(images []Image) {
+	added := map[string]bool{}
+	for _, img := range b.Images {
+		added[img.Name] = true
+	}
+
+	for _, img := range images {
+		if !added[img.Name] {
+			b.Images = append(b.Images, img)
+		}
+	}
+}

@@ -1,0 +1,33 @@
+package resolver
+
+// Plan is the answer to a Request.
+type Plan struct {
+	// Kubernetes and Kubeadm are the full versions that were resolved, in pairs.
+	Kubernetes []string `json:"kubernetes" yaml:"kubernetes"`
+	Kubeadm    []string `json:"kubeadm" yaml:"kubeadm"`
+	Arch       []string `json:"arch" yaml:"arch"`
+	Role       Role     `json:"role" yaml:"role"`
+	// Images holds kubeadm's images in its order, then the sandbox images, then the add-ons.
+	Images []Image `json:"images" yaml:"images"`
+	// Notes say what was assumed, for the user to read.
+	Notes []string `json:"notes,omitempty" yaml:"notes,omitempty"`
+}
+
+// Image is one image of a Plan.
+type Image struct {
+	// Name is the full name that the node will ask for.
+	Name      string    `json:"name" yaml:"name"`
+	Component Component `json:"component" yaml:"component"`
+	// Required is true if the node will ask for the image. It is false for a cover image, which the
+	// node may ask for.
+	Required bool `json:"required" yaml:"required"`
+	// Arch is set if the name is for one architecture alone, as in pause-arm64.
+	Arch    string   `json:"arch,omitempty" yaml:"arch,omitempty"`
+	Reasons []Reason `json:"reasons" yaml:"reasons"`
+}
+
+// Reason says why an image is in the plan, and how that is known.
+type Reason struct {
+	Text     string `json:"text" yaml:"text"`
+	Evidence string `json:"evidence,omitempty" yaml:"evidence,omitempty"`
+}
