@@ -1,4 +1,4 @@
-# What each kubeadm release picks by default, keyed by kubeadm's version. README.md in this folder
+# What each kubeadm release picks by default, keyed by kubeadm's version. README.md in this directory
 # explains the fields. A version in no row is unknown.
 - first: v1.9.0
   last: v1.9.1

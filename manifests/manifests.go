@@ -4,7 +4,7 @@ package manifests
 
 import "embed"
 
-// FS holds the YAML files of this folder. Their layout is not a stable interface.
+// FS holds the YAML files of this directory. Their layout is not a stable interface.
 //
 //go:embed *.yaml
 var FS embed.FS

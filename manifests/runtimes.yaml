@@ -1,5 +1,5 @@
 # Which runtime releases can run which Kubernetes versions. This decides the cover images, so a
-# range errs on the wide side: one pause image too many costs under 1 MB, one too few a journey.
+# range errs on the wide side: an extra pause image costs under 1 MB, and a missing one stops every pod.
 - runtime: dockershim
   kubernetes: "<1.24.0"
   sameMinor: true

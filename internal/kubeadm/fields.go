@@ -6,63 +6,95 @@ import (
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
-// reader takes typed fields from a document as strictly as kubeadm does, and keeps the first error.
-type reader struct{ err error }
+// fieldReader takes typed fields from a document as strictly as kubeadm does. It keeps the first
+// error, so that its caller can read many fields and check once.
+type fieldReader struct {
+	err error
+}
 
-func (r *reader) fail(err error) {
+func (r *fieldReader) fail(err error) {
 	if r.err == nil {
 		r.err = err
 	}
 }
 
-func (r *reader) mapping(n yamldoc.Node, path ...string) yamldoc.Node {
+// mapping follows a path on which every value must be a mapping, or absent.
+func (r *fieldReader) mapping(node yamldoc.Node, path ...string) yamldoc.Node {
 	for _, key := range path {
-		if n = n.Get(key); n.Exists() && !n.IsMap() {
-			r.fail(n.Errorf("%s must be a mapping", key).Hint("indent its fields on the lines below it"))
+		node = node.Get(key)
+		if node.Exists() && !node.IsMap() {
+			r.fail(node.Errorf("%s must be a mapping", key).Hint("indent its fields on the lines below it"))
 		}
 	}
-	return n
+
+	return node
 }
 
-func (r *reader) field(n yamldoc.Node, path []string) yamldoc.Node {
-	return r.mapping(n, path[:len(path)-1]...).Get(path[len(path)-1])
+// field returns the value at the end of a path, whatever its type.
+func (r *fieldReader) field(node yamldoc.Node, path []string) yamldoc.Node {
+	last := len(path) - 1
+	parent := r.mapping(node, path[:last]...)
+
+	return parent.Get(path[last])
 }
 
-// str returns a string field. An empty one is absent, as it is to kubeadm.
-func (r *reader) str(n yamldoc.Node, path ...string) yamldoc.Node {
-	return r.checkString(r.field(n, path), strings.Join(path, "."))
-}
+// text returns a string field. An empty one is absent, as it is to kubeadm.
+func (r *fieldReader) text(node yamldoc.Node, path ...string) yamldoc.Node {
+	value := r.field(node, path)
+	r.checkString(value, strings.Join(path, "."))
 
-func (r *reader) checkString(value yamldoc.Node, name string) yamldoc.Node {
-	if value.Exists() && !value.IsString() {
-		r.fail(value.Errorf("%s must be a string", name).Hint("put the value in quotes: %q", value.Text()))
-	}
 	if value.Text() == "" {
 		return yamldoc.Node{}
 	}
+
 	return value
 }
 
-func (r *reader) boolean(n yamldoc.Node, path ...string) yamldoc.Node {
-	value := r.field(n, path)
-	if _, ok := value.Bool(); value.Exists() && !ok {
+func (r *fieldReader) checkString(value yamldoc.Node, name string) {
+	if value.Exists() && !value.IsString() {
+		r.fail(value.Errorf("%s must be a string", name).Hint("put the value in quotes: %q", value.Text()))
+	}
+}
+
+// boolean returns a boolean field for which absent and false differ.
+func (r *fieldReader) boolean(node yamldoc.Node, path ...string) yamldoc.Node {
+	value := r.field(node, path)
+
+	_, isBool := value.Bool()
+	if value.Exists() && !isBool {
 		r.fail(value.Errorf("%s must be true or false", strings.Join(path, ".")).Hint("write it without quotes"))
 	}
+
 	return value
 }
 
-func (r *reader) args(args yamldoc.Node, asList bool) {
-	switch {
-	case !args.Exists():
-	case asList && !args.IsList():
-		r.fail(args.Errorf("kubeletExtraArgs must be a list in this API version").Hint(`write each as "- {name: NAME, value: VALUE}"`))
-	case !asList && !args.IsMap():
-		r.fail(args.Errorf("kubeletExtraArgs must be a mapping in this API version").Hint(`write each as "NAME: VALUE"`))
+// isTrue returns a boolean field for which absent means false.
+func (r *fieldReader) isTrue(node yamldoc.Node, path ...string) bool {
+	value, _ := r.boolean(node, path...).Bool()
+
+	return value
+}
+
+// checkArgList checks kubeletExtraArgs in the form that they have from v1beta4.
+func (r *fieldReader) checkArgList(args yamldoc.Node) {
+	if args.Exists() && !args.IsList() {
+		r.fail(args.Errorf("kubeletExtraArgs must be a list in this API version").
+			Hint(`write each as "- {name: NAME, value: VALUE}"`))
 	}
-	for key, value := range args.Pairs() {
-		r.checkString(value, key.Text())
-	}
+
 	for _, arg := range args.Items() {
-		r.str(arg, "value")
+		r.checkString(arg.Get("value"), "value")
+	}
+}
+
+// checkArgMap checks kubeletExtraArgs in the form that they have before v1beta4.
+func (r *fieldReader) checkArgMap(args yamldoc.Node) {
+	if args.Exists() && !args.IsMap() {
+		r.fail(args.Errorf("kubeletExtraArgs must be a mapping in this API version").
+			Hint(`write each as "NAME: VALUE"`))
+	}
+
+	for name, value := range args.Pairs() {
+		r.checkString(value, name.Text())
 	}
 }

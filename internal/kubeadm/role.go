@@ -18,5 +18,6 @@ func ParseRole(s string) (string, error) {
 	if role != ControlPlane && role != Worker {
 		return "", hint.Errorf("unknown role %q", s).Hint("choose %s or %s", ControlPlane, Worker)
 	}
+
 	return role, nil
 }

@@ -1,91 +1,107 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"os"
+	"io"
+	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
-	"gopkg.in/yaml.v3"
-
-	"github.com/imgprep/imgprep/internal/atomicfile"
 	"github.com/imgprep/imgprep/internal/release"
 )
 
-const rowStart = "- first:"
-
-// entry is a row, with its text for as long as it is unchanged.
-type entry[Row any] struct {
-	row  Row
-	text string
+// table is a file of rows in the order of their releases. Its functions reach the fields that the
+// rows of all tables have.
+type table[Row any] struct {
+	name   string
+	span   func(*Row) *release.Span
+	source func(*Row) *release.Source
 }
 
-// update puts a row of one release into a table. parts gives the fields that all tables have.
-func update[Row any](path string, fresh Row, parts func(*Row) (*release.Span, *release.Source)) error {
-	head, entries, err := read[Row](path)
+var kubeadmTable = table[release.Kubeadm]{
+	name:   "kubeadm.yaml",
+	span:   func(row *release.Kubeadm) *release.Span { return &row.Span },
+	source: func(row *release.Kubeadm) *release.Source { return &row.Source },
+}
+
+var etcdTable = table[release.Etcd]{
+	name:   "etcd.yaml",
+	span:   func(row *release.Etcd) *release.Span { return &row.Span },
+	source: func(row *release.Etcd) *release.Source { return &row.Source },
+}
+
+// update puts the row of one release into the table in dir, unless the table says the same already.
+func (t table[Row]) update(out io.Writer, dir string, probed Row) error {
+	path := filepath.Join(dir, t.name)
+	version := t.span(&probed).First
+
+	file, err := readTableFile[Row](path)
 	if err != nil {
 		return err
 	}
-	span := func(row Row) release.Span { s, _ := parts(&row); return *s }
-	with := func(row Row, s release.Span) entry[Row] { to, _ := parts(&row); *to = s; return entry[Row]{row: row} }
-	agrees := func(row Row) bool {
-		toSpan, toSource := parts(&row)
-		fromSpan, fromSource := parts(&fresh)
-		*toSpan, *toSource = *fromSpan, *fromSource
-		return reflect.DeepEqual(row, fresh)
+
+	at, found := t.locate(file.entries, version)
+
+	switch {
+	case !found:
+		file.entries = slices.Insert(file.entries, at, entry[Row]{row: probed})
+	case t.sameValues(file.entries[at].row, probed):
+		_, err := fmt.Fprintf(out, "%s: %s agrees\n", path, version)
+		return err
+	default:
+		file.entries = slices.Replace(file.entries, at, at+1, t.splitAround(file.entries[at].row, probed)...)
 	}
-	v := span(fresh).First
-	at := slices.IndexFunc(entries, func(e entry[Row]) bool { return span(e.row).Last.Cmp(v) >= 0 })
-	if at < 0 {
-		at = len(entries)
+
+	if err := file.write(path); err != nil {
+		return err
 	}
-	replacement, end := []entry[Row]{{row: fresh}}, at
-	if at < len(entries) && span(entries[at].row).Holds(v) {
-		old := entries[at].row
-		if agrees(old) {
-			fmt.Printf("%s: %s agrees\n", path, v)
-			return nil
-		}
-		// The other releases of the row keep what was known of them.
-		if end++; span(old).First.Cmp(v) < 0 {
-			replacement = slices.Insert(replacement, 0, with(old, release.Span{First: span(old).First, Last: release.NewVersion(1, v.Minor(), v.Patch()-1)}))
-		}
-		if span(old).Last.Cmp(v) > 0 {
-			replacement = append(replacement, with(old, release.Span{First: release.NewVersion(1, v.Minor(), v.Patch()+1), Last: span(old).Last}))
-		}
-	}
-	fmt.Printf("%s: %s is written\n", path, v)
-	return write(path, head, slices.Replace(entries, at, end, replacement...))
+
+	_, err = fmt.Fprintf(out, "%s: %s is written\n", path, version)
+
+	return err
 }
 
-func read[Row any](path string) (head string, entries []entry[Row], err error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return "", nil, err
-	}
-	texts := strings.Split(string(data), rowStart)
-	for _, text := range texts[1:] {
-		var rows []Row
-		if err := yaml.Unmarshal([]byte(rowStart+text), &rows); err != nil {
-			return "", nil, fmt.Errorf("%s: %w", path, err)
+// locate returns the index of the row that holds a version, or else the index at which to insert it.
+func (t table[Row]) locate(entries []entry[Row], version release.Version) (index int, found bool) {
+	for i, e := range entries {
+		span := t.span(&e.row)
+		if span.Last.Cmp(version) >= 0 {
+			return i, span.Holds(version)
 		}
-		entries = append(entries, entry[Row]{rows[0], rowStart + text})
 	}
-	return texts[0], entries, nil
+
+	return len(entries), false
 }
 
-func write[Row any](path, head string, entries []entry[Row]) error {
-	out := bytes.NewBufferString(head)
-	for _, e := range entries {
-		if out.WriteString(e.text); e.text == "" {
-			data, err := yaml.Marshal([]Row{e.row})
-			if err != nil {
-				return err
-			}
-			out.Write(data)
-		}
+// sameValues reports whether two rows differ only in their releases and their evidence.
+func (t table[Row]) sameValues(a, b Row) bool {
+	*t.span(&a) = *t.span(&b)
+	*t.source(&a) = *t.source(&b)
+
+	return reflect.DeepEqual(a, b)
+}
+
+// splitAround returns the rows that replace one which the probed release contradicts. The row's
+// other releases keep what was known of them.
+func (t table[Row]) splitAround(old, probed Row) []entry[Row] {
+	oldSpan := *t.span(&old)
+	version := t.span(&probed).First
+
+	var entries []entry[Row]
+
+	if oldSpan.First.Cmp(version) < 0 {
+		before := old
+		t.span(&before).Last = release.NewVersion(1, version.Minor(), version.Patch()-1)
+		entries = append(entries, entry[Row]{row: before})
 	}
-	return atomicfile.Write(path, out.Bytes())
+
+	entries = append(entries, entry[Row]{row: probed})
+
+	if oldSpan.Last.Cmp(version) > 0 {
+		after := old
+		t.span(&after).First = release.NewVersion(1, version.Minor(), version.Patch()+1)
+		entries = append(entries, entry[Row]{row: after})
+	}
+
+	return entries
 }
