@@ -17,6 +17,7 @@ func ExampleResolve() {
 	if err != nil {
 		log.Fatal(err)
 	}
+
 	for _, image := range plan.Images {
 		fmt.Printf("%s: %s\n", image.Name, image.Reasons[0].Text)
 	}

@@ -35,33 +35,49 @@ var refusals = map[string]string{
 	"malformed imageRepository":                   "not an image repository",
 }
 
+// The kinds of comparison that most recordings get.
+const (
+	sameList    = "same list"
+	sameRefusal = "same refusal"
+)
+
+var bareMinor = regexp.MustCompile(`^v1\.\d+$`)
+
 func TestAgreesWithEveryRecording(t *testing.T) {
 	data, err := os.ReadFile("../testdata/kubeadm-recordings.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
+
 	counts := map[string]int{}
 	for line := range bytes.Lines(data) {
 		var rec recording
 		if err := json.Unmarshal(line, &rec); err != nil {
 			t.Fatal(err)
 		}
-		kind, ok := replay(rec)
-		if counts[kind]++; !ok {
+
+		kind, agrees := replay(rec)
+		counts[kind]++
+
+		if !agrees {
 			t.Errorf("%s: disagrees with %s", kind, line)
 		}
 	}
+
 	t.Log(counts)
-	if counts["same list"] < 450 || counts["same refusal"] < 60 {
+
+	if counts[sameList] < 450 || counts[sameRefusal] < 60 {
 		t.Errorf("too few recordings were compared: %v", counts)
 	}
 }
 
-func replay(rec recording) (kind string, ok bool) {
+// replay resolves a recording's request. It returns the kind of comparison that applies, and its result.
+func replay(rec recording) (kind string, agrees bool) {
 	req := resolver.Request{Kubeadm: rec.Kubeadm, AsKubeadm: true, Arch: []string{"amd64"}}
 	if rec.Config != "" {
 		req.Config = []byte(rec.Config)
 	}
+
 	for flag := range slices.Chunk(rec.Args, 2) {
 		switch flag[0] {
 		case "--kubernetes-version":
@@ -74,23 +90,22 @@ func replay(rec recording) (kind string, ok bool) {
 			return "unknown flag", false
 		}
 	}
-	plan, err := resolver.Resolve(req)
-	switch {
-	case rec.Config != "" && req.Kubernetes != nil:
-		return "by design: a flag contradicts the config", err != nil && strings.Contains(err.Error(), "but --k8s is")
-	case rec.Config != "" && req.ImageRepository != "":
-		return "by design: a flag adds to the config", err == nil && strings.HasPrefix(plan.Images[0].Name, req.ImageRepository+"/")
-	case req.Kubernetes != nil && regexp.MustCompile(`^v1\.\d+$`).MatchString(req.Kubernetes[0]):
-		return "by design: a bare minor", err == nil && strings.HasPrefix(plan.Kubernetes[0], req.Kubernetes[0]+".")
-	case rec.Error != "":
-		return "same refusal", err != nil && refusals[rec.Error] != "" && strings.Contains(err.Error(), refusals[rec.Error])
-	}
-	return "same list", err == nil && slices.Equal(names(plan), rec.Images)
-}
 
-func names(plan *resolver.Plan) (names []string) {
-	for _, img := range plan.Images {
-		names = append(names, img.Name)
+	plan, err := resolver.Resolve(req)
+
+	switch {
+	case req.Config != nil && req.Kubernetes != nil:
+		return "by design: a flag contradicts the config", says(err, "but --k8s is")
+	case req.Config != nil && req.ImageRepository != "":
+		usesFlag := err == nil && strings.HasPrefix(plan.Images[0].Name, req.ImageRepository+"/")
+		return "by design: a flag adds to the config", usesFlag
+	case req.Kubernetes != nil && bareMinor.MatchString(req.Kubernetes[0]):
+		picksPatch := err == nil && strings.HasPrefix(plan.Kubernetes[0], req.Kubernetes[0]+".")
+		return "by design: a bare minor", picksPatch
+	case rec.Error != "":
+		words, known := refusals[rec.Error]
+		return sameRefusal, known && says(err, words)
+	default:
+		return sameList, err == nil && slices.Equal(names(plan), rec.Images)
 	}
-	return names
 }
