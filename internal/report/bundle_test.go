@@ -46,6 +46,21 @@ func TestVerified(t *testing.T) {
 	assertReport(t, "verified-unsigned", func(p Printer) error { return p.Verified(unsigned, false) })
 }
 
+func TestPacked(t *testing.T) {
+	l := &lock.Lock{
+		Kubernetes: []string{"v1.33.4", "v1.34.3"},
+		Arch:       []string{"amd64", "arm64"},
+		Images:     make([]lock.Entry, 2),
+	}
+	const summary = ": 2 images for Kubernetes v1.33.4, v1.34.3 (amd64, arm64), 3.0 MiB\n"
+
+	whole := bundle.Written{Files: []string{"b.tar"}, Size: 3 << 20}
+	assertText(t, func(p Printer) error { return p.Packed(whole, l) }, "wrote b.tar"+summary)
+
+	parts := bundle.Written{Files: []string{"b.tar.001", "b.tar.002", "b.tar.003"}, Size: 3 << 20}
+	assertText(t, func(p Printer) error { return p.Packed(parts, l) }, "wrote b.tar.001 to b.tar.003"+summary)
+}
+
 func TestPackageURL(t *testing.T) {
 	hex := strings.Repeat("a", 64)
 	platform := lock.Platform{Arch: "arm64", Manifest: v1.Hash{Algorithm: "sha256", Hex: hex}}
