@@ -28,7 +28,8 @@ func (l *loader) checkArch() error {
 		return nil
 	}
 
-	return hint.Errorf("%s is for %s, and this node is %s", l.bundle.Name(), strings.Join(packed, " and "), l.node.Arch).
+	arches := strings.Join(packed, " and ")
+	return hint.Errorf("%s is for %s, and this node is %s", l.bundle.Name(), arches, l.node.Arch).
 		Hint("pack again with --arch %s", l.node.Arch).
 		No()
 }

@@ -74,7 +74,7 @@ func TestPrune(t *testing.T) {
 			name: "an image that no lock holds", made: []string{byDigest, idName, tag},
 			removed: []string{tag, byDigest}, removesID: true,
 		},
-		{name: "a kept tag keeps the digest name and the ID", made: []string{tag, byDigest, idName}, keep: []string{tag}},
+		{name: "a kept tag keeps its digest and ID", made: []string{tag, byDigest, idName}, keep: []string{tag}},
 		{name: "any of the locks keeps a name", made: []string{tag, otherTag}, keep: []string{tag, otherTag}},
 		{name: "a lock's name with a tag and a digest", made: []string{byDigest, idName}, keep: []string{tag + digest}},
 		{name: "the node's sandbox image", made: []string{ownPause, idName}},

@@ -49,7 +49,8 @@ func (l *loader) provideSandbox(ctx context.Context) error {
 	}
 
 	if l.node.SandboxAssumed {
-		l.warn("the sandbox image could not be read from this node, and is assumed to be the default, %s", l.node.Sandbox)
+		l.warn("the sandbox image could not be read from this node, and is assumed to be the default, %s",
+			l.node.Sandbox)
 	}
 
 	isBundled := slices.ContainsFunc(l.candidates, func(img candidate) bool { return l.isSandbox(img.Ref) })

@@ -102,7 +102,7 @@ func TestConforms(t *testing.T) {
 	empty := func(t *testing.T) (runtime.Runtime, runtimetest.Tool) {
 		h := startHost(t)
 		run := func(image string) error {
-			return h.addContainer(critest.Container{Name: "agent", Pod: "agent", Namespace: "kube-system", Image: image})
+			return h.addContainer(critest.Container{Name: "agent", Namespace: "kube-system", Image: image})
 		}
 		return h.rt, runtimetest.Tool{Names: h.store.Names, Tag: h.store.Tag, MakeContainer: run}
 	}

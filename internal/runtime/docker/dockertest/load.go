@@ -71,7 +71,7 @@ func (e *Engine) loadImage(entry manifestEntry, files map[string][]byte) error {
 
 	diffIDs := config.RootFS.DiffIDs
 	if len(diffIDs) != len(entry.Layers) {
-		return fmt.Errorf("invalid manifest, layers length mismatch: expected %d, got %d", len(diffIDs), len(entry.Layers))
+		return fmt.Errorf("layers length mismatch: expected %d, got %d", len(diffIDs), len(entry.Layers))
 	}
 
 	// Docker does not open a layer that it already has on the same layers below.
