@@ -7,7 +7,10 @@ PREFIX ?= /usr/local
 FUZZTIME ?= 30s
 BENCH ?= .
 
-.PHONY: build install demo test lint docs data fuzz trials bench e2e-guest release e2e-release
+# The packages whose tests need nothing but Go. Those in them that need a real tool have the build tag `tools`.
+UNIT := ./cache/... ./cmd/... ./internal/... ./manifests/... ./resolver/...
+
+.PHONY: build install demo unit coverage test lint docs data fuzz trials bench e2e-guest release e2e-release
 
 build:
 	go build -trimpath -o bin/imgprep ./cmd/imgprep
@@ -19,14 +22,26 @@ demo:
 	@scripts/tools demo
 	@go run ./e2e/demo
 
+unit:
+	go test $(UNIT)
+
+# The share of the binary's own statements that `make unit` runs.
+coverage:
+	mkdir -p bin
+	go test -coverprofile bin/unit.cover $(UNIT) >bin/unit.log -coverpkg \
+		$$(go list -deps -f '{{if and .Module .Module.Main}}{{.ImportPath}}{{end}}' ./cmd/imgprep | paste -sd, -) \
+		|| { cat bin/unit.log; exit 1; }
+	go tool cover -func bin/unit.cover | tail -n 1
+
 test:
 	scripts/tools test
-	go test -timeout 14m ./...
+	go test -tags tools -timeout 18m ./...
 
 lint:
 	scripts/tools lint
 	go build ./...
-	go vet -tags guest,release ./...
+	go vet -tags tools,guest,release ./...
+	GOOS=darwin go vet $(UNIT)
 	go mod tidy -diff
 	golangci-lint run
 

@@ -40,13 +40,13 @@ func (p *program) manual(c *cli.Context) error {
 
 // referencePage describes each command with its own flags, and then once each the flags that several share.
 type referencePage struct {
-	strings.Builder
+	text   strings.Builder
 	shared map[flagGroup][]string // the lines of the shared flags
 }
 
 func reference(root *cli.App) string {
 	page := &referencePage{shared: map[flagGroup][]string{}}
-	fmt.Fprintf(page, "`%s`\n\n%s\n\n%s", root.UsageText, root.Description, flagRules)
+	fmt.Fprintf(&page.text, "`%s`\n\n%s\n\n%s", root.UsageText, root.Description, flagRules)
 
 	for _, top := range root.VisibleCommands() {
 		for _, command := range withSubcommands(top) {
@@ -56,20 +56,21 @@ func reference(root *cli.App) string {
 
 	for _, group := range []flagGroup{requestGroup, registryGroup} {
 		lines := slices.Compact(slices.Sorted(slices.Values(page.shared[group])))
-		fmt.Fprintf(page, "\n## %s flags\n\n%s", group, strings.Join(lines, ""))
+		fmt.Fprintf(&page.text, "\n## %s flags\n\n%s", group, strings.Join(lines, ""))
 	}
-	return strings.ReplaceAll(page.String(), "\n\n\n", "\n\n")
+	return strings.ReplaceAll(page.text.String(), "\n\n\n", "\n\n")
 }
 
 func (page *referencePage) addCommand(command *cli.Command) {
 	summary := strings.ToUpper(command.Usage[:1]) + command.Usage[1:] + "."
-	fmt.Fprintf(page, "\n## %s\n\n%s\n\n", command.UsageText, strings.TrimSpace(summary+"\n"+command.Description))
+	description := strings.TrimSpace(summary + "\n" + command.Description)
+	fmt.Fprintf(&page.text, "\n## %s\n\n%s\n\n", command.UsageText, description)
 
 	sharedNames := map[flagGroup][]string{}
 	for _, flag := range command.Flags {
 		group := groupOf(flag)
 		if group != requestGroup && group != registryGroup {
-			page.WriteString(flagLine(flag))
+			page.text.WriteString(flagLine(flag))
 			continue
 		}
 		sharedNames[group] = append(sharedNames[group], "`--"+flag.Names()[0]+"`")
@@ -78,12 +79,12 @@ func (page *referencePage) addCommand(command *cli.Command) {
 
 	switch len(sharedNames[requestGroup]) {
 	case len(requestFlags()):
-		page.WriteString("- The request flags.\n")
+		page.text.WriteString("- The request flags.\n")
 	case len(versionlessFlags()):
-		page.WriteString("- The request flags that name no version, config, project or lock.\n")
+		page.text.WriteString("- The request flags that name no version, config, project or lock.\n")
 	}
 	if names := sharedNames[registryGroup]; len(names) > 0 {
-		fmt.Fprintf(page, "- Of the registry flags: %s.\n", strings.Join(names, ", "))
+		fmt.Fprintf(&page.text, "- Of the registry flags: %s.\n", strings.Join(names, ", "))
 	}
 }
 

@@ -22,9 +22,9 @@ func TestAnUpgradeOnOneHost(t *testing.T) {
 	pruned, err := w.app.Prune(t.Context(), PruneOptions{})
 	w.check(err)
 
-	const oldProxy = "registry.k8s.io/kube-proxy:v1.34.2"
+	const old = "registry.k8s.io/kube-proxy:v1.34.2"
 	names := w.runtime.Names()
-	if !slices.Contains(pruned.Removed, oldProxy) || slices.Contains(names, oldProxy) || !slices.Contains(names, proxy) {
+	if !slices.Contains(pruned.Removed, old) || slices.Contains(names, old) || !slices.Contains(names, proxy) {
 		t.Errorf("removed %q, and left %q", pruned.Removed, names)
 	}
 }

@@ -25,11 +25,10 @@ func TestOneFailureHidesNoOther(t *testing.T) {
 func TestTheLimitIsReachedAndKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var started atomic.Int32
-		finish := make(chan struct{})
+		finish := make(chan error)
 		go Each(t.Context(), 5, 3, func(int) error {
 			started.Add(1)
-			<-finish
-			return nil
+			return <-finish
 		})
 
 		synctest.Wait()

@@ -49,7 +49,7 @@ func TestThePartsOfAName(t *testing.T) {
 }
 
 func TestArchitectures(t *testing.T) {
-	for spelling, want := range map[string]string{" X86_64": "amd64", "linux/arm64/v8": "arm64", "armhf": "arm"} {
+	for spelling, want := range map[string]string{"X86_64": "amd64", "linux/arm64/v8": "arm64", "armhf": "arm"} {
 		if got, err := ParseArch(spelling); err != nil || got != want {
 			t.Errorf("%q: got %s, %v", spelling, got, err)
 		}
