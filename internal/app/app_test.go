@@ -63,7 +63,7 @@ func newWorld(t *testing.T) *world {
 		}),
 		host: preflight.Host{
 			Name: "node1", Addresses: []netip.Prefix{address}, Default: address.Addr(),
-			Kubeadm: kubernetes, Kubelet: kubernetes,
+			Kubeadm: kubernetes, Kubelet: kubernetes, StaticPodDir: "static",
 		},
 	}
 

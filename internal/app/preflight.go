@@ -169,7 +169,7 @@ func (r *preflightRun) readHost(ctx context.Context) error {
 	r.facts.Host = host
 	r.facts.Own = own
 
-	for _, skipped := range r.facts.ReadStaticPods() {
+	for _, skipped := range r.facts.ReadStaticPods(host.StaticPodDir) {
 		r.app.Console.Warn("a static pod is not judged: %v", skipped)
 	}
 	return nil
@@ -203,7 +203,7 @@ func (r *preflightRun) plannedDemands(ctx context.Context) (*demand.Set, error) 
 		return r.app.bundleDemands(ctx, path, r.options.Flags, allowed)
 	}
 
-	r.defaultToFounderConfig()
+	r.defaultToInitConfig()
 	result, err := r.inputs.Resolve(ctx)
 	if err != nil && !r.inputs.Settings.SelectsVersion() {
 		return nil, hint.Wrap(err).Hint("or give --bundle; to judge the files alone, give --static")
@@ -232,14 +232,14 @@ func (r *preflightRun) bundlePath() string {
 	return bundle.DefaultName
 }
 
-func (r *preflightRun) defaultToFounderConfig() {
-	founder := r.facts.Founder()
-	if founder == nil || r.inputs.Settings.Config != "" || r.inputs.Lock != nil {
+func (r *preflightRun) defaultToInitConfig() {
+	initMachine := r.facts.InitMachine()
+	if initMachine == nil || r.inputs.Settings.Config != "" || r.inputs.Lock != nil {
 		return
 	}
 
-	r.inputs.Settings.Config = founder.Name
-	if founder.Name == input.Name(input.StdinPath) {
+	r.inputs.Settings.Config = initMachine.Name
+	if initMachine.Name == input.Name(input.StdinPath) {
 		r.inputs.Settings.Config = input.StdinPath
 	}
 }

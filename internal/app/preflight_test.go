@@ -1,6 +1,7 @@
 package app
 
 import (
+	"os"
 	"testing"
 
 	"github.com/imgprep/imgprep/internal/bundle"
@@ -53,6 +54,12 @@ func TestPreflightAddsTheHostsOwnDemandsToTheBundle(t *testing.T) {
 
 	withPod := w.preflight(w.options("manifests: pod.yaml"), "init.yaml")
 	w.wantVerdict("a pod", withPod, false, finding.ImageMissing, finding.PullAlways)
+
+	w.check(os.Mkdir(w.host.StaticPodDir, 0o700))
+	w.write("static/pod", pullingPod)
+	withStaticPod := w.preflight(w.options(""), "init.yaml")
+	w.wantVerdict("a static pod", withStaticPod, false, finding.ImageMissing, finding.PullAlways)
+	w.check(os.Remove("static/pod"))
 
 	w.host.Kubeadm = "v1.99.0"
 	w.wantVerdict("an unknown kubeadm", w.preflight(w.options(""), "init.yaml"), false, finding.KubeadmVersion)

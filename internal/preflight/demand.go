@@ -10,8 +10,8 @@ import (
 	"github.com/imgprep/imgprep/resolver"
 )
 
-// Founder returns the plain config that holds the settings of this host's cluster, or nil.
-func (in *Input) Founder() *Machine {
+// InitMachine returns the plain config that holds the settings of this host's cluster, or nil.
+func (in *Input) InitMachine() *Machine {
 	if in.Own.isInitConfig() {
 		return in.Own
 	}
@@ -83,8 +83,8 @@ func (in *Input) require(img resolver.Image) {
 // kubeadmRequest describes what this host's kubeadm will do. That is not known for a host without
 // kubeadm, or if the plan had a config that is not given here.
 func (in *Input) kubeadmRequest(arch string) (req resolver.Request, known bool) {
-	founder := in.Founder()
-	configIsMissing := founder == nil && in.Want.FromConfig
+	initMachine := in.InitMachine()
+	configIsMissing := initMachine == nil && in.Want.FromConfig
 	if in.Host.Kubeadm == "" || configIsMissing {
 		return resolver.Request{}, false
 	}
@@ -96,15 +96,15 @@ func (in *Input) kubeadmRequest(arch string) (req resolver.Request, known bool) 
 		SandboxImage: "any", // The runtime is asked for that, so the release data need not know it.
 	}
 
-	if founder == nil {
+	if initMachine == nil {
 		req.Kubernetes = []string{in.plannedKubernetes()}
 		req.ImageRepository = in.Want.ImageRepository
 		return req, true
 	}
 
-	req.Config = founder.File
-	req.ConfigName = founder.Name
-	if !kubeadm.IsExact(founder.Config.KubernetesVersion.Text()) {
+	req.Config = initMachine.File
+	req.ConfigName = initMachine.Name
+	if !kubeadm.IsExact(initMachine.Config.KubernetesVersion.Text()) {
 		req.Kubernetes = []string{in.plannedKubernetes()}
 	}
 	return req, true

@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	staticPodDir = "/etc/kubernetes/manifests"
 	// defaultClusterName is kubeadm's, so a config with this name is like one with none.
 	defaultClusterName = "kubernetes"
 )
@@ -134,11 +133,7 @@ func (f *Files) readObject(object yamldoc.Node) error {
 
 // ReadStaticPods adds the pods that the kubelet will start from its directory. It reads every file
 // there but the hidden ones, as the kubelet does, and returns the errors of those that it cannot.
-func (f *Files) ReadStaticPods() (skipped []error) {
-	return f.readStaticPods(staticPodDir)
-}
-
-func (f *Files) readStaticPods(dir string) (skipped []error) {
+func (f *Files) ReadStaticPods(dir string) (skipped []error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return []error{err}

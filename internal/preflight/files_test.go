@@ -102,7 +102,7 @@ func TestStaticPodsAreReadAsTheKubeletReadsThem(t *testing.T) {
 	}
 
 	var files Files
-	skipped := files.readStaticPods(dir)
+	skipped := files.ReadStaticPods(dir)
 
 	var got []string
 	for _, use := range files.Pods.Uses {
@@ -125,10 +125,10 @@ func TestStaticPodsAreReadAsTheKubeletReadsThem(t *testing.T) {
 func TestAStaticPodDirectoryMayBeAbsentButNotUnreadable(t *testing.T) {
 	dir := writeFiles(t, map[string]string{"file": ""})
 
-	if skipped := new(Files).readStaticPods(filepath.Join(dir, "absent")); len(skipped) != 0 {
+	if skipped := new(Files).ReadStaticPods(filepath.Join(dir, "absent")); len(skipped) != 0 {
 		t.Errorf("an absent directory gives %v", skipped)
 	}
-	if skipped := new(Files).readStaticPods(filepath.Join(dir, "file")); len(skipped) != 1 {
+	if skipped := new(Files).ReadStaticPods(filepath.Join(dir, "file")); len(skipped) != 1 {
 		t.Errorf("a file in its place gives %v, want one error", skipped)
 	}
 }

@@ -23,6 +23,8 @@ type Host struct {
 
 	// Kubeadm and Kubelet are the programs' versions, or empty.
 	Kubeadm, Kubelet string
+	// StaticPodDir is where the kubelet looks for static pods.
+	StaticPodDir string
 }
 
 func (h *Host) has(addr netip.Addr) bool {

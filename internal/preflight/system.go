@@ -58,14 +58,15 @@ func (s system) readHost(ctx context.Context) (*Host, error) {
 
 	nodeIP, nodeIPAt := s.kubeletNodeIP()
 	return &Host{
-		Name:      strings.ToLower(name),
-		Addresses: addresses,
-		Default:   s.defaultAddress(),
-		Names:     s.hostsFile(),
-		NodeIP:    nodeIP,
-		NodeIPAt:  nodeIPAt,
-		Kubeadm:   s.kubeadmVersion(ctx),
-		Kubelet:   s.kubeletVersion(ctx),
+		StaticPodDir: filepath.Join(s.etc, "kubernetes", "manifests"),
+		Name:         strings.ToLower(name),
+		Addresses:    addresses,
+		Default:      s.defaultAddress(),
+		Names:        s.hostsFile(),
+		NodeIP:       nodeIP,
+		NodeIPAt:     nodeIPAt,
+		Kubeadm:      s.kubeadmVersion(ctx),
+		Kubelet:      s.kubeletVersion(ctx),
 	}, nil
 }
 

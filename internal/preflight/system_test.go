@@ -49,9 +49,10 @@ func TestReadHost(t *testing.T) {
 	})
 
 	assertHost(t, s, &Host{
-		Name:      "node1",
-		Addresses: []netip.Prefix{netip.MustParsePrefix("192.0.2.10/24")},
-		Default:   netip.MustParseAddr("192.0.2.10"),
+		Name:         "node1",
+		StaticPodDir: filepath.Join(s.etc, "kubernetes/manifests"),
+		Addresses:    []netip.Prefix{netip.MustParsePrefix("192.0.2.10/24")},
+		Default:      netip.MustParseAddr("192.0.2.10"),
 		Names: map[string][]netip.Addr{
 			"api": {netip.MustParseAddr("192.0.2.9"), netip.MustParseAddr("2001:db8::9")},
 			"lb":  {netip.MustParseAddr("192.0.2.9")},
@@ -68,9 +69,10 @@ func TestReadAHostWithNoRouteSettingsOrWorkingPrograms(t *testing.T) {
 	s.defaultRouteIP = func() (net.IP, error) { return nil, errors.New("no default route") }
 
 	assertHost(t, s, &Host{
-		Name:      "node1",
-		Addresses: []netip.Prefix{netip.MustParsePrefix("192.0.2.10/24")},
-		Names:     map[string][]netip.Addr{},
+		Name:         "node1",
+		StaticPodDir: filepath.Join(s.etc, "kubernetes/manifests"),
+		Addresses:    []netip.Prefix{netip.MustParsePrefix("192.0.2.10/24")},
+		Names:        map[string][]netip.Addr{},
 	})
 }
 
