@@ -4,16 +4,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"hash"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"strconv"
-	"sync"
 
 	"github.com/cespare/xxhash/v2"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/imgprep/imgprep/internal/buffer"
 	"github.com/imgprep/imgprep/internal/oci"
 )
 
@@ -22,74 +21,91 @@ import (
 // A blob that has matched its digest gets a checksum beside it, which finds later damage at a tenth
 // of the cost. Without a checksum that fits, the digest decides again.
 func (c *Cache) Copy(ctx context.Context, w io.Writer, blob v1.Descriptor) error {
-	path, sumPath := c.path(blobDir, blob.Digest), c.path(sumDir, blob.Digest)
-	f, err := os.Open(path)
+	file, err := os.Open(c.path(blobDir, blob.Digest))
 	if errors.Is(err, fs.ErrNotExist) {
 		return ErrMissing
-	} else if err != nil {
+	}
+	if err != nil {
 		return unusable(err)
 	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || info.Size() != blob.Size {
+	defer file.Close()
+
+	info, err := file.Stat()
+	if err != nil || info.Size() != blob.Size {
 		return ErrMissing
 	}
-	recorded, err := os.ReadFile(sumPath)
-	if err != nil {
-		if err := c.copyVerified(ctx, w, f, blob); !errors.Is(err, ErrMismatch) {
-			return err
-		}
+
+	if recorded, err := os.ReadFile(c.path(checksumDir, blob.Digest)); err == nil {
+		return c.copyCheckingChecksum(ctx, w, file, blob, string(recorded))
+	}
+
+	err = c.copyCheckingDigest(ctx, w, file, blob)
+	if errors.Is(err, ErrMismatch) {
 		return ErrMissing
 	}
-	sum := xxhash.New()
-	if err := copyHashed(ctx, w, f, blob.Size, sum); err != nil {
+	return err
+}
+
+// copyCheckingChecksum returns ErrMissing if the bytes do not have the recorded checksum.
+func (c *Cache) copyCheckingChecksum(
+	ctx context.Context, w io.Writer, r io.Reader, blob v1.Descriptor, recorded string,
+) error {
+	checksum := xxhash.New()
+	if err := copyExactly(ctx, io.MultiWriter(checksum, w), r, blob.Size); err != nil {
 		return err
 	}
-	if string(recorded) != checksum(blob, sum) {
-		_ = os.Remove(sumPath) // If it stays, the blob is fetched again, and that replaces it.
+
+	checksumPath := c.path(checksumDir, blob.Digest)
+	if recorded != checksumLine(blob, checksum) {
+		// The checksum may be what is damaged. If it cannot be removed, the blob is fetched again, and
+		// that replaces it.
+		_ = os.Remove(checksumPath)
 		return ErrMissing
 	}
-	touch(path)
-	touch(sumPath)
+
+	markUsed(c.path(blobDir, blob.Digest))
+	markUsed(checksumPath)
 	return nil
 }
 
-// checksum names the digest too, so that a blob and its checksum cannot pass for another's.
-func checksum(blob v1.Descriptor, sum *xxhash.Digest) string {
-	return blob.Digest.String() + " xxh64:" + strconv.FormatUint(sum.Sum64(), 16) + "\n"
-}
-
-// copyVerified returns ErrMismatch for other bytes than the digest's, and else records their checksum.
-func (c *Cache) copyVerified(ctx context.Context, w io.Writer, r io.Reader, blob v1.Descriptor) error {
-	digest, sum := sha256.New(), xxhash.New()
-	if err := copyHashed(ctx, w, r, blob.Size, digest, sum); err != nil {
+// copyCheckingDigest returns ErrMismatch if the bytes do not have the blob's digest, and else records
+// their checksum.
+func (c *Cache) copyCheckingDigest(ctx context.Context, w io.Writer, r io.Reader, blob v1.Descriptor) error {
+	digest := sha256.New()
+	checksum := xxhash.New()
+	if err := copyExactly(ctx, io.MultiWriter(digest, checksum, w), r, blob.Size); err != nil {
 		return err
 	}
 	if oci.Hash(digest.Sum(nil)) != blob.Digest {
 		return ErrMismatch
 	}
-	touch(c.path(blobDir, blob.Digest))
-	return c.replace(c.path(sumDir, blob.Digest), []byte(checksum(blob, sum)))
+
+	markUsed(c.path(blobDir, blob.Digest))
+	return c.writeEntry(c.path(checksumDir, blob.Digest), []byte(checksumLine(blob, checksum)))
 }
 
-var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+// checksumLine names the digest too, so that a blob and its checksum cannot pass for another's.
+func checksumLine(blob v1.Descriptor, checksum *xxhash.Digest) string {
+	return fmt.Sprintf("%s xxh64:%x\n", blob.Digest, checksum.Sum64())
+}
 
-func copyHashed(ctx context.Context, w io.Writer, r io.Reader, size int64, hashes ...hash.Hash) error {
-	buf, _ := buffers.Get().(*[256 << 10]byte)
-	defer buffers.Put(buf)
+// copyExactly copies size bytes in whole buffers, however little each read gives.
+func copyExactly(ctx context.Context, w io.Writer, r io.Reader, size int64) error {
+	buf, release := buffer.Layers.Get()
+	defer release()
+
 	for left := size; left > 0; {
-		n, err := io.ReadFull(r, buf[:min(left, int64(len(buf)))])
-		if err != nil {
+		piece := buf[:min(left, int64(len(buf)))]
+		if _, err := io.ReadFull(r, piece); err != nil {
 			return err
 		}
-		for _, h := range hashes {
-			h.Write(buf[:n])
-		}
-		if _, err := w.Write(buf[:n]); err != nil {
+		if _, err := w.Write(piece); err != nil {
 			return err
 		}
-		if left -= int64(n); ctx.Err() != nil {
-			return ctx.Err()
+		if err := ctx.Err(); err != nil {
+			return err
 		}
+		left -= int64(len(piece))
 	}
 	return nil
 }
