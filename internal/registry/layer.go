@@ -8,27 +8,29 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/imgprep/imgprep/cache"
+	"github.com/imgprep/imgprep/internal/buffer"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
 // Layer writes a verified layer to w, through the cache.
-func (c *Client) Layer(ctx context.Context, w io.WriterAt, name ref.Name, layer v1.Descriptor) (err error) {
-	f := &layerFetch{Client: c, repo: c.repository(c.locate(name)), layer: layer}
-	// A mismatch may come from a damaged partial file or a passing fault, but not three times.
-	for range 3 {
-		if err = c.Cache.Fetch(ctx, w, layer, f.fill); !errors.Is(err, cache.ErrMismatch) {
+func (c *Client) Layer(ctx context.Context, w io.WriterAt, name ref.Name, layer v1.Descriptor) error {
+	repo := c.source(name)
+	download := &layerDownload{route: c.routeTo(repo, repo.pullScope()), repo: repo, layer: layer, jobs: c.Jobs}
+
+	for range maxMismatches {
+		err := c.Cache.Fetch(ctx, w, layer, download.fill)
+		if !errors.Is(err, cache.ErrMismatch) {
 			return err
 		}
 	}
-	return hint.Errorf("%s keeps sending other bytes for the layer %s", f.repo.name, layer.Digest).
+	return hint.Errorf("%s keeps sending other bytes for the layer %s", repo.host.name, layer.Digest).
 		Hint("the registry's copy is damaged, or a proxy alters it; try another --mirror")
 }
 
@@ -37,108 +39,182 @@ func (c *Client) Stream(ctx context.Context, w io.Writer, layer v1.Descriptor) e
 	return c.Cache.Copy(ctx, w, layer)
 }
 
-type layerFetch struct {
-	*Client
+// layerDownload is one layer on its way into the cache.
+type layerDownload struct {
+	route route
 	repo  *repository
 	layer v1.Descriptor
-	// location is where the registry last redirected to. Going there at once saves a round trip,
-	// and a request against the registry's rate limit.
-	location atomic.Pointer[url.URL]
+	jobs  int
+	// lastRedirect is where the registry last sent a request on to. Going there at once saves a round
+	// trip, and a request against the registry's rate limit.
+	lastRedirect atomic.Pointer[url.URL]
 }
 
 // fill asks for the first part alone, until the answer shows whether the server honours Range. If
 // it does, the other parts are fetched beside the first; if not, that one answer fills them all.
-func (f *layerFetch) fill(ctx context.Context, parts []*cache.Part) error {
-	parts = slices.DeleteFunc(slices.Clone(parts), func(p *cache.Part) bool { return lacking(p) == 0 })
+func (d *layerDownload) fill(ctx context.Context, parts []*cache.Part) error {
+	parts = slices.DeleteFunc(slices.Clone(parts), isComplete)
 	if len(parts) == 0 {
 		return nil
 	}
+
 	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	startRest := sync.OnceFunc(func() {
-		for range min(f.Jobs, len(parts)-1) {
-			group.Go(func() error {
-				for i := next.Add(1); i < int64(len(parts)); i = next.Add(1) {
-					if err := f.fetch(ctx, parts[i:i+1], func() {}); err != nil {
-						return err
-					}
-				}
-				return nil
-			})
-		}
-	})
-	group.Go(func() error { return f.fetch(ctx, parts, startRest) })
+	first := &partTransfer{
+		download: d,
+		parts:    parts,
+		handOver: func(others []*cache.Part) { d.startWorkers(ctx, group, others) },
+	}
+	group.Go(func() error { return d.route.resume(ctx, first.attempt) })
 	return group.Wait()
 }
 
-func lacking(parts ...*cache.Part) (n int64) {
-	for _, p := range parts {
-		_, length := p.Missing()
-		n += length
+// startWorkers fetches the parts in order, each with a request of its own.
+func (d *layerDownload) startWorkers(ctx context.Context, group *errgroup.Group, parts []*cache.Part) {
+	queue := make(chan *cache.Part, len(parts))
+	for _, part := range parts {
+		queue <- part
 	}
-	return n
-}
+	close(queue)
 
-// fetch completes parts. It leaves all but the first to others once it has called ranged.
-func (f *layerFetch) fetch(ctx context.Context, parts []*cache.Part, ranged func()) error {
-	return f.retry(ctx, f.repo, func() (bool, error) {
-		for len(parts) > 1 && lacking(parts[0]) == 0 { // filled by an answer that ignored Range
-			parts, ranged = parts[1:], nil
-		}
-		offset, length := parts[0].Missing()
-		r := request{repo: f.repo, method: http.MethodGet, tail: "blobs/" + f.layer.Digest.String(), url: f.location.Load()}
-		if length < f.layer.Size {
-			r.header = http.Header{"Range": {fmt.Sprintf("bytes=%d-%d", offset, offset+length-1)}}
-		}
-		if len(parts) > 1 && ranged == nil {
-			r.header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
-		}
-		resp, err := f.send(ctx, r)
-		if err != nil && r.url != nil { // The address may have expired.
-			f.location.Store(nil)
-			r.url = nil
-			resp, err = f.send(ctx, r)
-		}
-		if err != nil {
-			return false, err
-		}
-		defer resp.Body.Close()
-		if !f.repo.owns(resp.Request.URL) {
-			f.location.Store(resp.Request.URL)
-		}
-		var at int64
-		if resp.StatusCode == http.StatusPartialContent {
-			if _, err := fmt.Sscanf(resp.Header.Get("Content-Range"), "bytes %d-", &at); err != nil || at > offset {
-				return false, fmt.Errorf("%s answered with another range than was asked for", resp.Request.URL.Host)
-			}
-			if ranged != nil {
-				parts = parts[:1]
-				ranged()
+	work := func() error {
+		for part := range queue {
+			transfer := &partTransfer{download: d, parts: []*cache.Part{part}}
+			if err := d.route.resume(ctx, transfer.attempt); err != nil {
+				return err
 			}
 		}
-		before := lacking(parts...)
-		err = pour(resp.Body, at, parts)
-		return lacking(parts...) < before, err
-	})
+		return nil
+	}
+	for range min(d.jobs, len(parts)) {
+		group.Go(work)
+	}
 }
 
-var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+// open asks for a range of the layer, or for all of it if byteRange is empty.
+func (d *layerDownload) open(ctx context.Context, byteRange string) (*http.Response, error) {
+	if shortcut := d.lastRedirect.Load(); shortcut != nil {
+		resp, err := d.get(ctx, shortcut, byteRange)
+		if err == nil {
+			return resp, nil
+		}
+		d.lastRedirect.Store(nil) // The URL may have expired.
+	}
+	return d.get(ctx, d.repo.url("blobs/"+d.layer.Digest.String()), byteRange)
+}
 
-// pour fills parts from a body that starts at the blob's offset at, and skips what they have.
-func pour(body io.Reader, at int64, parts []*cache.Part) error {
-	buf, _ := buffers.Get().(*[256 << 10]byte)
-	defer buffers.Put(buf)
-	for _, p := range parts {
-		offset, length := p.Missing()
-		if _, err := io.CopyN(io.Discard, body, offset-at); err != nil {
+func (d *layerDownload) get(ctx context.Context, from *url.URL, byteRange string) (*http.Response, error) {
+	req := newRequest(ctx, http.MethodGet, from)
+	if byteRange != "" {
+		req.Header.Set("Range", byteRange)
+	}
+
+	resp, err := d.route.once.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+
+	if !d.repo.host.owns(resp.Request.URL) {
+		d.lastRedirect.Store(resp.Request.URL)
+	}
+	return resp, nil
+}
+
+// partTransfer fills some parts of a layer, from one request at a time.
+type partTransfer struct {
+	download *layerDownload
+	parts    []*cache.Part
+	// handOver takes all parts but the first, once the server has shown that it honours Range. It is
+	// nil if this transfer must fill all of its parts itself.
+	handOver func(others []*cache.Part)
+}
+
+func (t *partTransfer) attempt(ctx context.Context) (progressed bool, err error) {
+	// An answer that ignored Range may have filled several parts before it broke off.
+	for len(t.parts) > 1 && isComplete(t.parts[0]) {
+		t.parts = t.parts[1:]
+		t.handOver = nil
+	}
+
+	resp, err := t.download.open(ctx, t.byteRange())
+	if err != nil {
+		return false, err
+	}
+	defer resp.Body.Close()
+
+	offset, _ := t.parts[0].Missing()
+	start, err := bodyStart(resp, offset)
+	if err != nil {
+		return false, err
+	}
+
+	if resp.StatusCode == http.StatusPartialContent && t.handOver != nil {
+		t.handOver(t.parts[1:])
+		t.handOver = nil
+		t.parts = t.parts[:1]
+	}
+
+	missingBefore := missingBytes(t.parts)
+	err = copyIntoParts(resp.Body, start, t.parts)
+	return missingBytes(t.parts) < missingBefore, err
+}
+
+// byteRange is the Range header of the next request, or "" for the whole layer.
+func (t *partTransfer) byteRange() string {
+	offset, length := t.parts[0].Missing()
+	switch {
+	case len(t.parts) > 1 && t.handOver == nil:
+		return fmt.Sprintf("bytes=%d-", offset)
+	case length < t.download.layer.Size:
+		return fmt.Sprintf("bytes=%d-%d", offset, offset+length-1)
+	default:
+		return ""
+	}
+}
+
+// bodyStart is the offset in the layer at which an answer starts. It must not be past the wanted one.
+func bodyStart(resp *http.Response, wanted int64) (int64, error) {
+	if resp.StatusCode != http.StatusPartialContent {
+		return 0, nil
+	}
+
+	var start int64
+	_, err := fmt.Sscanf(resp.Header.Get("Content-Range"), "bytes %d-", &start)
+	if err != nil || start > wanted {
+		return 0, fmt.Errorf("%s answered with another range than was asked for", resp.Request.URL.Host)
+	}
+	return start, nil
+}
+
+// copyIntoParts fills parts from a body that starts at position in the layer. It skips what they have.
+func copyIntoParts(body io.Reader, position int64, parts []*cache.Part) error {
+	for _, part := range parts {
+		offset, length := part.Missing()
+		if _, err := io.CopyN(io.Discard, body, offset-position); err != nil {
 			return fmt.Errorf("the layer ends early: %w", err)
 		}
-		if n, err := io.CopyBuffer(p, io.LimitReader(body, length), buf[:]); err != nil {
+
+		copied, err := buffer.Copy(part, io.LimitReader(body, length))
+		if err != nil {
 			return err
-		} else if n < length {
+		}
+		if copied < length {
 			return fmt.Errorf("the layer ends early: %w", io.ErrUnexpectedEOF)
 		}
-		at = offset + length
+		position = offset + length
 	}
 	return nil
+}
+
+func isComplete(part *cache.Part) bool {
+	_, length := part.Missing()
+	return length == 0
+}
+
+func missingBytes(parts []*cache.Part) int64 {
+	var total int64
+	for _, part := range parts {
+		_, length := part.Missing()
+		total += length
+	}
+	return total
 }

@@ -14,43 +14,86 @@ import (
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
-var acceptManifests = http.Header{"Accept": {
-	string(types.OCIImageIndex), string(types.DockerManifestList), string(types.OCIManifestSchema1), string(types.DockerManifestSchema2),
-}}
+const digestHeader = "Docker-Content-Digest"
+
+// maxMismatches is how often wrong bytes are fetched. They may come from a passing fault or a damaged
+// partial file, but not that many times.
+const maxMismatches = 3
 
 // Manifest implements oci.Source.
 func (c *Client) Manifest(ctx context.Context, name ref.Name, digest v1.Hash) ([]byte, error) {
-	return c.document(ctx, name, "manifests/", digest)
+	return c.document(ctx, name, "manifests/"+digest.String(), digest)
 }
 
 // Config implements oci.Source.
 func (c *Client) Config(ctx context.Context, name ref.Name, config v1.Descriptor) ([]byte, error) {
-	return c.document(ctx, name, "blobs/", config.Digest)
+	return c.document(ctx, name, "blobs/"+config.Digest.String(), config.Digest)
 }
 
-func (c *Client) document(ctx context.Context, name ref.Name, kind string, digest v1.Hash) ([]byte, error) {
+// Tag returns the digest that a name points at, or offline what it last pointed at.
+func (c *Client) Tag(ctx context.Context, name ref.Name) (v1.Hash, error) {
+	if name.Digest != "" {
+		return v1.NewHash(name.Digest)
+	}
+	if c.Offline {
+		return c.cachedTag(name)
+	}
+
+	data, err := c.fetchDocument(ctx, name, "manifests/"+name.Tag, announcedDigest)
+	if err != nil {
+		return v1.Hash{}, err
+	}
+
+	digest := oci.Sum(data)
+	return digest, c.Cache.SetTag(name.String(), digest)
+}
+
+func (c *Client) cachedTag(name ref.Name) (v1.Hash, error) {
+	digest, err := c.Cache.Tag(name.String())
+	if err != nil {
+		return v1.Hash{}, hint.Errorf("it is %w, and --offline is given", err).Hint(hintGoOnline)
+	}
+	return digest, nil
+}
+
+// announcedDigest is the digest that a registry gives for its answer, if it is one that can be checked.
+func announcedDigest(header http.Header) string {
+	digest := header.Get(digestHeader)
+	if !strings.HasPrefix(digest, "sha256:") {
+		return ""
+	}
+	return digest
+}
+
+// document reads an index, a manifest or a config through the cache.
+func (c *Client) document(ctx context.Context, name ref.Name, resource string, digest v1.Hash) ([]byte, error) {
 	if data, err := c.Cache.Read(digest); err == nil {
 		return data, nil
 	}
-	return c.fetchDocument(ctx, name, kind+digest.String(), func(http.Header) string { return digest.String() })
+	return c.fetchDocument(ctx, name, resource, func(http.Header) string { return digest.String() })
 }
 
-func (c *Client) fetchDocument(ctx context.Context, name ref.Name, tail string, want func(http.Header) string) ([]byte, error) {
-	repo, mismatches := c.repository(c.locate(name)), 0
-	r := request{repo: repo, method: http.MethodGet, tail: tail, header: acceptManifests}
-	data, err := c.read(ctx, r, oci.MaxDocument, func(h http.Header, data []byte) error {
-		digest := want(h)
-		if digest == "" || digest == oci.Sum(data).String() {
-			return nil
+// fetchDocument fetches a document into the cache. If wantDigest returns "", any bytes will do.
+func (c *Client) fetchDocument(
+	ctx context.Context, name ref.Name, resource string, wantDigest func(http.Header) string,
+) ([]byte, error) {
+	repo := c.source(name)
+	req := newRequest(ctx, http.MethodGet, repo.url(resource))
+	req.Header["Accept"] = []string{
+		string(types.OCIImageIndex),
+		string(types.DockerManifestList),
+		string(types.OCIManifestSchema1),
+		string(types.DockerManifestSchema2),
+	}
+
+	var data []byte
+	verifier := documentVerifier{host: repo.host.name}
+	err := c.routeTo(repo, repo.pullScope()).send(req, func(resp *http.Response) (err error) {
+		data, err = readBody(resp, oci.MaxDocument)
+		if err != nil {
+			return err
 		}
-		if _, err := oci.Identify(data); errors.Is(err, oci.ErrSchema1) { // Its digest leaves out its signature.
-			return permanent{err}
-		}
-		err := hint.Errorf("%s sent other bytes for %s", repo.name, digest).Hint("the registry's copy is damaged, or a proxy alters it")
-		if mismatches++; mismatches == 3 {
-			return permanent{err}
-		}
-		return err
+		return verifier.verify(data, wantDigest(resp.Header))
 	})
 	if err != nil {
 		return nil, err
@@ -58,26 +101,27 @@ func (c *Client) fetchDocument(ctx context.Context, name ref.Name, tail string, 
 	return data, c.Cache.Write(data)
 }
 
-// Tag returns the digest that a name points at now, or offline what it last pointed at.
-func (c *Client) Tag(ctx context.Context, name ref.Name) (v1.Hash, error) {
-	if name.Digest != "" {
-		return v1.NewHash(name.Digest)
+// documentVerifier checks the answers to one request, and counts the wrong ones.
+type documentVerifier struct {
+	host       string
+	mismatches int
+}
+
+func (v *documentVerifier) verify(data []byte, digest string) error {
+	if digest == "" || digest == oci.Sum(data).String() {
+		return nil
 	}
-	if c.Offline {
-		digest, err := c.Cache.Tag(name.String())
-		if err != nil {
-			return digest, hint.Errorf("it is %w, and --offline is given", err).Hint("run the command once with a network")
-		}
-		return digest, nil
+
+	// The digest of a schema 1 manifest leaves out its signature, so it never matches.
+	if _, err := oci.Identify(data); errors.Is(err, oci.ErrSchema1) {
+		return permanent(err)
 	}
-	data, err := c.fetchDocument(ctx, name, "manifests/"+name.Tag, func(h http.Header) string {
-		if digest := h.Get("Docker-Content-Digest"); strings.HasPrefix(digest, "sha256:") {
-			return digest
-		}
-		return ""
-	})
-	if err != nil {
-		return v1.Hash{}, err
+
+	v.mismatches++
+	err := hint.Errorf("%s sent other bytes for %s", v.host, digest).
+		Hint("the registry's copy is damaged, or a proxy alters it")
+	if v.mismatches == maxMismatches {
+		return permanent(err)
 	}
-	return oci.Sum(data), c.Cache.SetTag(name.String(), oci.Sum(data))
+	return err
 }

@@ -152,14 +152,15 @@ func (n *manifestName) failDependents(err error) {
 }
 
 func (c *Client) putManifest(ctx context.Context, repo *repository, name string, doc oci.Document) error {
-	return c.retry(ctx, repo, func() (bool, error) {
-		got, err := c.exchange(ctx, request{
-			repo: repo, method: http.MethodPut, tail: "manifests/" + name, scopes: []string{repo.pushScope()},
-			header: http.Header{"Content-Type": {string(doc.MediaType)}}, size: doc.Size, body: func() io.Reader { return bytes.NewReader(doc.Bytes) },
-		})
-		if stored := got.header.Get("Docker-Content-Digest"); err == nil && stored != "" && stored != doc.Digest.String() {
-			return false, permanent{hint.Errorf("%s rewrote the manifest %s as %s", repo.name, doc.Digest, stored).Hint("use a registry that keeps manifests as they are")}
+	req := newRequest(ctx, http.MethodPut, repo.url("manifests/"+name))
+	setBody(req, string(doc.MediaType), doc.Size, func() io.Reader { return bytes.NewReader(doc.Bytes) })
+
+	return c.routeTo(repo, repo.pushScope()).send(req, func(resp *http.Response) error {
+		stored := resp.Header.Get(digestHeader)
+		if stored == "" || stored == doc.Digest.String() {
+			return nil
 		}
-		return false, err
+		return permanent(hint.Errorf("%s rewrote the manifest %s as %s", repo.host.name, doc.Digest, stored).
+			Hint("use a registry that keeps manifests as they are"))
 	})
 }

@@ -10,55 +10,10 @@ import (
 	"testing"
 	"time"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/oci/ocitest"
-	"github.com/imgprep/imgprep/internal/ref"
-	"github.com/imgprep/imgprep/internal/registry"
 	"github.com/imgprep/imgprep/internal/registry/registrytest"
 )
-
-// pushFixture is an empty registry, and images on their way to it.
-type pushFixture struct {
-	*registrytest.Registry
-	t       *testing.T
-	blobs   ocitest.Store
-	uploads []registry.Upload
-}
-
-func newPushFixture(t *testing.T) *pushFixture {
-	return &pushFixture{Registry: registrytest.Start(t), t: t, blobs: ocitest.Store{}}
-}
-
-// add plans the push of an image under each name, which is PATH:TAG or PATH@DIGEST.
-func (f *pushFixture) add(spec ocitest.Spec, names ...string) oci.Image {
-	img := f.blobs.Add(f.t, spec)
-	for _, name := range names {
-		f.uploads = append(f.uploads, registry.Upload{Image: img, To: ref.Split(f.Host + "/" + name)})
-	}
-	return img
-}
-
-func (f *pushFixture) job() registry.Pushing {
-	layer := func(digest v1.Hash) (*io.SectionReader, bool) {
-		data, held := f.blobs[digest]
-		if !held {
-			return nil, false
-		}
-		return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), true
-	}
-	return registry.Pushing{Scheme: "http", Uploads: f.uploads, Layer: layer}
-}
-
-func (f *pushFixture) push() (registry.Pushed, error) {
-	client, err := registry.New(registry.Options{Backoff: time.Microsecond})
-	if err != nil {
-		f.t.Fatal(err)
-	}
-	defer client.Close()
-	return client.Push(f.t.Context(), f.job())
-}
 
 // manifestPuts returns the paths that manifests were put at, sorted, and without /v2/.
 func (f *pushFixture) manifestPuts() []string {
@@ -241,5 +196,22 @@ func refuseManifests(names []string) registrytest.Fault {
 			return
 		}
 		next.ServeHTTP(w, req)
+	}
+}
+
+func TestARegistryThatRewritesManifestsIsRefused(t *testing.T) {
+	f := newPushFixture(t)
+	f.add(pauseAmd64Only, "pause:3.6")
+	f.SetFault(func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+		if isManifestPut(req) {
+			req.Body = io.NopCloser(io.MultiReader(req.Body, strings.NewReader("\n")))
+		}
+		next.ServeHTTP(w, req)
+	})
+
+	_, err := f.push()
+	wantError(t, err, "rewrote the manifest", "keeps manifests as they are")
+	if puts := f.manifestPuts(); len(puts) != 1 {
+		t.Errorf("put %q", puts)
 	}
 }

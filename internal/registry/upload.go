@@ -3,140 +3,197 @@ package registry
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/progress"
 )
 
 // minChunk is the least that some registries take in a chunk that is not the last.
 const minChunk = 5 << 20
 
-// upload is one blob on its way into one repository.
-type upload struct {
-	*Client
+// blobUpload is one blob on its way into one repository.
+type blobUpload struct {
+	route     route
+	blob      *outgoingBlob
 	repo      *repository
-	blob      *outgoing
-	mountFrom *repository
+	mountFrom *repository // a repository that has the blob, or nil
 	mounted   bool
 
-	location *url.URL // of the registry's session; nil before it starts
+	session  *url.URL // where the registry takes the next bytes; nil before the upload starts
 	offset   int64    // what the registry has
-	best     int64    // the highest offset so far
+	furthest int64    // the highest offset so far
 	// chunk is the most to send in one request. It halves with each failure, since some registries
 	// forget all of a request that broke off. Zero is no limit.
 	chunk int64
 }
 
-func (u *upload) request(method string, to *url.URL) request {
-	r := request{repo: u.repo, method: method, url: to, scopes: []string{u.repo.pushScope()}}
-	if u.mountFrom != nil {
-		r.scopes = append(r.scopes, "repository:"+u.mountFrom.path+":pull")
+func (c *Client) newBlobUpload(blob *outgoingBlob, repo, mountFrom *repository) *blobUpload {
+	scopes := []string{repo.pushScope()}
+	if mountFrom != nil {
+		scopes = append(scopes, mountFrom.pullScope())
 	}
-	return r
+	return &blobUpload{route: c.routeTo(repo, scopes...), blob: blob, repo: repo, mountFrom: mountFrom}
 }
 
+func (u *blobUpload) run(ctx context.Context) error { return u.route.resume(ctx, u.attempt) }
+
 // attempt goes on from what the registry has, if it remembers the session, or else starts again.
-func (u *upload) attempt(ctx context.Context) (progress bool, err error) {
-	if u.location != nil {
-		u.recall(ctx)
+func (u *blobUpload) attempt(ctx context.Context) (progressed bool, err error) {
+	if u.session != nil {
+		u.recoverSession(ctx)
 	}
-	if u.location == nil {
-		if err := u.start(ctx); err != nil || u.mounted {
+	if u.session == nil {
+		if err := u.start(ctx); err != nil {
 			return false, err
 		}
 	}
-	for u.offset < u.blob.Size && err == nil {
-		err = u.patch(ctx)
+	if u.mounted {
+		return false, nil
 	}
-	if progress = u.offset > u.best; err == nil {
-		_, err = u.exchange(ctx, u.request(http.MethodPut, withQuery(u.location, "digest", u.blob.Digest.String())))
+
+	err = u.sendRest(ctx)
+	progressed = u.offset > u.furthest
+	u.furthest = max(u.furthest, u.offset)
+
+	if isSessionLost(err) {
+		u.session = nil
+		// The refusal is not wrapped, since its status would end the retries.
+		return progressed, errors.New("the upload was forgotten: " + err.Error())
 	}
-	u.best = max(u.best, u.offset)
-	if code := status(err); code == http.StatusNotFound || code == http.StatusRequestedRangeNotSatisfiable {
-		u.location, err = nil, fmt.Errorf("the upload was forgotten: %s", err.Error())
-	}
-	return progress, err
+	return progressed, err
 }
 
-func withQuery(address *url.URL, pairs ...string) *url.URL {
-	out, query := *address, address.Query()
-	for i := 0; i < len(pairs); i += 2 {
-		query.Set(pairs[i], pairs[i+1])
-	}
-	out.RawQuery = query.Encode()
-	return &out
+func isSessionLost(err error) bool {
+	code := statusOf(err)
+	return code == http.StatusNotFound || code == http.StatusRequestedRangeNotSatisfiable
 }
 
-func (u *upload) start(ctx context.Context) error {
-	r := u.request(http.MethodPost, u.repo.url("blobs/uploads/"))
+// start mounts the blob, or else opens a session.
+func (u *blobUpload) start(ctx context.Context) error {
+	target := u.repo.url("blobs/uploads/")
 	if u.mountFrom != nil {
-		r.url = withQuery(r.url, "mount", u.blob.Digest.String(), "from", u.mountFrom.path)
+		target = withParameter(target, "mount", u.blob.Digest.String())
+		target = withParameter(target, "from", u.mountFrom.path)
 	}
-	got, err := u.exchange(ctx, r)
-	if u.mounted = got.code == http.StatusCreated; err != nil || u.mounted {
+
+	answer, err := u.exchange(newRequest(ctx, http.MethodPost, target))
+	if err != nil {
 		return err
 	}
+	if answer.status == http.StatusCreated {
+		u.mounted = true
+		return nil
+	}
+
 	if u.blob.content == nil {
-		return permanent{hint.Errorf("the bundle is a delta, and %s lacks the layer %s that it builds on", u.repo.name, u.blob.Digest).
-			Hint("first push the bundle that it was made against, or pack again without --since")}
+		const message = "the bundle is a delta, and %s lacks the layer %s that it builds on"
+		return permanent(hint.Errorf(message, u.repo.host.name, u.blob.Digest).
+			Hint("first push the bundle that it was made against, or pack again without --since"))
 	}
 	u.offset = 0
-	return u.moveTo(got.location)
+	return u.setSession(answer.location)
 }
 
-func (u *upload) moveTo(location *url.URL) error {
-	if u.location = location; location == nil {
-		return permanent{hint.Errorf("%s names no place to upload to", u.repo.name).Hint("check that the address is a registry's, and that it is not read-only")}
+// recoverSession asks the registry how much it has. Without a clear answer, it drops the session.
+func (u *blobUpload) recoverSession(ctx context.Context) {
+	session := u.session
+	u.session = nil
+
+	answer, err := u.exchange(newRequest(ctx, http.MethodGet, session))
+	if err != nil {
+		return
 	}
-	if location.Scheme != "https" && !u.repo.plain.Load() {
-		return permanent{hint.Errorf("%s asks for the upload without TLS", u.repo.name).Hint("have the registry's keeper correct its external address")}
+
+	var lastByte int64
+	_, err = fmt.Sscanf(answer.received, "0-%d", &lastByte)
+	ambiguous := lastByte == 0 // "0-0" stands both for one byte and for none.
+	if err != nil || ambiguous || lastByte >= u.blob.Size {
+		return
 	}
+
+	if err := u.setSession(cmp.Or(answer.location, session)); err == nil {
+		u.offset = lastByte + 1
+	}
+}
+
+// sendRest sends what the registry lacks, and completes the upload.
+func (u *blobUpload) sendRest(ctx context.Context) error {
+	for u.offset < u.blob.Size {
+		if err := u.sendChunk(ctx); err != nil {
+			return err
+		}
+	}
+
+	commit := withParameter(u.session, "digest", u.blob.Digest.String())
+	_, err := u.exchange(newRequest(ctx, http.MethodPut, commit))
+	return err
+}
+
+func (u *blobUpload) sendChunk(ctx context.Context) error {
+	req := newRequest(ctx, http.MethodPatch, u.session)
+	offset := u.offset
+	size := u.blob.Size - offset
+	if u.chunk > 0 {
+		size = min(size, u.chunk)
+		req.Header.Set("Content-Range", fmt.Sprintf("%d-%d", offset, offset+size-1))
+	}
+	setBody(req, "application/octet-stream", size, func() io.Reader {
+		return progress.NewReader(io.NewSectionReader(u.blob.content, offset, size), offset, u.blob.report)
+	})
+
+	answer, err := u.exchange(req)
+	if err != nil {
+		u.chunk = max(size/2, minChunk)
+		return err
+	}
+
+	u.offset += size
+	return u.setSession(answer.location)
+}
+
+func (u *blobUpload) setSession(location *url.URL) error {
+	registry := u.repo.host
+	if location == nil {
+		return permanent(hint.Errorf("%s names no place to upload to", registry.name).
+			Hint("check that the address is a registry's, and that it is not read-only"))
+	}
+	if location.Scheme != "https" && !registry.plainHTTP.Load() {
+		return permanent(hint.Errorf("%s asks for the upload without TLS", registry.name).Hint(hintExternalAddress))
+	}
+
+	u.session = location
 	return nil
 }
 
-func (u *upload) recall(ctx context.Context) {
-	got, err := u.exchange(ctx, u.request(http.MethodGet, u.location))
-	var last int64
-	// "0-0" stands both for one byte and for none.
-	if _, unread := fmt.Sscanf(got.header.Get("Range"), "0-%d", &last); err != nil || unread != nil || last == 0 || last >= u.blob.Size {
-		u.location = nil
-	} else if u.offset = last + 1; u.moveTo(cmp.Or(got.location, u.location)) != nil {
-		u.location = nil
-	}
+// uploadAnswer is what matters of an answer during an upload.
+type uploadAnswer struct {
+	status   int
+	location *url.URL // nil if there is none
+	received string   // the range that the registry has, as 0-LAST
 }
 
-func (u *upload) patch(ctx context.Context) error {
-	r := u.request(http.MethodPatch, u.location)
-	r.header, r.size = http.Header{"Content-Type": {"application/octet-stream"}}, u.blob.Size-u.offset
-	if u.chunk > 0 {
-		r.size = min(r.size, u.chunk)
-		r.header.Set("Content-Range", fmt.Sprintf("%d-%d", u.offset, u.offset+r.size-1))
-	}
-	offset := u.offset
-	r.body = func() io.Reader {
-		return &reporting{io.NewSectionReader(u.blob.content, offset, r.size), offset, u.blob.report}
-	}
-	got, err := u.exchange(ctx, r)
+// exchange makes a request once.
+func (u *blobUpload) exchange(req *http.Request) (uploadAnswer, error) {
+	resp, err := u.route.once.RoundTrip(req)
 	if err != nil {
-		u.chunk = max(r.size/2, minChunk)
-		return err
+		return uploadAnswer{}, err
 	}
-	u.offset += r.size
-	return u.moveTo(got.location)
+	defer resp.Body.Close()
+
+	location, _ := resp.Location()
+	return uploadAnswer{status: resp.StatusCode, location: location, received: resp.Header.Get("Range")}, nil
 }
 
-type reporting struct {
-	r      io.Reader
-	at     int64
-	report func(int64)
-}
+func withParameter(address *url.URL, key, value string) *url.URL {
+	query := address.Query()
+	query.Set(key, value)
 
-func (r *reporting) Read(p []byte) (int, error) {
-	n, err := r.r.Read(p)
-	r.at += int64(n)
-	r.report(r.at)
-	return n, err
+	changed := *address
+	changed.RawQuery = query.Encode()
+	return &changed
 }

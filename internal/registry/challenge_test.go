@@ -1,0 +1,45 @@
+package registry
+
+import (
+	"net/http"
+	"testing"
+)
+
+func TestChallengesForAToken(t *testing.T) {
+	const realm = "https://auth.test/token?service=a,b"
+	const quoted = `realm="` + realm + `"`
+	want := tokenChallenge{realm: realm, service: "registry.test:5000"}
+
+	for name, values := range map[string][]string{
+		"plain":               {`Bearer ` + quoted + `,service="registry.test:5000"`},
+		"spaces and case":     {`BEARER  Service="registry.test:5000", ` + quoted},
+		"a scope with commas": {`Bearer scope="repository:a:pull,push",` + quoted + `,service="registry.test:5000"`},
+		"an error":            {`Bearer error="invalid_token",` + quoted + `,service="registry.test:5000"`},
+		"an empty value":      {`Bearer ` + quoted + `,scope="", service="registry.test:5000",error=""`},
+		"an empty value first": {
+			`Bearer scope="",` + quoted + `,service="registry.test:5000"`,
+		},
+		"an unquoted port": {`Bearer ` + quoted + `,service=registry.test:5000`},
+		"after Basic":      {`Basic realm="other"`, `Bearer ` + quoted + `,service="registry.test:5000"`},
+	} {
+		got, found := bearerChallenge(http.Header{"Www-Authenticate": values})
+		if !found || got != want {
+			t.Errorf("%s: got %+v, %t", name, got, found)
+		}
+	}
+}
+
+func TestAnUnquotedRealm(t *testing.T) {
+	got, _ := bearerChallenge(http.Header{"Www-Authenticate": {"Bearer realm=https://auth.test/t?a=b,service=x"}})
+	if want := (tokenChallenge{realm: "https://auth.test/t?a=b", service: "x"}); got != want {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestChallengesForNoToken(t *testing.T) {
+	for _, values := range [][]string{nil, {""}, {`Basic realm="Bearer"`}} {
+		if got, found := bearerChallenge(http.Header{"Www-Authenticate": values}); found {
+			t.Errorf("%q: got %+v", values, got)
+		}
+	}
+}

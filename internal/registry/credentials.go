@@ -1,0 +1,93 @@
+package registry
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/docker/cli/cli/config"
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+)
+
+const (
+	maxHelperTime = 10 * time.Second
+	// helperExitTime bounds the wait for a helper's children, which may keep its output open.
+	helperExitTime = 100 * time.Millisecond
+	// identityTokenUser is the user name with which a helper says that its secret is an identity token.
+	identityTokenUser = "<token>"
+)
+
+// credentials falls back on none, which is enough for a public image.
+func (c *Client) credentials(host string) authn.Authenticator {
+	credentials, err := findCredentials(host, min(c.Stall, maxHelperTime))
+	if err != nil {
+		c.Warn("going on without credentials for %s: %v", host, err)
+		return authn.Anonymous
+	}
+	return credentials
+}
+
+// findCredentials reads what Docker or podman has stored for a host.
+func findCredentials(host string, helperTimeout time.Duration) (authn.Authenticator, error) {
+	registry, err := name.NewRegistry(host)
+	if err != nil {
+		return nil, err
+	}
+
+	server := host
+	if host == name.DefaultRegistry {
+		server = authn.DefaultAuthKey
+	}
+
+	if helper := configuredHelper(server); helper != "" {
+		return askHelper(helper, server, helperTimeout)
+	}
+	return authn.DefaultKeychain.Resolve(registry)
+}
+
+// configuredHelper is the credential helper that Docker's config names for a server, if any.
+func configuredHelper(server string) string {
+	file, err := config.Load(os.Getenv("DOCKER_CONFIG"))
+	if err != nil {
+		return "" // The default keychain reports it.
+	}
+	return cmp.Or(file.CredentialHelpers[server], file.CredentialsStore)
+}
+
+// askHelper runs a credential helper itself, because the library cannot end one that hangs.
+func askHelper(helper, server string, timeout time.Duration) (authn.Authenticator, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+
+	program := "docker-credential-" + helper
+	cmd := exec.CommandContext(ctx, program, "get")
+	cmd.Stdin = strings.NewReader(server)
+	cmd.WaitDelay = helperExitTime
+
+	out, err := cmd.Output()
+	switch {
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("%s gave no answer in %s", program, timeout)
+	case err != nil && bytes.Contains(out, []byte("credentials not found")):
+		return authn.Anonymous, nil
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", program, err)
+	}
+
+	var answer struct{ Username, Secret string }
+	if err := json.Unmarshal(out, &answer); err != nil {
+		// The parser's error is left out, as it may quote a secret.
+		return nil, fmt.Errorf("%s did not answer in JSON", program)
+	}
+	if answer.Username == identityTokenUser {
+		return authn.FromConfig(authn.AuthConfig{IdentityToken: answer.Secret}), nil
+	}
+	return authn.FromConfig(authn.AuthConfig{Username: answer.Username, Password: answer.Secret}), nil
+}

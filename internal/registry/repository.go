@@ -1,0 +1,87 @@
+package registry
+
+import (
+	"net/url"
+	"sync"
+	"sync/atomic"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+
+	"github.com/imgprep/imgprep/internal/ref"
+)
+
+// host is what a client knows of one registry.
+type host struct {
+	name        string      // HOST[:PORT]
+	mayFallBack bool        // to plain HTTP: it is on loopback, and the user wrote no scheme
+	plainHTTP   atomic.Bool // it speaks HTTP without TLS
+	hasAnswered atomic.Bool // so a refused connection is an outage, not a wrong address
+
+	// credentials are looked up once, when the registry first demands some.
+	credentials func() authn.Authenticator
+}
+
+func (h *host) scheme() string {
+	if h.plainHTTP.Load() {
+		return "http"
+	}
+	return "https"
+}
+
+// owns reports whether a URL is the registry's own, so that its credentials may go there.
+func (h *host) owns(u *url.URL) bool {
+	if u.Host != h.name {
+		return false
+	}
+
+	// A request may have been made before the fallback, and be sent after it.
+	madeBeforeFallback := h.mayFallBack && u.Scheme == "https"
+	return u.Scheme == h.scheme() || madeBeforeFallback
+}
+
+// repository is a path on a host.
+type repository struct {
+	host  *host
+	path  string
+	login login
+}
+
+// url takes a resource below /v2/REPOSITORY/.
+func (r *repository) url(resource string) *url.URL {
+	return &url.URL{Scheme: r.host.scheme(), Host: r.host.name, Path: "/v2/" + r.path + "/" + resource}
+}
+
+func (r *repository) pullScope() string { return "repository:" + r.path + ":pull" }
+func (r *repository) pushScope() string { return "repository:" + r.path + ":pull,push" }
+
+// source is the repository that an image is fetched from.
+func (c *Client) source(name ref.Name) *repository { return c.repository(c.mirrors.locate(name)) }
+
+// repository returns the same value for the same address, so that requests share what they learn.
+func (c *Client) repository(address Address) *repository {
+	if address.Host == dockerHubName {
+		address.Host = dockerHubHost
+	}
+	hostAddress := Address{Scheme: address.Scheme, Host: address.Host}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	if c.hosts[hostAddress] == nil {
+		c.hosts[hostAddress] = c.newHost(hostAddress)
+	}
+	if c.repositories[address] == nil {
+		c.repositories[address] = &repository{host: c.hosts[hostAddress], path: address.Path}
+	}
+	return c.repositories[address]
+}
+
+func (c *Client) newHost(address Address) *host {
+	h := &host{
+		name:        address.Host,
+		mayFallBack: address.Scheme == "" && isLoopback(address.Host),
+		credentials: sync.OnceValue(func() authn.Authenticator { return c.credentials(address.Host) }),
+	}
+	h.plainHTTP.Store(address.Scheme == "http")
+	return h
+}

@@ -1,0 +1,79 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+)
+
+// tokenClient gets tokens for one registry, from the server that its challenge names.
+type tokenClient struct {
+	connections http.RoundTripper
+	timeout     time.Duration
+	registry    *host
+}
+
+func (c tokenClient) fetch(
+	ctx context.Context, challenge tokenChallenge, credentials authn.Authenticator, scopes []string,
+) (string, error) {
+	account, err := authn.Authorization(ctx, credentials)
+	if err == nil && account.RegistryToken != "" {
+		return account.RegistryToken, nil
+	}
+
+	realm, err := url.Parse(challenge.realm)
+	if err != nil || realm.Host == "" {
+		return "", permanent(fmt.Errorf("%s asks for a token, and names no place to get one", c.registry.name))
+	}
+	trusted, err := name.NewRegistry(c.trustedHost(realm))
+	if err != nil {
+		return "", permanent(err)
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+
+	token, err := transport.Exchange(ctx, trusted, credentials, c.connections, scopes, &transport.Challenge{
+		Scheme:     "bearer",
+		Parameters: map[string]string{"realm": challenge.realm, "service": challenge.service},
+		Insecure:   c.registry.plainHTTP.Load(),
+	})
+	if err != nil {
+		return "", c.explain(err, realm.Host)
+	}
+	return cmp.Or(token.Token, token.AccessToken), nil
+}
+
+// trustedHost is the one private address at which the library accepts a token server. A server on
+// another port of the registry's machine is common, and no more of a risk than the registry's own.
+func (c tokenClient) trustedHost(realm *url.URL) string {
+	if realm.Hostname() == hostname(c.registry.name) {
+		return realm.Host
+	}
+	return c.registry.name
+}
+
+// explain rewords the library's errors, which quote the server's answer, and so perhaps a secret.
+func (c tokenClient) explain(err error, tokenServer string) error {
+	if refused, ok := errors.AsType[*transport.Error](err); ok {
+		return &statusError{host: tokenServer, code: refused.StatusCode}
+	}
+	if _, ok := errors.AsType[*url.Error](err); ok {
+		return unreachable(tokenServer, err)
+	}
+
+	// The library has no type for a realm that it will not use.
+	if strings.HasPrefix(err.Error(), "invalid realm") {
+		return permanent(fmt.Errorf("%s: %w", c.registry.name, err))
+	}
+	return fmt.Errorf("%s gave no token", tokenServer)
+}
