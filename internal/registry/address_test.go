@@ -16,13 +16,13 @@ func TestParseAddress(t *testing.T) {
 		"localhost/k8s": {want: registry.Address{Host: "localhost", Path: "k8s"}, hasHost: true},
 		"[::1]:5000":    {want: registry.Address{Host: "[::1]:5000"}, hasHost: true},
 		"team/k8s":      {want: registry.Address{Host: "team", Path: "k8s"}},
-		" HTTP://Mirror:5000/a/b/ ": {
+		"HTTP://Mirror:5000/a/b/": {
 			want:    registry.Address{Scheme: "http", Host: "mirror:5000", Path: "a/b"},
 			hasHost: true,
 		},
 	}
 	for text, test := range tests {
-		got, err := registry.ParseAddress(text)
+		got, err := registry.ParseAddress(text + "\n")
 		if err != nil || got != test.want || got.HasHost() != test.hasHost {
 			t.Errorf("%q: got %#v, %v; HasHost is %t", text, got, err, got.HasHost())
 		}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -85,7 +84,7 @@ func TestTokens(t *testing.T) {
 			var requests recorder
 			tokens := startServer(t, func(w http.ResponseWriter, req *http.Request) {
 				proof := req.Header.Get("Authorization") + req.FormValue("refresh_token")
-				requests.add(strings.Join([]string{req.Method, req.FormValue("service"), req.FormValue("scope"), proof}, " "))
+				requests.add(req.Method + " " + req.FormValue("service") + " " + req.FormValue("scope") + " " + proof)
 				if test.stale && proof != "" {
 					w.WriteHeader(http.StatusUnauthorized)
 					return

@@ -28,6 +28,8 @@ func newPolicy(slots int64) *retryPolicy {
 
 func TestHowOftenAFailureIsTried(t *testing.T) {
 	refused := unreachable("a.test", &net.OpError{Op: "dial", Err: errors.New("refused")})
+	unknown := unreachable("a.test", &net.DNSError{IsNotFound: true})
+
 	tests := map[string]struct {
 		err         error
 		hasAnswered bool
@@ -48,7 +50,7 @@ func TestHowOftenAFailureIsTried(t *testing.T) {
 		"a reset":           {err: &net.OpError{Op: "read", Err: io.EOF}, want: 9, wantHint: "it resumes"},
 		"a wrong address":   {err: refused, want: 3, wantHint: "HTTPS_PROXY"},
 		"an outage":         {err: refused, hasAnswered: true, want: 9, wantHint: "HTTPS_PROXY"},
-		"an unknown host":   {err: unreachable("a.test", &net.DNSError{IsNotFound: true}), want: 1, wantHint: "--mirror"},
+		"an unknown host":   {err: unknown, want: 1, wantHint: "--mirror"},
 		"a full local disk": {err: &fs.PathError{Err: io.ErrShortWrite}, want: 1, wantHint: "it resumes"},
 	}
 	for name, test := range tests {

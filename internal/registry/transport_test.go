@@ -41,10 +41,10 @@ func TestRefusals(t *testing.T) {
 			want:         "404 Not Found: manifest unknown",
 			wantNotFound: true,
 		},
-		"a page of HTML":            {code: http.StatusForbidden, body: "<html>", want: "403 Forbidden", wantDeny: true},
-		"no credentials":            {code: http.StatusUnauthorized, want: "401 Unauthorized", wantDeny: true},
-		"a redirect to nowhere":     {code: http.StatusFound, want: "302 Found"},
-		"a store, not the registry": {code: http.StatusForbidden, redirected: true, want: "403 Forbidden"},
+		"a page of HTML":        {code: http.StatusForbidden, body: "<html>", want: "403 Forbidden", wantDeny: true},
+		"no credentials":        {code: http.StatusUnauthorized, want: "401 Unauthorized", wantDeny: true},
+		"a redirect to nowhere": {code: http.StatusFound, want: "302 Found"},
+		"a store's refusal":     {code: http.StatusForbidden, redirected: true, want: "403 Forbidden"},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
