@@ -1,8 +1,6 @@
 package node
 
-import (
-	"github.com/imgprep/imgprep/internal/release"
-)
+import "github.com/imgprep/imgprep/internal/release"
 
 // Capabilities is what imgprep can do with a runtime. Code asks these, and never the runtime's name.
 type Capabilities struct {
@@ -35,9 +33,12 @@ var runtimes = map[string]Capabilities{
 // Capabilities goes by the runtime's name and version, so it serves a node that is only described, as
 // by saved output, as well as a driver.
 func (i Info) Capabilities() Capabilities {
+	if i.Runtime == "" {
+		return Capabilities{MayPin: true}
+	}
+
 	can := runtimes[i.Runtime]
-	can.MayPin = can.MayPin || i.Runtime == ""
-	if i.Runtime == "" || i.RuntimeVersion == "" {
+	if i.RuntimeVersion == "" {
 		return can
 	}
 

@@ -3,7 +3,6 @@ package containerd
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,55 +14,86 @@ import (
 	"github.com/imgprep/imgprep/internal/runtime/process"
 )
 
+const (
+	defaultConfigPath = "/etc/containerd/config.toml"
+	dumpTimeout       = 30 * time.Second
+)
+
 // config is the part of containerd's settings that its 2.x status leaves out.
 type config struct {
-	sandbox, snapshotter string
+	sandbox     string
+	snapshotter string
 	// changed: a file is newer than the daemon, which may be running on what it held before.
 	changed bool
 }
 
-// readConfig has the daemon's own binary print the daemon's settings, which takes in its defaults,
-// its imports and its migration of old formats. It returns what it can, which may be nothing.
-func readConfig(ctx context.Context, socket string) (c config) {
-	daemon, ok := process.Behind(ctx, socket)
-	if !ok {
-		return c
+// configDump is what imgprep reads of the output of `containerd config dump`.
+type configDump struct {
+	Imports []string
+	Plugins struct {
+		// containerd 2
+		Images struct {
+			Snapshotter  string
+			PinnedImages struct{ Sandbox string } `toml:"pinned_images"`
+		} `toml:"io.containerd.cri.v1.images"`
+		// containerd 1
+		CRI struct {
+			Containerd struct{ Snapshotter string }
+		} `toml:"io.containerd.grpc.v1.cri"`
 	}
-	path := cmp.Or(daemon.Flag("config"), daemon.Flag("c"), "/etc/containerd/config.toml")
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, daemon.Exe(), "--config", path, "config", "dump")
-	cmd.Dir = fmt.Sprintf("/proc/%d/cwd", daemon.PID)
-	out, err := cmd.Output()
-	var dump struct {
-		Imports []string
-		Plugins struct {
-			Images struct {
-				Snapshotter string
-				Pinned      struct{ Sandbox string } `toml:"pinned_images"`
-			} `toml:"io.containerd.cri.v1.images"`
-			CRI struct {
-				Containerd struct{ Snapshotter string }
-			} `toml:"io.containerd.grpc.v1.cri"`
-		}
-	}
-	if err != nil || toml.Unmarshal(out, &dump) != nil {
-		return c
-	}
-	c.snapshotter = cmp.Or(dump.Plugins.Images.Snapshotter, dump.Plugins.CRI.Containerd.Snapshotter)
-	if sandbox := dump.Plugins.Images.Pinned.Sandbox; sandbox != "" {
-		c.sandbox = ref.Full(sandbox)
-	}
-	c.changed = changedSince(socket, append(dump.Imports, path))
-	return c
 }
 
-func changedSince(socket string, patterns []string) bool {
-	started, err := os.Stat(socket)
+// readConfig returns what it can of the settings of the daemon at socket, which may be nothing.
+func readConfig(ctx context.Context, socket string) config {
+	daemon, ok := process.Behind(ctx, socket)
+	if !ok {
+		return config{}
+	}
+
+	path := cmp.Or(daemon.Flag("config"), daemon.Flag("c"), defaultConfigPath)
+	dump, err := dumpConfig(ctx, daemon, path)
+	if err != nil {
+		return config{}
+	}
+
+	return config{
+		sandbox:     ref.Full(dump.Plugins.Images.PinnedImages.Sandbox),
+		snapshotter: cmp.Or(dump.Plugins.Images.Snapshotter, dump.Plugins.CRI.Containerd.Snapshotter),
+		changed:     changedSinceStart(socket, append(dump.Imports, path)),
+	}
+}
+
+// dumpConfig has the daemon's own binary print the settings, which takes in its defaults, its imports
+// and its migration of old formats.
+func dumpConfig(ctx context.Context, daemon process.Process, path string) (configDump, error) {
+	ctx, cancel := context.WithTimeout(ctx, dumpTimeout)
+	defer cancel()
+
+	cmd := exec.CommandContext(ctx, daemon.Exe(), "--config", path, "config", "dump")
+	cmd.Dir = daemon.WorkDir()
+	out, err := cmd.Output()
+	if err != nil {
+		return configDump{}, err
+	}
+
+	var dump configDump
+	err = toml.Unmarshal(out, &dump)
+	return dump, err
+}
+
+// changedSinceStart reports whether a file that matches one of the patterns is newer than the socket,
+// which the daemon made when it started.
+func changedSinceStart(socket string, patterns []string) bool {
+	socketInfo, err := os.Stat(socket)
+	if err != nil {
+		return false
+	}
+
 	for _, pattern := range patterns {
-		files, _ := filepath.Glob(pattern)
+		files, _ := filepath.Glob(pattern) // A malformed pattern matches nothing.
 		for _, file := range files {
-			if info, statErr := os.Stat(file); err == nil && statErr == nil && info.ModTime().After(started.ModTime()) {
+			info, err := os.Stat(file)
+			if err == nil && info.ModTime().After(socketInfo.ModTime()) {
 				return true
 			}
 		}

@@ -3,76 +3,97 @@ package containerd
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
-	"os"
-	"strings"
 	"time"
 
 	leases "github.com/containerd/containerd/api/services/leases/v1"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"google.golang.org/grpc/metadata"
-
-	"github.com/imgprep/imgprep/internal/atomicfile"
 )
 
 const (
-	ownerLabel = "imgprep/owner"
-	leaseLife  = 24 * time.Hour
+	ownerLabel  = "imgprep/owner"
+	expiryLabel = "containerd.io/gc.expire"
+
+	leaseLife      = 24 * time.Hour
+	releaseTimeout = 10 * time.Second
 )
 
-// The lease keeps the garbage collector off blobs that no image refers to yet.
+// lease keeps the garbage collector off the blobs and snapshots that no image refers to yet.
 type lease struct {
-	rt *Runtime
-	id string
+	client leases.LeasesClient
+	id     string
 }
 
-// owner tells this process from every other that could reach the same containerd.
-type owner struct {
-	boot, pidSpace string
-	pid            int
+// resource is a blob or a snapshot, as a lease names it.
+type resource struct {
+	kind   string
+	digest v1.Hash
 }
 
-func self() owner {
-	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	pidSpace, _ := os.Readlink("/proc/self/ns/pid")
-	return owner{strings.TrimSpace(string(boot)), pidSpace, os.Getpid()}
+func blobResource(digest v1.Hash) resource {
+	return resource{kind: "content", digest: digest}
 }
 
-func (o owner) outlives(label string) bool {
-	var other owner
-	if _, err := fmt.Sscan(label, &other.boot, &other.pidSpace, &other.pid); err != nil || o.boot == "" {
-		return false
+func snapshotResource(snapshotter string, chainID v1.Hash) resource {
+	return resource{kind: "snapshots/" + snapshotter, digest: chainID}
+}
+
+func newLease(ctx context.Context, client leases.LeasesClient) (*lease, error) {
+	id := "imgprep-" + rand.Text()
+	labels := map[string]string{
+		expiryLabel: time.Now().Add(leaseLife).UTC().Format(time.RFC3339),
+		ownerLabel:  thisProcess().label(),
 	}
-	return other.boot != o.boot || other.pidSpace == o.pidSpace && !atomicfile.Alive(other.pid)
+
+	if _, err := client.Create(ctx, &leases.CreateRequest{ID: id, Labels: labels}); err != nil {
+		return nil, err
+	}
+	return &lease{client: client, id: id}, nil
 }
 
-// lease returns a context in which all that is written belongs to a new lease.
-func (rt *Runtime) lease(ctx context.Context) (context.Context, lease, error) {
-	l, me := lease{rt, "imgprep-" + rand.Text()}, self()
-	_, err := rt.leases.Create(ctx, &leases.CreateRequest{ID: l.id, Labels: map[string]string{
-		"containerd.io/gc.expire": time.Now().Add(leaseLife).UTC().Format(time.RFC3339),
-		ownerLabel:                fmt.Sprintln(me.boot, me.pidSpace, me.pid),
-	}})
-	return metadata.AppendToOutgoingContext(ctx, "containerd-lease", l.id), l, err
+// attach returns a context in which all that is written belongs to the lease.
+func (l *lease) attach(ctx context.Context) context.Context {
+	return metadata.AppendToOutgoingContext(ctx, "containerd-lease", l.id)
 }
 
 // hold adds something that is already there, or may be, to the lease.
-func (l lease) hold(ctx context.Context, kind, id string) error {
-	_, err := l.rt.leases.AddResource(ctx, &leases.AddResourceRequest{ID: l.id, Resource: &leases.Resource{Type: kind, ID: id}})
+func (l *lease) hold(ctx context.Context, r resource) error {
+	_, err := l.client.AddResource(ctx, &leases.AddResourceRequest{
+		ID:       l.id,
+		Resource: &leases.Resource{Type: r.kind, ID: r.digest.String()},
+	})
 	return err
 }
 
 // release drops the lease, and those of killed loads, whose blobs this load has used or will never
-// need. After a failure it waits for the collector, so that a full disk is free again.
-func (l lease) release(ctx context.Context, failed bool) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+// need. If the load failed, it waits for the collector, so that a full disk is free again.
+//
+// Each lease expires by itself, so these calls may fail.
+func (l *lease) release(ctx context.Context, loadErr error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
-	// Each lease expires by itself, so these calls may fail.
-	list, _ := l.rt.leases.List(ctx, &leases.ListRequest{Filters: []string{`labels."` + ownerLabel + `"`}})
-	me := self()
+
+	for _, id := range l.abandonedLeases(ctx) {
+		_, _ = l.client.Delete(ctx, &leases.DeleteRequest{ID: id})
+	}
+	_, _ = l.client.Delete(ctx, &leases.DeleteRequest{ID: l.id, Sync: loadErr != nil})
+}
+
+// abandonedLeases lists the IDs of imgprep's leases whose process has ended.
+func (l *lease) abandonedLeases(ctx context.Context) []string {
+	hasOwner := `labels."` + ownerLabel + `"`
+	list, err := l.client.List(ctx, &leases.ListRequest{Filters: []string{hasOwner}})
+	if err != nil {
+		return nil
+	}
+
+	self := thisProcess()
+	var ids []string
 	for _, other := range list.GetLeases() {
-		if me.outlives(other.GetLabels()[ownerLabel]) {
-			_, _ = l.rt.leases.Delete(ctx, &leases.DeleteRequest{ID: other.GetID()})
+		owner, ok := parseOwner(other.GetLabels()[ownerLabel])
+		if ok && self.outlives(owner) {
+			ids = append(ids, other.GetID())
 		}
 	}
-	_, _ = l.rt.leases.Delete(ctx, &leases.DeleteRequest{ID: l.id, Sync: failed})
+	return ids
 }

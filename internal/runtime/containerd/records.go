@@ -3,30 +3,34 @@ package containerd
 import (
 	"context"
 	"slices"
-	"strings"
 
-	containers "github.com/containerd/containerd/api/services/containers/v1"
 	images "github.com/containerd/containerd/api/services/images/v1"
-	"github.com/containerd/containerd/api/types"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"github.com/imgprep/imgprep/internal/runtime"
 )
 
+// CRI's labels on an image record.
 const (
-	pinLabel = "io.cri-containerd.pinned"
+	criPinLabel = "io.cri-containerd.pinned"
+	criPinValue = "pinned"
 	// Without this label, an old CRI rewrites the record and drops the other labels.
-	managedLabel = "io.cri-containerd.image"
-	// loadedLabel holds the name, and the digest that imgprep pointed it at. So a name that a pull has
-	// moved is no longer imgprep's, and nor is one that `ctr images tag` made, labels and all.
-	loadedLabel = "imgprep/loaded"
-	// pinnedLabel holds a name that was there before, and that imgprep only pinned.
-	pinnedLabel = "imgprep/pinned"
+	criManagedLabel = "io.cri-containerd.image"
+	criManagedValue = "managed"
 )
 
-// record is a name to be made or mended.
+// imgprep's own labels on an image record.
+const (
+	// loadedLabel holds the name, and the digest that imgprep pointed it at. So a name that a pull has
+	// moved is not imgprep's any more, and nor is one that `ctr images tag` made, labels and all.
+	loadedLabel = "imgprep/loaded"
+	// pinOnlyLabel holds a name that was there before, and that imgprep only pinned.
+	pinOnlyLabel = "imgprep/pinned"
+)
+
+func loadedValue(name, digest string) string { return name + " " + digest }
+
+// record is a name as it should be.
 type record struct {
 	name   string
 	target v1.Descriptor
@@ -35,123 +39,98 @@ type record struct {
 	anyTarget bool
 }
 
-// staleRecords returns those of an image's names that are not yet as they should be. They are the
-// names that a pull makes, and the platform's own digest; the one that the kubelet asks for is last.
-func (rt *Runtime) staleRecords(ctx context.Context, img runtime.Import) (stale []record, err error) {
-	all := []record{{name: img.Config.Digest.String(), target: img.Top.Descriptor, anyTarget: true}}
-	for _, r := range []record{
-		{name: img.Ref.At(img.Manifest.Digest.String()), target: img.Manifest.Descriptor},
-		{name: img.Ref.At(img.Top.Digest.String()), target: img.Top.Descriptor},
-		{name: img.Ref.Key(), target: img.Top.Descriptor},
-	} {
-		// A Node reports five names of an image, digests first. So a cover image gets no digest names,
-		// which would push out the tag of the same image under another registry.
-		if r.pin = img.Pin; r.name != all[len(all)-1].name && (img.Pin || r.name == img.Ref.Key()) {
-			all = append(all, r)
-		}
+// recordsOf returns the names that a pull makes, and the platform's own digest. The one that the
+// kubelet asks for is last.
+func recordsOf(img runtime.Import) []record {
+	requested := img.Ref.Key()
+	named := []record{
+		{name: img.Ref.At(img.Manifest.Digest.String()), target: img.Manifest.Descriptor, pin: img.Pin},
+		{name: img.Ref.At(img.Top.Digest.String()), target: img.Top.Descriptor, pin: img.Pin},
+		{name: requested, target: img.Top.Descriptor, pin: img.Pin},
 	}
-	for _, r := range all {
-		got, err := rt.images.Get(ctx, &images.GetImageRequest{Name: r.name})
-		if _, err := found(err); err != nil {
+
+	// A Node reports five names of an image, digests first. So a cover image gets no digest names,
+	// which would push out the tag of the same image under another registry.
+	if !img.Pin {
+		named = slices.DeleteFunc(named, func(r record) bool { return r.name != requested })
+	}
+
+	// Without an index, or under a name with a digest, some of the three are the same.
+	named = slices.CompactFunc(named, func(a, b record) bool { return a.name == b.name })
+
+	byID := record{name: img.Config.Digest.String(), target: img.Top.Descriptor, anyTarget: true}
+	return append([]record{byID}, named...)
+}
+
+// staleRecords returns those of an image's names that are absent, or not as they should be.
+func (rt *Runtime) staleRecords(ctx context.Context, img runtime.Import) ([]record, error) {
+	var stale []record
+	for _, r := range recordsOf(img) {
+		stored, err := rt.findRecord(ctx, r.name)
+		if err != nil {
 			return nil, err
 		}
-		if !r.fits(got.GetImage()) {
+
+		if stored == nil || !r.isMetBy(stored) {
 			stale = append(stale, r)
 		}
 	}
 	return stale, nil
 }
 
-func (r record) fits(old *images.Image) bool {
-	return old != nil && (r.anyTarget || old.GetTarget().GetDigest() == r.target.Digest.String()) && (!r.pin || old.GetLabels()[pinLabel] == "pinned")
+func (r record) isMetBy(stored *images.Image) bool {
+	rightTarget := r.anyTarget || stored.GetTarget().GetDigest() == r.target.Digest.String()
+	lacksPin := r.pin && stored.GetLabels()[criPinLabel] != criPinValue
+	return rightTarget && !lacksPin
+}
+
+// message is the record as imgprep makes it where there was none.
+func (r record) message() *images.Image {
+	labels := map[string]string{
+		criManagedLabel: criManagedValue,
+		loadedLabel:     loadedValue(r.name, r.target.Digest.String()),
+	}
+	if r.pin {
+		labels[criPinLabel] = criPinValue
+	}
+	return &images.Image{Name: r.name, Target: apiDescriptor(r.target), Labels: labels}
 }
 
 func (rt *Runtime) putRecord(ctx context.Context, r record) error {
-	img := &images.Image{Name: r.name, Target: descriptor(r.target), Labels: map[string]string{managedLabel: "managed", loadedLabel: r.name + " " + r.target.Digest.String()}}
-	if r.pin {
-		img.Labels[pinLabel] = "pinned"
+	_, err := rt.images.Create(ctx, &images.CreateImageRequest{Image: r.message()})
+	if isAlreadyExists(err) {
+		return rt.updateRecord(ctx, r)
 	}
-	if _, err := rt.images.Create(ctx, &images.CreateImageRequest{Image: img}); status.Code(err) != codes.AlreadyExists {
-		return err
-	}
-	got, err := rt.images.Get(ctx, &images.GetImageRequest{Name: r.name})
-	old := got.GetImage()
-	if err != nil || r.fits(old) {
-		return err
-	}
-	if !made(old) {
-		delete(img.Labels, loadedLabel)
-		if r.pin && old.GetLabels()[pinLabel] == "" {
-			img.Labels[pinnedLabel] = r.name
-		}
-	}
-	_, err = rt.images.Update(ctx, &images.UpdateImageRequest{Image: img, UpdateMask: mask(img.Labels, "target")})
 	return err
 }
 
-func made(record *images.Image) bool {
-	return record.GetLabels()[loadedLabel] == record.GetName()+" "+record.GetTarget().GetDigest()
+func (rt *Runtime) updateRecord(ctx context.Context, r record) error {
+	answer, err := rt.images.Get(ctx, &images.GetImageRequest{Name: r.name})
+	if err != nil {
+		return err
+	}
+	stored := answer.GetImage()
+	if r.isMetBy(stored) {
+		return nil
+	}
+
+	// A name that someone else made stays theirs, and so does a pin that they set.
+	update := r.message()
+	if !madeByLoad(stored) {
+		delete(update.Labels, loadedLabel)
+		if r.pin && stored.GetLabels()[criPinLabel] == "" {
+			update.Labels[pinOnlyLabel] = r.name
+		}
+	}
+
+	_, err = rt.images.Update(ctx, &images.UpdateImageRequest{
+		Image:      update,
+		UpdateMask: updateMask(update.Labels, "target"),
+	})
+	return err
 }
 
-// Owned implements runtime.Runtime.
-func (rt *Runtime) Owned(ctx context.Context) (loaded []runtime.OwnedName, err error) {
-	list, err := rt.images.List(inCRI(ctx), &images.ListImagesRequest{})
-	if err != nil {
-		return nil, rt.Explain(err)
-	}
-	used, err := rt.usedIDs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, record := range list.GetImages() {
-		if labels := record.GetLabels(); !strings.HasPrefix(labels[loadedLabel], record.GetName()+" ") && labels[pinnedLabel] != record.GetName() {
-			continue
-		}
-		v, _ := rt.variant(inCRI(ctx), record) // An image that has lost its config is in no use.
-		if !slices.Contains(used, v.Config.Digest.Hex) {
-			loaded = append(loaded, runtime.OwnedName{Name: record.GetName(), ID: v.Config.Digest.Hex, PinOnly: !made(record)})
-		}
-	}
-	return loaded, nil
-}
-
-// usedIDs asks CRI, which knows a container's image though its tag has moved, and containerd, which
-// also knows sandboxes and the containers that CRI did not make.
-func (rt *Runtime) usedIDs(ctx context.Context) (ids []string, err error) {
-	all, err := rt.Containers(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range all {
-		if c.ImageID != "" {
-			ids = append(ids, c.ImageID)
-		}
-	}
-	list, err := rt.containers.List(inCRI(ctx), &containers.ListContainersRequest{})
-	for _, c := range list.GetContainers() {
-		if img, err := rt.Lookup(ctx, c.GetImage()); err == nil && img != nil {
-			ids = append(ids, img.ID)
-		}
-	}
-	return ids, rt.Explain(err)
-}
-
-// Remove implements runtime.Runtime.
-func (rt *Runtime) Remove(ctx context.Context, names []runtime.OwnedName) error {
-	ctx = inCRI(ctx)
-	for i, l := range names {
-		var err error
-		if l.PinOnly {
-			labels := map[string]string{pinLabel: "", pinnedLabel: "", loadedLabel: ""}
-			// The mask leaves the target alone, but containerd 2 crashes if there is none.
-			record := &images.Image{Name: l.Name, Labels: labels, Target: &types.Descriptor{}}
-			_, err = rt.images.Update(ctx, &images.UpdateImageRequest{Image: record, UpdateMask: mask(labels)})
-		} else {
-			_, err = rt.images.Delete(ctx, &images.DeleteImageRequest{Name: l.Name, Sync: i == len(names)-1})
-		}
-		if _, err := found(err); err != nil {
-			return rt.Explain(err)
-		}
-	}
-	return nil
+// madeByLoad reports whether imgprep made a name, and nothing has moved it since.
+func madeByLoad(stored *images.Image) bool {
+	return stored.GetLabels()[loadedLabel] == loadedValue(stored.GetName(), stored.GetTarget().GetDigest())
 }

@@ -8,57 +8,100 @@ import (
 	snapshots "github.com/containerd/containerd/api/services/snapshots/v1"
 	"github.com/containerd/containerd/api/types"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"github.com/imgprep/imgprep/internal/hint"
 )
 
-// step unpacks one layer onto those below it.
-type step struct {
-	image           string
-	layer           v1.Descriptor
-	diffID, chainID v1.Hash
-	parent          string          // the chain ID below, or empty
-	after           []chan struct{} // the blob's arrival and the parent's step, where they are to come
-	done            chan struct{}
+// unpackStep unpacks one layer onto those below it.
+type unpackStep struct {
+	image   string // the first that needs it, for errors
+	layer   v1.Descriptor
+	diffID  v1.Hash
+	chainID v1.Hash
+	parent  string // the chain ID below, or empty
+
+	waitsFor []chan struct{} // the blob's write and the parent's step, where they are to come
+	done     chan struct{}   // closed once the snapshot is committed
 }
 
-func (l lease) unpack(ctx context.Context, s *step) error {
-	rt, key := l.rt, fmt.Sprintf("extract-%s %s", l.id, s.chainID)
-	active, err := rt.snapshots.Prepare(ctx, &snapshots.PrepareSnapshotRequest{Snapshotter: rt.snapshotter, Key: key, Parent: s.parent})
+// unpackWhenReady takes one of the slots only after its wait, so that no step blocks one that it needs.
+func (l loader) unpackWhenReady(ctx context.Context, step *unpackStep, slots chan struct{}) error {
+	for _, ready := range step.waitsFor {
+		select {
+		case <-ready:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+
+	slots <- struct{}{}
+	defer func() { <-slots }()
+
+	if err := l.unpack(ctx, step); err != nil {
+		return err
+	}
+	close(step.done)
+	return nil
+}
+
+func (l loader) unpack(ctx context.Context, step *unpackStep) error {
+	key := fmt.Sprintf("extract-%s %s", l.lease.id, step.chainID)
+	active, err := l.rt.snapshots.Prepare(ctx, &snapshots.PrepareSnapshotRequest{
+		Snapshotter: l.rt.snapshotter,
+		Key:         key,
+		Parent:      step.parent,
+	})
 	if err != nil {
 		return err
 	}
-	applied, err := rt.diff.Apply(ctx, &diff.ApplyRequest{Diff: descriptor(s.layer), Mounts: active.GetMounts()})
-	if err != nil {
+
+	if err := l.applyLayer(ctx, step, active.GetMounts()); err != nil {
 		return err
 	}
-	if got := applied.GetApplied().GetDigest(); got != s.diffID.String() {
-		return hint.Errorf("%s: the layer %s unpacks to %s, and the image's config says %s", s.image, s.layer.Digest, got, s.diffID).
-			Hint("the image is faulty in its registry; have it built again").No()
-	}
+
 	// containerd syncs its record of the snapshot, and not the files. After a power cut they would be
 	// empty, and pass for whole.
-	if err := syncDisk(rt.store); err != nil {
+	if err := syncDisk(l.rt.storeDir); err != nil {
 		return err
 	}
-	commit := &snapshots.CommitSnapshotRequest{Snapshotter: rt.snapshotter, Name: s.chainID.String(), Key: key}
-	_, err = rt.snapshots.Commit(ctx, commit)
-	if status.Code(err) != codes.AlreadyExists {
-		return err
-	}
-	// Another load or a pull was faster. If theirs is gone again by now, this one takes the name.
-	if err := l.hold(ctx, "snapshots/"+rt.snapshotter, s.chainID.String()); err != nil {
-		return err
-	}
-	if there, err := rt.hasSnapshot(ctx, s.chainID); there || err != nil {
-		return err
-	}
-	_, err = rt.snapshots.Commit(ctx, commit)
-	return err
+
+	return l.commitSnapshot(ctx, key, step.chainID)
 }
 
-func descriptor(d v1.Descriptor) *types.Descriptor {
-	return &types.Descriptor{MediaType: string(d.MediaType), Digest: d.Digest.String(), Size: d.Size}
+func (l loader) applyLayer(ctx context.Context, step *unpackStep, mounts []*types.Mount) error {
+	answer, err := l.rt.diff.Apply(ctx, &diff.ApplyRequest{Diff: apiDescriptor(step.layer), Mounts: mounts})
+	if err != nil {
+		return err
+	}
+
+	applied := answer.GetApplied().GetDigest()
+	if applied == step.diffID.String() {
+		return nil
+	}
+	return hint.Errorf("%s: the layer %s unpacks to %s, and the image's config says %s",
+		step.image, step.layer.Digest, applied, step.diffID).
+		Hint("the image is faulty in its registry, and must be rebuilt").
+		No()
+}
+
+// commitSnapshot gives the active snapshot key its chain ID as a name.
+func (l loader) commitSnapshot(ctx context.Context, key string, chainID v1.Hash) error {
+	commit := &snapshots.CommitSnapshotRequest{Snapshotter: l.rt.snapshotter, Name: chainID.String(), Key: key}
+	_, err := l.rt.snapshots.Commit(ctx, commit)
+	if !isAlreadyExists(err) {
+		return err
+	}
+
+	// Another load or a pull was faster, and its snapshot will do.
+	if err := l.lease.hold(ctx, snapshotResource(l.rt.snapshotter, chainID)); err != nil {
+		return err
+	}
+	held, err := l.rt.hasSnapshot(ctx, chainID)
+	if err != nil || held {
+		return err
+	}
+
+	// That one went just before the hold, so this one takes the name.
+	_, err = l.rt.snapshots.Commit(ctx, commit)
+	return err
 }

@@ -7,4 +7,4 @@ import "context"
 // Behind returns the process that listens on a socket, which only Linux tells.
 func Behind(context.Context, string) (Process, bool) { return Process{}, false }
 
-func trusted(int) bool { return false }
+func hasTrustedOwner(string) bool { return false }
