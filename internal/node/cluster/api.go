@@ -1,0 +1,166 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/imgprep/imgprep/internal/hint"
+)
+
+const (
+	pageSize    = 250
+	pageTimeout = 2 * time.Minute
+	maxAttempts = 4
+)
+
+// apiClient decodes only the fields of Object, in plain JSON. The typed client would double the binary,
+// and slow the start of every command.
+type apiClient struct {
+	http   *http.Client
+	server *url.URL
+	// retryPause is the wait after the first failure. Each further one adds as much again.
+	retryPause time.Duration
+}
+
+func newAPIClient(kubeconfig, kubeContext string) (*apiClient, error) {
+	config, err := loadConfig(kubeconfig, kubeContext)
+	if err != nil {
+		return nil, err
+	}
+	config.Timeout = pageTimeout
+	config.UserAgent = "imgprep"
+
+	client, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+
+	server, _, err := rest.DefaultServerUrlFor(config)
+	if err != nil {
+		return nil, err
+	}
+	return &apiClient{http: client, server: server, retryPause: time.Second}, nil
+}
+
+func loadConfig(kubeconfig, kubeContext string) (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = kubeconfig
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: kubeContext}
+
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("none was found")
+	}
+	return config, err
+}
+
+// list adds every page of a list to nodes.
+func (c *apiClient) list(ctx context.Context, path string, nodes *Nodes) error {
+	pageURL := c.server.JoinPath(path)
+
+	var token string
+	for {
+		pageURL.RawQuery = url.Values{"limit": {strconv.Itoa(pageSize)}, "continue": {token}}.Encode()
+		page, err := c.getWithRetries(ctx, pageURL)
+		if err != nil {
+			return err
+		}
+		nodes.Add(page)
+
+		token = page.Metadata.Continue
+		if token == "" {
+			return nil
+		}
+	}
+}
+
+func (c *apiClient) getWithRetries(ctx context.Context, pageURL *url.URL) (*Object, error) {
+	for attempt := 1; ; attempt++ {
+		page, err := c.get(ctx, pageURL)
+		if err == nil {
+			return page, nil
+		}
+		if !isTemporary(err) || attempt == maxAttempts {
+			return nil, withHint(err)
+		}
+
+		select {
+		case <-time.After(time.Duration(attempt) * c.retryPause):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (c *apiClient) get(ctx context.Context, pageURL *url.URL) (*Object, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, pageURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	resp, err := c.http.Do(req)
+	if err != nil {
+		// The outer error only repeats the URL.
+		return nil, fmt.Errorf("cannot reach the API server at %s: %w", pageURL.Host, errors.Unwrap(err))
+	}
+	defer resp.Body.Close()
+
+	if resp.StatusCode != http.StatusOK {
+		return nil, newRefusal(pageURL.Host, resp)
+	}
+
+	var page Object
+	if err := json.NewDecoder(resp.Body).Decode(&page); err != nil {
+		return nil, fmt.Errorf("the answer of %s is not a Kubernetes list: %w", pageURL.Host, err)
+	}
+	return &page, nil
+}
+
+// refusalError is an answer with another status than 200.
+type refusalError struct {
+	host    string
+	status  int
+	message string
+}
+
+func newRefusal(host string, resp *http.Response) error {
+	body := struct{ Message string }{Message: resp.Status}
+	_ = json.NewDecoder(resp.Body).Decode(&body) // Without a message, the status will do.
+
+	return &refusalError{host: host, status: resp.StatusCode, message: body.Message}
+}
+
+func (e *refusalError) Error() string {
+	return fmt.Sprintf("the API server at %s refused: %s", e.host, e.message)
+}
+
+// statusOf returns the HTTP status of a refusal, and 0 for any other error.
+func statusOf(err error) int {
+	if refusal, ok := errors.AsType[*refusalError](err); ok {
+		return refusal.status
+	}
+	return 0
+}
+
+func isTemporary(err error) bool {
+	status := statusOf(err)
+	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+}
+
+func withHint(err error) error {
+	switch statusOf(err) {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return hint.Wrap(err).Hint("use a context that may list nodes, and the pods of kube-system")
+	default:
+		return hint.Wrap(err).Hint("check that `kubectl get nodes` works with the same kubeconfig and context")
+	}
+}

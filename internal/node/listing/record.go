@@ -1,0 +1,108 @@
+package listing
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/ref"
+)
+
+// record is an image, a container or a list of them, in any tool's JSON, which is matched in any
+// letter case, or in crictl's YAML.
+type record struct {
+	// Of a list:
+	Images     []record `yaml:"images"`
+	Containers []record `yaml:"containers"`
+
+	// Of an image or a container:
+	ID    string     `yaml:"id"`
+	Name  string     `yaml:"-"`
+	Names stringList `yaml:"-"`
+
+	// Of an image:
+	Repository   string     `yaml:"-"`
+	Tag          string     `yaml:"-"`
+	Digest       string     `yaml:"-"`
+	Platform     string     `yaml:"-"`
+	Architecture string     `yaml:"-"`
+	RepoTags     stringList `yaml:"repoTags"`
+	RepoDigests  stringList `yaml:"repoDigests"`
+	Pinned       *bool      `yaml:"pinned"`
+
+	// Of a container:
+	Image    stringList `yaml:"image"`
+	ImageID  string     `yaml:"imageId"`
+	ImageRef string     `yaml:"imageRef"`
+	State    stringList `yaml:"state"`
+	Status   stringList `yaml:"-"`
+	Labels   labels     `yaml:"labels"`
+	Metadata struct {
+		Name string `yaml:"name"`
+	} `yaml:"metadata"`
+}
+
+// image reports false for a record of something else.
+func (rec record) image() (node.StoredImage, bool) {
+	img := node.StoredImage{ID: node.ID(rec.ID), Arch: ref.NormalArch(cmp.Or(rec.Architecture, rec.Platform))}
+	if rec.Pinned != nil {
+		img.Pin = node.KnownPin(*rec.Pinned)
+	}
+
+	singleNames := stringList{rec.Name, rec.Repository + ":" + rec.Tag, rec.Repository + "@" + rec.Digest}
+	for _, name := range slices.Concat(rec.RepoTags, rec.RepoDigests, rec.Names, singleNames) {
+		if isVersionedName(name) {
+			img.AddName(name)
+		}
+	}
+
+	// crictl's pods have IDs too, and they have metadata.
+	isNamelessImage := img.ID != "" && rec.Metadata.Name == ""
+	return img, len(img.Names) > 0 || isNamelessImage
+}
+
+// looksLikeDockers knows a line of `docker images --format json`. nerdctl's also has a platform.
+func (rec record) looksLikeDockers() bool { return rec.Repository != "" && rec.Platform == "" }
+
+func (rec record) isContainer() bool { return len(rec.Image) > 0 }
+
+func (rec record) container() listedContainer {
+	c := rec.containerIdentity()
+
+	c.SetImage(rec.ImageRef)
+	c.SetImage(rec.ImageID)
+	for _, image := range rec.Image {
+		c.SetImage(image)
+	}
+	return listedContainer{Container: c, running: rec.isRunning()}
+}
+
+// containerIdentity reads crictl's metadata, or else the container's name, or else its labels.
+func (rec record) containerIdentity() node.Container {
+	labelled := node.Container{
+		Name:      cmp.Or(rec.Metadata.Name, rec.Labels[node.ContainerNameLabel]),
+		Pod:       rec.Labels[node.PodNameLabel],
+		Namespace: rec.Labels[node.PodNamespaceLabel],
+	}
+	if rec.Metadata.Name != "" {
+		return labelled
+	}
+
+	name := rec.Name
+	if len(rec.Names) > 0 {
+		name = rec.Names[0]
+	}
+
+	named := containerNamed(name)
+	if named.Foreign && labelled.Namespace != "" {
+		return labelled
+	}
+	return named
+}
+
+// isRunning takes a container of no known state for a running one.
+func (rec record) isRunning() bool {
+	state := strings.ToLower(strings.Join(slices.Concat(rec.State, rec.Status), " "))
+	return state == "" || strings.Contains(state, "running") || strings.HasPrefix(state, "up")
+}
