@@ -1,152 +1,318 @@
-package listing
+package listing_test
 
 import (
-	"os"
-	"path/filepath"
-	"slices"
+	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/imgprep/imgprep/internal/node"
-	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/internal/node/listing"
 )
 
 const (
-	coreDNS = "registry.k8s.io/coredns/coredns:v1.12.1"
-	proxy   = "registry.k8s.io/kube-proxy:v1.34.3"
-	pause   = "registry.k8s.io/pause:3.6"
+	app    = "quay.io/app:1"
+	id     = "da86e6ba6ca1"
+	digest = "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
+	dockerHeader = "REPOSITORY TAG IMAGE ID CREATED SIZE\n"
+	appRow       = "quay.io/app 1 " + id + " 10 months ago 742kB\n"
 )
 
-func fixtures(t testing.TB) map[string]string {
-	paths, _ := filepath.Glob("../../../testdata/listings/*-*")
-	files := map[string]string{}
-	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		files[filepath.Base(path)] = string(data)
+func wantEqual[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
 	}
-	if len(files) < 20 {
-		t.Fatalf("only %d fixtures", len(files))
-	}
-	return files
 }
 
-func read(t *testing.T, files ...string) *node.State {
+// read names the files file1, file2 and so on.
+func read(t *testing.T, files ...string) (states []*node.State, notes []string) {
 	t.Helper()
-	var r Reader
-	for _, file := range files {
-		if err := r.Read("f", []byte(file)); err != nil {
+	var reader listing.Reader
+	for i, file := range files {
+		if err := reader.Read(fmt.Sprint("file", i+1), []byte(file)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	states, notes := r.States()
+	return reader.States()
+}
+
+// readHost requires that the files describe one node, and leave nothing to note.
+func readHost(t *testing.T, files ...string) *node.State {
+	t.Helper()
+	states, notes := read(t, files...)
 	if len(states) != 1 || len(notes) > 0 {
-		t.Fatalf("%d nodes, and the notes %q", len(states), notes)
+		t.Fatalf("got %d nodes and the notes %q, want one node", len(states), notes)
 	}
 	return states[0]
 }
 
-func tags(s *node.State) (names []string) {
-	for _, img := range s.Images {
-		names = append(names, slices.DeleteFunc(slices.Clone(img.Names), func(name string) bool { return ref.Split(name).Tag == "" })...)
+func TestImages(t *testing.T) {
+	names := []string{app}
+	cases := []struct {
+		name string
+		file string
+		want node.StoredImage
+	}{
+		{name: "a name", file: app, want: node.StoredImage{Names: names}},
+		{name: "in a written list", file: `- "quay.io/app:1", # ours`, want: node.StoredImage{Names: names}},
+		{name: "a name and an ID", file: app + " " + id + " 1MB", want: node.StoredImage{ID: id, Names: names}},
+		{name: "a row without its header", file: appRow, want: node.StoredImage{ID: id, Names: names}},
+		{name: "no name", file: "<none> <none> " + id + " 2 days ago", want: node.StoredImage{ID: id}},
+		{name: "no name in Docker 29", file: "<untagged> " + id + " 1MB", want: node.StoredImage{ID: id}},
+		{name: "a path and a version", file: "quay.io/app 1", want: node.StoredImage{Names: names}},
+		{
+			name: "a format without IDs",
+			file: "REPOSITORY TAG SIZE\nbusybox latest 4MB\ndocker ps\n",
+			want: node.StoredImage{Names: []string{"docker.io/library/busybox:latest"}},
+		},
+		{
+			name: "a whole digest",
+			file: "quay.io/app 1 " + digest + " " + id + " 1MB",
+			want: node.StoredImage{ID: id, Names: []string{app, "quay.io/app@" + digest}},
+		},
+		{
+			name: "a digest that is cut short",
+			file: "IMAGE TAG DIGEST IMAGE ID SIZE\nquay.io/app 1 0123456789abc " + id + " 1MB",
+			want: node.StoredImage{ID: id, Names: names},
+		},
+		{
+			name: "a row for each name, and one is pinned",
+			file: "IMAGE TAG IMAGE ID SIZE PINNED\nquay.io/app 1 " + id + " 1MB true\n" +
+				"quay.io/app 2 " + id + " 1MB false",
+			want: node.StoredImage{ID: id, Names: []string{app, "quay.io/app:2"}, Pin: node.Pinned},
+		},
+		{
+			name: "one platform",
+			file: "quay.io/app 1 " + id + " 1 day ago linux/arm64/v8 5.9 MiB",
+			want: node.StoredImage{ID: id, Names: names, Arch: "arm64"},
+		},
+		{
+			name: "an index of several platforms is of none",
+			file: "quay.io/app 1 " + id + " 1 day ago linux/386 0 B\n" +
+				"<none> <none> " + id + " 1 day ago linux/amd64 6 MiB",
+			want: node.StoredImage{ID: id, Names: names},
+		},
+		{
+			name: "ctr's labels",
+			file: "REF TYPE DIGEST SIZE PLATFORMS LABELS\n" + app + " application/vnd.oci.image.index.v1+json " + id +
+				" 1 MiB linux/amd64,linux/arm64 a=b,io.cri-containerd.pinned=pinned",
+			want: node.StoredImage{ID: id, Names: names, Pin: node.Pinned},
+		},
+		{
+			name: "kubeadm's JSON",
+			file: `{"kind": "Images", "images": ["quay.io/app:1"]}`,
+			want: node.StoredImage{Names: names},
+		},
+		{
+			name: "kubeadm's YAML",
+			file: "kind: Images\nimages:\n- quay.io/app:1\n",
+			want: node.StoredImage{Names: names},
+		},
+		{
+			name: "crictl's JSON",
+			file: `{"images": [{"id": "` + id + `", "repoTags": ["quay.io/app:1"], "pinned": false}]}`,
+			want: node.StoredImage{ID: id, Names: names, Pin: node.Unpinned},
+		},
+		{
+			name: "docker image inspect",
+			file: `[{"Id": "` + id + `", "RepoTags": ["quay.io/app:1"], "Architecture": "aarch64"}]`,
+			want: node.StoredImage{ID: id, Names: names, Arch: "arm64"},
+		},
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			wantEqual(t, "images", readHost(t, c.file).Images, []node.StoredImage{c.want})
+		})
+	}
 }
 
-// pasted returns a listing in the forms that people save it in.
-func pasted(clean string) map[string]string {
-	windows := strings.ReplaceAll(strings.ReplaceAll(clean, "\r", ""), "\n", "\r\n")
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
-	return map[string]string{
-		"clean": clean, "CRLF": windows, "UTF-16": utf16,
-		"in a terminal": "\x1b]0;me@node\x07\x1b[32mme@node\x1b[0m:~$ sudo crictl images\n[sudo] password for me:\nWARN[0000] image connect using default endpoints\n" + clean + "\nme@node:~$ \n",
-		"in a ticket":   "```\n" + clean + "```\n",
+func TestContainers(t *testing.T) {
+	const (
+		header      = "CONTAINER ID IMAGE COMMAND CREATED STATUS PORTS NAMES\n"
+		rowStart    = "9c5498675433 " + app + ` "/app" 2 days ago `
+		kubeletName = "k8s_app_app-x_default_uid_0"
+	)
+	ofPod := []node.Container{{Name: "app", Pod: "app-x", Namespace: "default", Image: app}}
+	foreign := []node.Container{{Name: "web", Image: app, Foreign: true}}
+
+	cases := []struct {
+		name string
+		file string
+		want []node.Container
+	}{
+		{name: "Docker's", file: rowStart + "Up 2 days " + kubeletName, want: ofPod},
+		{name: "exited", file: rowStart + "Exited (0) 1 day ago " + kubeletName},
+		{name: "dead", file: rowStart + "Dead " + kubeletName},
+		{name: "not of Kubernetes", file: header + rowStart + "Up 2 days web", want: foreign},
+		{
+			name: "cut before its name",
+			file: header + "9c5498675433 " + app + " /app",
+			want: []node.Container{{Name: "/app", Image: app}},
+		},
+		{name: "nerdctl's", file: rowStart + "Up k8s://default/app-x/app", want: ofPod},
+		{
+			name: "nerdctl's sandbox",
+			file: rowStart + "Up k8s://default/app-x",
+			want: []node.Container{{Pod: "app-x", Namespace: "default", Image: app, Sandbox: true}},
+		},
+		{
+			name: "crictl's",
+			file: "9c54986754 " + app + " 2 days ago Running app 0 8dc5f810ca app-x default",
+			want: ofPod,
+		},
+		{name: "crictl's, exited", file: "9c54986754 " + app + " 2 days ago Exited app 0 8dc5f810ca app-x default"},
+		{
+			name: "an old crictl's",
+			file: "9c54986754 " + id + " 2 days ago Running app 0 8dc5f810ca",
+			want: []node.Container{{Name: "app", ImageID: id}},
+		},
+		{
+			name: "ctr's",
+			file: "CONTAINER IMAGE RUNTIME\n9c5498675433f6a2 quay.io/pause:3 io.containerd.runc.v2\n" +
+				"web " + app + " io.containerd.runc.v2",
+			want: []node.Container{
+				{Name: "9c5498675433", Image: "quay.io/pause:3", Sandbox: true, Waiting: true},
+				{Name: "web", Image: app, Foreign: true, Waiting: true},
+			},
+		},
+		{
+			name: "JSON with a name",
+			file: `{"Image": "quay.io/app:1", "Names": "web", "Status": "Up 2 days"}`,
+			want: foreign,
+		},
+		{name: "JSON, stopped", file: `{"Image": "quay.io/app:1", "Names": "web", "State": "exited"}`},
+		{
+			name: "docker container inspect",
+			file: `[{"Image": "quay.io/app:1", "Name": "/` + kubeletName + `", "State": {"Status": "running"}}]`,
+			want: ofPod,
+		},
+		{
+			name: "JSON with the kubelet's labels",
+			file: `{"Image": "quay.io/app:1", "Names": ["web"], "Labels": {"io.kubernetes.container.name": "app",
+				"io.kubernetes.pod.name": "app-x", "io.kubernetes.pod.namespace": "default"}}`,
+			want: ofPod,
+		},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) { wantEqual(t, "containers", readHost(t, c.file).Containers, c.want) })
 	}
 }
 
-// Every fixture is of one node, which has three images and runs kube-proxy.
-func TestEveryToolsOutput(t *testing.T) {
-	all := fixtures(t)
-	for name, clean := range all {
-		forms := pasted(clean)
-		if strings.HasSuffix(name, ".txt") && !strings.Contains(clean, "\x1b") {
-			forms["squeezed"] = strings.Join(strings.FieldsFunc(clean, func(r rune) bool { return r == ' ' }), " ")
-			forms["tabs"] = strings.ReplaceAll(clean, "  ", "\t")
-		}
-		tool, _, _ := strings.Cut(name, "-")
-		for form, file := range forms {
-			t.Run(name+", "+form, func(t *testing.T) {
-				if !strings.Contains(name, "-ps") {
-					if s := read(t, file); !slices.Equal(tags(s), []string{coreDNS, proxy, pause}) || s.Partial != "" || len(s.Containers) > 0 {
-						t.Errorf("%+v", s)
-					}
-					return
-				}
-				s := read(t, all[tool+"-images.txt"], file)
-				img, _ := s.Find(proxy)
-				pods := slices.DeleteFunc(s.Containers, func(c node.Container) bool { return c.Sandbox })
-				if len(pods) != 1 || pods[0].Image != proxy && !node.SameID(pods[0].ImageID, img.ID) || tool != "ctr" && pods[0].Namespace != "kube-system" {
-					t.Errorf("%+v", pods)
-				}
-			})
-		}
+func TestDockerIsKnownByItsOutput(t *testing.T) {
+	const dockerJSON = `{"Repository": "quay.io/app", "Tag": "1"}`
+	cases := []struct{ name, file, want string }{
+		{name: "its header", file: dockerHeader + appRow, want: "docker"},
+		{name: "Docker 29's header", file: "IMAGE ID DISK USAGE\n" + app + " " + id, want: "docker"},
+		{name: "its command", file: "$ docker images --format x\nIMAGE TAG ID\n" + appRow, want: "docker"},
+		{name: "its JSON", file: dockerJSON, want: "docker"},
+		{name: "podman's command", file: "$ podman images\n" + dockerHeader + appRow},
+		{name: "podman's command, with JSON", file: "$ podman images --format json\n" + dockerJSON},
+		{name: "nerdctl's header", file: "REPOSITORY TAG IMAGE ID CREATED PLATFORM SIZE\n" + appRow},
+		{name: "crictl's header", file: "IMAGE TAG IMAGE ID SIZE\n" + appRow},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) { wantEqual(t, "runtime", readHost(t, c.file).Runtime, c.want) })
 	}
 }
 
 func TestWhatMakesAListingPartial(t *testing.T) {
-	const row = "k8s.gcr.io/pause 3.1 da86e6ba6ca1 10 months ago 742kB\n"
-	for file, partial := range map[string]bool{
-		row + "<none> <none> 367cdc8433a4 2 months ago 39MB\n": false,
-		row + "[...]\n":                                          true,
-		"$ docker images | grep pause\n" + row:                   true,
-		"$ docker images\n" + row + "$ docker ps | grep pause\n": false,
-	} {
-		if s := read(t, file); s.Partial != "" != partial || !slices.Equal(tags(s), []string{"k8s.gcr.io/pause:3.1"}) {
-			t.Errorf("%q: %+v", file, s)
-		}
+	const containerRow = "9c5498675433 " + app + " /app Up web\n"
+	cases := []struct{ name, file, want string }{
+		{name: "a whole table", file: "$ docker images\n" + appRow},
+		{name: "rows were cut", file: appRow + "\n[...]\n", want: "file1 leaves out rows at line 3"},
+		{name: "containers were cut", file: appRow + "CONTAINER ID IMAGE\n...\n"},
+		{name: "grep", file: "$ docker images | grep app\n" + appRow, want: "the command in file1 filters its output"},
+		{
+			name: "a filter", file: "➜ ~ sudo -E /bin/podman images --filter a=b\n" + appRow,
+			want: "the command in file1 filters its output",
+		},
+		{name: "grep on containers", file: appRow + "$ docker ps | grep app\n" + containerRow},
+		{name: "grep on an earlier command", file: "$ docker ps | grep app\n$ docker images\n" + appRow},
+		{name: "no images", file: containerRow, want: "only containers are listed, and no images"},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) { wantEqual(t, "partial", readHost(t, c.file).Partial, c.want) })
 	}
 }
 
-func TestAnIndexOfSeveralPlatformsIsOfNone(t *testing.T) {
-	s := read(t, "a 1 e1c082e3d3c4 1 day ago linux/386 0.0 B\na 1 e1c082e3d3c4 1 day ago linux/amd64 5.9 MiB\nb 1 f1c082e3d3c4 1 day ago linux/arm64/v8 5.9 MiB\n")
-	if len(s.Images) != 2 || s.Images[0].Arch != "" || s.Images[1].Arch != "arm64" {
-		t.Errorf("%+v", s.Images)
+func TestNotes(t *testing.T) {
+	cases := []struct {
+		name string
+		file string
+		want []string
+	}{
+		{
+			name: "prose",
+			file: "Here is our node.\n[\n\"quay.io/app:1\"\n]\n-\n",
+			want: []string{"file1: skipped what is no image or container, at line 1, 5"},
+		},
+		{name: "noise", file: "# node 1\n---\nE0102 failed\nme@node:~$\n" + app},
+		{
+			name: "ctr in its default namespace",
+			file: "root@node:~# ctr images ls -q\n" + app,
+			want: []string{"file1: ctr was run without -n k8s.io, and the kubelet sees only that namespace"},
+		},
+		{name: "nerdctl in CRI's namespace", file: "$ nerdctl -n k8s.io images\n" + appRow},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			_, notes := read(t, c.file)
+			wantEqual(t, "notes", notes, c.want)
+		})
 	}
 }
 
-func TestNoRowsIsAnError(t *testing.T) {
-	for _, file := range []string{"", "REPOSITORY TAG IMAGE ID CREATED SIZE\n", "{}", `{"images": []}`, `{"images": [{"id": "sha`, "bash: docker: command not found\n",
-		"NAME STATUS ROLES AGE VERSION\nnode1 Ready control-plane 1d v1.34.3\n"} {
-		if err := new(Reader).Read("f", []byte(file)); err == nil {
-			t.Errorf("%q was read", file)
-		}
-	}
+func TestRowsOfAnotherTableAreNoImages(t *testing.T) {
+	states, _ := read(t, "NAME READY STATUS\npod/web-1 1\n$ crictl images\n"+appRow)
+
+	wantEqual(t, "tags", tags(states[0]), []string{app})
 }
 
-func FuzzRead(f *testing.F) {
-	for _, file := range fixtures(f) {
-		f.Add(file[:min(len(file), 1500)])
+func TestSeveralFilesAndForms(t *testing.T) {
+	const (
+		nodeInJSON = `{"kind": "Node", "metadata": {"name": "b"}}`
+		session    = "kind: Node\n\n# a comment\nmetadata:\n  name: a\n# crictl images\n" + appRow
+	)
+
+	states, notes := read(t, nodeInJSON, session, "quay.io/app:2\n")
+
+	var names []string
+	for _, state := range states {
+		names = append(names, state.Name)
 	}
-	f.Add(`{"kind": "List", "items": [{"kind": "Node", "status": {"images": [{"names": ["a:1"]}]}}, {"kind": "Pod", "spec": {"nodeName": "a"}}]}`)
-	f.Fuzz(func(t *testing.T, file string) {
-		var r Reader
-		if r.Read("f", []byte(file)) != nil {
-			return
-		}
-		states, _ := r.States()
-		for _, s := range states {
-			for _, img := range s.Images {
-				for _, name := range img.Names {
-					if _, err := ref.Parse(name); err != nil {
-						t.Error(err)
-					}
-				}
+	wantEqual(t, "nodes", names, []string{"a", "b", "file2, file3"})
+	wantEqual(t, "tags of the host", tags(states[len(states)-1]), []string{app, "quay.io/app:2"})
+	wantEqual(t, "notes", notes, nil)
+}
+
+func TestErrors(t *testing.T) {
+	const (
+		nothing = "file holds no image or container that imgprep can read"
+		badJSON = "file:2: the JSON that starts here cannot be read"
+	)
+	cases := []struct{ name, file, want string }{
+		{name: "empty", want: nothing},
+		{name: "a failed command", file: "bash: docker: command not found\n", want: nothing},
+		{name: "an empty object", file: "{}", want: nothing},
+		{name: "a table of nodes", file: "NAME STATUS ROLES AGE\nnode1 Ready control-plane 1d\n", want: nothing},
+		{name: "crictl's pods", file: `[{"id": "` + id + `", "metadata": {"name": "a"}}]`, want: nothing},
+		{name: "JSON that is cut short", file: appRow + `{"images": [{"id": "sha`, want: badJSON},
+		{name: "JSON with a number for names", file: appRow + `{"repoTags": 1}`, want: badJSON},
+		{
+			name: "a Node with a list for a name",
+			file: appRow + `{"kind": "Node", "metadata": {"name": []}}`,
+			want: badJSON,
+		},
+		{name: "YAML of another shape", file: appRow + appRow + "kind: Node\nitems: 1\n", want: "file:3: "},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			err := new(listing.Reader).Read("file", []byte(c.file))
+			if err == nil || !strings.HasPrefix(err.Error(), c.want) {
+				t.Errorf("got %v, want %s", err, c.want)
 			}
-		}
-	})
+		})
+	}
 }

@@ -11,7 +11,7 @@ import (
 func syncDisk(dir string) error {
 	f, err := os.Open(dir)
 	if err != nil {
-		return nil //nolint:nilerr // In a container that has only the socket, there is nothing to sync.
+		return nil // In a container that has only the socket, there is nothing to sync.
 	}
 	defer f.Close()
 
