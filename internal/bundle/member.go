@@ -3,6 +3,8 @@ package bundle
 import (
 	"context"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/oci"
@@ -15,13 +17,18 @@ type Member struct {
 	oci.Image
 }
 
-// PlatformOf is what a lock records of a variant.
-func PlatformOf(v oci.Variant) lock.Platform {
-	p := lock.Platform{Arch: v.Arch, Manifest: v.Manifest.Digest, Config: v.Config.Digest}
-	for _, layer := range v.Layers {
-		p.Size += layer.Size
+// NewMember completes an entry with the digests of an image whose variants have been selected.
+func NewMember(entry lock.Entry, img oci.Image) Member {
+	entry.Digest = img.Top.Digest
+	for _, variant := range img.Variants {
+		entry.Platforms = append(entry.Platforms, PlatformOf(variant))
 	}
-	return p
+
+	packed := img.Whole().Digest
+	if packed != entry.Digest {
+		entry.Packed = packed.String()
+	}
+	return Member{Entry: entry, Image: img}
 }
 
 // ReadMember reads a locked image's documents, and checks that they say what the lock says.
@@ -33,27 +40,39 @@ func ReadMember(ctx context.Context, src oci.Source, entry lock.Entry) (Member, 
 	img.NamedArch = entry.Arch
 
 	for _, locked := range entry.Platforms {
-		v, err := oci.Select(ctx, src, &img, locked.Arch)
+		variant, err := oci.Select(ctx, src, &img, locked.Arch)
 		if err != nil {
 			return Member{}, err
 		}
-		if PlatformOf(v) != locked {
-			return Member{}, hint.Errorf("the lock's entry for %s does not follow from the digest %s", locked.Arch, entry.Digest).
-				Hint("the lock was edited; write it anew with `imgprep lock`")
+
+		if PlatformOf(variant) != locked {
+			return Member{}, hint.Errorf("the lock's entry for %s does not follow from the digest %s",
+				locked.Arch, entry.Digest).
+				Hint("the lock was edited; write it again with `imgprep lock`")
 		}
-		img.Variants = append(img.Variants, v)
+		img.Variants = append(img.Variants, variant)
 	}
-	return Member{entry, img}, nil
+	return Member{Entry: entry, Image: img}, nil
 }
 
-// NewMember completes an entry with the digests of an image whose variants have been selected.
-func NewMember(entry lock.Entry, img oci.Image) Member {
-	entry.Digest = img.Top.Digest
-	for _, v := range img.Variants {
-		entry.Platforms = append(entry.Platforms, PlatformOf(v))
+// PlatformOf is what a lock records of a variant.
+func PlatformOf(variant oci.Variant) lock.Platform {
+	platform := lock.Platform{Arch: variant.Arch, Manifest: variant.Manifest.Digest, Config: variant.Config.Digest}
+	for _, layer := range variant.Layers {
+		platform.Size += layer.Size
 	}
-	if whole := img.Whole().Digest; whole != entry.Digest {
-		entry.Packed = whole.String()
+	return platform
+}
+
+// LayersOf returns the layers of images, for Packing.Omit.
+func LayersOf(images []Member) map[v1.Hash]bool {
+	layers := map[v1.Hash]bool{}
+	for _, img := range images {
+		for _, variant := range img.Variants {
+			for _, layer := range variant.Layers {
+				layers[layer.Digest] = true
+			}
+		}
 	}
-	return Member{entry, img}
+	return layers
 }

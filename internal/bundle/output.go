@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,126 +15,153 @@ import (
 	"github.com/imgprep/imgprep/internal/parallel"
 )
 
-// output is a bundle being written, as one file or as parts.
+// fat32Limit is the usual reason to split a bundle. A file on FAT32 holds one byte less.
+const fat32Limit = 4 << 30
+
+// output is a bundle being written, as one file or as parts. Nothing has its final name before commit.
 type output struct {
-	path           string
-	files          []*atomicfile.File
-	names          []string
-	size, partSize int64
-	split          bool
+	path     string
+	split    bool
+	fileSize int64 // of each file but the last
+	names    []string
+	files    []*atomicfile.File
 }
 
+// createOutput reserves the files for a bundle of the given size: parts of partSize, or if that is zero one file.
 func createOutput(path string, size, partSize int64) (*output, error) {
-	out := &output{path: path, names: []string{path}, size: size, partSize: size, split: partSize > 0}
-	if out.split {
-		if partSize == 4<<30 {
-			partSize -= block // FAT32, the usual reason for this size, holds one byte less.
-		}
-		count := (size + partSize - 1) / partSize
-		if count > maxParts {
-			return nil, hint.Errorf("the bundle would have %d parts, and the limit is %d", count, maxParts).Hint("give a larger --split")
-		}
-		out.names, out.partSize = nil, partSize
-		for i := range int(count) {
-			out.names = append(out.names, partName(path, i))
-		}
+	out, err := planOutput(path, size, partSize)
+	if err != nil {
+		return nil, err
 	}
-	for i, name := range out.names {
-		f, err := atomicfile.Create(name)
-		if err == nil {
-			out.files = append(out.files, f)
-			err = f.Reserve(min(out.partSize, size-int64(i)*out.partSize))
-		}
-		if err != nil {
-			out.discard()
-			return nil, err
-		}
+
+	if err := out.reserve(size); err != nil {
+		out.discard()
+		return nil, err
 	}
 	return out, nil
 }
 
-// each calls do for every file that a stretch of the bundle falls in.
-func (o *output) each(off, n int64, do func(f *atomicfile.File, at, n int64) error) error {
-	for n > 0 {
-		at := off % o.partSize
-		here := min(n, o.partSize-at)
-		if err := do(o.files[off/o.partSize], at, here); err != nil {
+func planOutput(path string, size, partSize int64) (*output, error) {
+	if partSize <= 0 {
+		return &output{path: path, fileSize: size, names: []string{path}}, nil
+	}
+
+	if partSize == fat32Limit {
+		partSize -= blockSize
+	}
+	count := (size + partSize - 1) / partSize
+	if count > maxParts {
+		return nil, hint.Errorf("the bundle would have %d parts, and the limit is %d", count, maxParts).
+			Hint("give a larger --split")
+	}
+
+	out := &output{path: path, split: true, fileSize: partSize}
+	for i := range int(count) {
+		out.names = append(out.names, partName(path, i))
+	}
+	return out, nil
+}
+
+// reserve creates the files at their final sizes. They read as zeros, so padding needs no write.
+func (o *output) reserve(size int64) error {
+	remaining := size
+	for _, name := range o.names {
+		f, err := atomicfile.Create(name)
+		if err != nil {
 			return err
 		}
-		off, n = off+here, n-here
+		o.files = append(o.files, f)
+
+		if err := f.Reserve(min(o.fileSize, remaining)); err != nil {
+			return err
+		}
+		remaining -= o.fileSize
 	}
 	return nil
 }
 
-func (o *output) WriteAt(p []byte, off int64) (written int, err error) {
-	err = o.each(off, int64(len(p)), func(f *atomicfile.File, at, n int64) error {
-		m, err := f.WriteAt(p[written:written+int(n)], at)
-		written += m
-		return err
-	})
-	return written, err
+// locate returns the file in which a range of the bundle starts, and as much of the range as is in that file.
+func (o *output) locate(offset, size int64) (f *atomicfile.File, offsetInFile, sizeInFile int64) {
+	offsetInFile = offset % o.fileSize
+	return o.files[offset/o.fileSize], offsetInFile, min(size, o.fileSize-offsetInFile)
 }
 
-// flusher writes one layer, and sends it to the disk as it goes.
-type flusher struct {
-	out           *output
-	base, flushed int64
-}
+func (o *output) WriteAt(p []byte, offset int64) (int, error) {
+	written := 0
+	for written < len(p) {
+		rest := p[written:]
+		f, offsetInFile, sizeInFile := o.locate(offset+int64(written), int64(len(rest)))
 
-func (f *flusher) WriteAt(p []byte, off int64) (int, error) {
-	const step = 2 << 20
-	n, err := f.out.WriteAt(p, f.base+off)
-	if end := off + int64(n); err == nil && end-f.flushed >= step {
-		err = f.out.each(f.base+f.flushed, end-f.flushed, func(file *atomicfile.File, at, n int64) error {
-			file.Flush(at, n)
-			return nil
-		})
-		f.flushed = end
+		n, err := f.WriteAt(rest[:sizeInFile], offsetInFile)
+		written += n
+		if err != nil {
+			return written, err
+		}
 	}
-	return n, err
+	return written, nil
 }
 
+// flush starts writing a range of the bundle to the disk.
+func (o *output) flush(from, to int64) {
+	for from < to {
+		f, offsetInFile, sizeInFile := o.locate(from, to-from)
+		f.Flush(offsetInFile, sizeInFile)
+		from += sizeInFile
+	}
+}
+
+// discard removes what has not been committed.
 func (o *output) discard() {
 	for _, f := range o.files {
 		f.Discard()
 	}
 }
 
-// commit renames no part before all are on the disk, and then removes what is left of an earlier
-// bundle of this name, which would be mistaken for this one.
-func (o *output) commit(ctx context.Context) ([]string, error) {
-	var stale []string
-	if o.split {
-		if err := o.writePartSums(ctx); err != nil {
-			return nil, err
-		}
-		stale = append(stale, o.path)
-		for i := len(o.files); i < maxParts; i++ {
-			stale = append(stale, partName(o.path, i))
-		}
+// commit gives the files their names. It renames no part before all are on the disk.
+func (o *output) commit(ctx context.Context) error {
+	if !o.split {
+		return o.files[0].Commit()
 	}
-	for _, f := range o.files {
-		if err := f.Commit(); err != nil {
-			return nil, err
-		}
-	}
-	for _, name := range stale {
-		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	return o.names, nil
-}
 
-func (o *output) writePartSums(ctx context.Context) error {
-	lines := make([]string, len(o.files))
-	err := errors.Join(parallel.Each(ctx, len(o.files), runtime.NumCPU(), func(i int) error {
-		sum, err := hashOf(io.NewSectionReader(o.files[i], 0, o.partSize))
-		lines[i] = fmt.Sprintf("%s  %s\n", sum.Hex, filepath.Base(o.names[i]))
-		return errors.Join(err, o.files[i].Sync())
-	})...)
+	sums, err := o.syncAndSumParts(ctx)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(partSumsName(o.path), []byte(strings.Join(lines, "")))
+	if err := atomicfile.Write(partSumsName(o.path), sums); err != nil {
+		return err
+	}
+
+	for _, f := range o.files {
+		if err := f.Commit(); err != nil {
+			return err
+		}
+	}
+	return o.removeEarlierBundle()
+}
+
+// syncAndSumParts puts every part on the disk, and returns the list of their checksums.
+func (o *output) syncAndSumParts(ctx context.Context) ([]byte, error) {
+	lines := make([]string, len(o.files))
+	errs := parallel.Each(ctx, len(o.files), runtime.NumCPU(), func(i int) error {
+		sum, err := partSum(o.files[i], o.fileSize)
+		lines[i] = fmt.Sprintf("%s  %s\n", sum, filepath.Base(o.names[i]))
+		return errors.Join(err, o.files[i].Sync())
+	})
+	return []byte(strings.Join(lines, "")), errors.Join(errs...)
+}
+
+// removeEarlierBundle removes what would be mistaken for the new parts: a whole bundle of their name, and
+// parts with higher numbers.
+func (o *output) removeEarlierBundle() error {
+	stale := []string{o.path}
+	for i := len(o.files); i < maxParts; i++ {
+		stale = append(stale, partName(o.path, i))
+	}
+
+	for _, name := range stale {
+		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }

@@ -3,20 +3,20 @@ package bundle
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"sort"
 	"strings"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-
+	"github.com/imgprep/imgprep/internal/buffer"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
-	"github.com/imgprep/imgprep/internal/oci"
 )
 
 // maxParts keeps the numbers at three digits, so that a shell's * puts the parts in order.
@@ -24,115 +24,176 @@ const maxParts = 999
 
 var partSuffix = regexp.MustCompile(`\.\d{3}$`)
 
-func partName(path string, i int) string { return fmt.Sprintf("%s.%03d", path, i+1) }
+var errNoParts = errors.New("the bundle has no parts")
 
-// partSumsName is chosen so that `cat bundle.tar*` does not match it.
+// partName names the part with the given index. The first, with index 0, is bundle.tar.001.
+func partName(path string, index int) string {
+	return fmt.Sprintf("%s.%03d", path, index+1)
+}
+
+// cutPartSuffix returns the name of the bundle that path is a part of, or else path.
+func cutPartSuffix(path string) (whole string, found bool) {
+	whole = partSuffix.ReplaceAllString(path, "")
+	return whole, whole != path
+}
+
+// partSumsName names the list of the parts' checksums, such that `cat bundle.tar*` does not match it.
 func partSumsName(path string) string {
 	return strings.TrimSuffix(path, filepath.Ext(path)) + "-parts.sha256"
 }
 
-// parts reads the files of a split bundle as one.
-type parts struct {
-	path  string
-	files []*os.File
-	ends  []int64
+// partSum is the checksum of a part, as its list has it.
+func partSum(file io.ReaderAt, size int64) (string, error) {
+	hash := sha256.New()
+	_, err := buffer.Copy(hash, io.NewSectionReader(file, 0, size))
+	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-// openParts opens the parts up to the first gap. It returns nil if path has none.
+// parts reads the files of a split bundle as one.
+type parts struct {
+	path  string // without a part's number
+	files []part
+}
+
+// part is one file of a split bundle.
+type part struct {
+	*os.File
+	start, size int64
+}
+
+func (p part) end() int64 { return p.start + p.size }
+
+// openParts opens the parts up to the first gap. It returns errNoParts if the bundle at path is not split.
 func openParts(path string) (*parts, error) {
 	p := &parts{path: path}
-	for i := range maxParts {
-		f, err := os.Open(partName(path, i))
-		if errors.Is(err, os.ErrNotExist) {
+	for range maxParts {
+		err := p.openNext()
+		if errors.Is(err, fs.ErrNotExist) {
 			break
-		}
-		var info os.FileInfo
-		if err == nil {
-			p.files = append(p.files, f)
-			info, err = f.Stat()
 		}
 		if err != nil {
 			return nil, errors.Join(err, p.Close())
 		}
-		p.ends = append(p.ends, p.size()+info.Size())
 	}
 	if len(p.files) > 0 {
 		return p, nil
 	}
+
+	// A second part shows that the first was lost.
 	if _, err := os.Stat(partName(path, 1)); err == nil {
-		return nil, p.missing()
+		return nil, p.nextIsMissing()
 	}
-	return nil, nil
+	return nil, errNoParts
 }
 
-func (p *parts) start(i int) int64 {
-	if i == 0 {
+func (p *parts) nextName() string {
+	return partName(p.path, len(p.files))
+}
+
+func (p *parts) openNext() error {
+	f, err := os.Open(p.nextName())
+	if err != nil {
+		return err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return errors.Join(err, f.Close())
+	}
+
+	p.files = append(p.files, part{File: f, start: p.size(), size: info.Size()})
+	return nil
+}
+
+func (p *parts) size() int64 {
+	if len(p.files) == 0 {
 		return 0
 	}
-	return p.ends[i-1]
+	return p.files[len(p.files)-1].end()
 }
 
-func (p *parts) size() int64 { return p.start(len(p.ends)) }
-
-func (p *parts) holding(off int64) int {
-	return sort.Search(len(p.ends), func(i int) bool { return p.ends[i] > off })
+// indexAt returns the index of the part that holds an offset, or beyond the end the number of parts.
+func (p *parts) indexAt(offset int64) int {
+	return sort.Search(len(p.files), func(i int) bool { return p.files[i].end() > offset })
 }
 
-func (p *parts) ReadAt(b []byte, off int64) (n int, err error) {
-	for n < len(b) {
-		i := p.holding(off)
-		if i == len(p.files) {
-			return n, io.EOF
+func (p *parts) ReadAt(buf []byte, offset int64) (int, error) {
+	done := 0
+	for done < len(buf) {
+		index := p.indexAt(offset)
+		if index == len(p.files) {
+			return done, io.EOF
 		}
-		m, err := p.files[i].ReadAt(b[n:n+int(min(int64(len(b)-n), p.ends[i]-off))], off-p.start(i))
-		if n, off = n+m, off+int64(m); err != nil {
-			return n, err
+		file := p.files[index]
+
+		rest := buf[done:]
+		inFile := min(int64(len(rest)), file.end()-offset)
+		n, err := file.ReadAt(rest[:inFile], offset-file.start)
+		done += n
+		offset += int64(n)
+		if err != nil {
+			return done, err
 		}
 	}
-	return n, nil
+	return done, nil
 }
 
-func (p *parts) Close() (err error) {
-	for _, f := range p.files {
-		err = errors.Join(err, f.Close())
+func (p *parts) Close() error {
+	var errs []error
+	for _, file := range p.files {
+		errs = append(errs, file.Close())
 	}
-	return err
+	return errors.Join(errs...)
 }
 
-func (p *parts) missing() error {
-	return hint.Errorf("the part %s is missing", partName(p.path, len(p.files))).Hint("copy all parts into one folder").No()
+// allFull reports whether the parts add up to as many of the first one's size. If such a bundle is too
+// short, then a part is missing, and none was cut.
+func (p *parts) allFull() bool {
+	return p.size() == p.files[0].size*int64(len(p.files))
+}
+
+func (p *parts) nextIsMissing() error {
+	return hint.Errorf("the part %s is missing", p.nextName()).Hint("copy all parts into one directory").No()
 }
 
 // blame names the parts at fault for damage between two offsets. The list of checksums that was
-// written beside them tells exactly; without it, the damage's place must do.
+// written beside them tells exactly; without it, their sizes and the damage's place must do.
 func (p *parts) blame(from, to int64) string {
-	var bad []string
-	if sums, err := input.ReadFile(partSumsName(p.path), input.MaxSettings); err == nil {
-		lines := bytes.Split(input.Decode(sums.Data), []byte("\n"))
-		for i, f := range p.files {
-			sum, err := hashOf(io.NewSectionReader(f, 0, p.ends[i]-p.start(i)))
-			if err != nil || i >= len(lines) || !bytes.HasPrefix(lines[i], []byte(sum.Hex)) {
-				bad = append(bad, f.Name())
-			}
-		}
+	if names := p.withWrongSums(); len(names) > 0 {
+		return strings.Join(names, " and ")
 	}
-	if len(bad) > 0 {
-		return strings.Join(bad, " and ")
-	}
-	for i := 1; i < len(p.files)-1; i++ {
-		if p.ends[i]-p.start(i) != p.ends[0] {
+
+	// All parts but the last have one size. A wrong one shifts what follows, so the damage shows elsewhere.
+	last := len(p.files) - 1
+	for i := 1; i < last; i++ {
+		if p.files[i].size != p.files[0].size {
 			return p.files[i-1].Name() + " or " + p.files[i].Name()
 		}
 	}
-	last := len(p.files) - 1
-	for _, f := range p.files[min(p.holding(from), last) : min(p.holding(to-1), last)+1] {
-		bad = append(bad, f.Name())
+
+	firstSuspect := min(p.indexAt(from), last)
+	lastSuspect := min(p.indexAt(to-1), last)
+	var names []string
+	for _, file := range p.files[firstSuspect : lastSuspect+1] {
+		names = append(names, file.Name())
 	}
-	return strings.Join(bad, " or ")
+	return strings.Join(names, " or ")
 }
 
-func hashOf(r io.Reader) (v1.Hash, error) {
-	hash := sha256.New()
-	_, err := io.CopyBuffer(hash, r, make([]byte, 256<<10))
-	return oci.Hash(hash.Sum(nil)), err
+// withWrongSums names the parts that do not match the list of checksums, or none if there is no list.
+func (p *parts) withWrongSums() []string {
+	list, err := input.ReadFile(partSumsName(p.path), input.MaxSettings)
+	if err != nil {
+		return nil
+	}
+	lines := bytes.Split(input.Decode(list.Data), []byte("\n"))
+
+	var names []string
+	for i, file := range p.files {
+		sum, err := partSum(file, file.size)
+		matches := err == nil && i < len(lines) && bytes.HasPrefix(lines[i], []byte(sum))
+		if !matches {
+			names = append(names, file.Name())
+		}
+	}
+	return names
 }

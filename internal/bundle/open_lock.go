@@ -12,10 +12,11 @@ import (
 
 // OpenLock reads a file that is a lock or a bundle. It returns the images of a bundle only.
 func OpenLock(ctx context.Context, from *input.Reader, path string) (*lock.Lock, []Member, error) {
-	if isLock(path) {
+	if isLockFile(path) {
 		l, err := lock.Read(from, path)
 		return l, nil, err
 	}
+
 	b, err := Open(ctx, from, path)
 	if err != nil {
 		return nil, nil, err
@@ -23,16 +24,23 @@ func OpenLock(ctx context.Context, from *input.Reader, path string) (*lock.Lock,
 	return b.Lock, b.Images, b.Close()
 }
 
-// isLock takes for a lock any plain file that does not start as a bundle or a part of one does.
-func isLock(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > lock.MaxSize || partSuffix.MatchString(path) {
+// isLockFile takes for a lock any small, regular file that is not a part, and does not start as a bundle does.
+func isLockFile(path string) bool {
+	if _, namesPart := cutPartSuffix(path); namesPart {
 		return false
 	}
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > lock.MaxSize {
+		return false
+	}
+
 	f, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer f.Close()
-	head, _ := io.ReadAll(io.LimitReader(f, block)) // An unreadable file fails again, with its cause.
-	return !bytes.HasPrefix(head, []byte(lock.FileName+"\x00")) && !bytes.HasPrefix(head, gzipMagic) && !bytes.HasPrefix(head, zstdMagic)
+
+	start, _ := io.ReadAll(io.LimitReader(f, blockSize)) // An unreadable file fails again, with its cause.
+	isPlainBundle := bytes.HasPrefix(start, []byte(lockName+"\x00"))
+	return !isPlainBundle && !isGzip(start) && !isZstd(start)
 }

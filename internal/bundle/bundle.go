@@ -1,0 +1,64 @@
+// Package bundle writes and reads the bundle: one tar that is an OCI layout and a Docker archive.
+//
+// The lock and the manifests decide every byte's place. So the writer can put layers down in any
+// order, and the reader can work out what a bundle must hold, and refuse anything else.
+// docs/formats.md describes the format.
+//
+// A bundle's head is every entry before its first layer. Open reads and checks the head; the layers
+// are read on demand.
+package bundle
+
+import (
+	"context"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/lock"
+)
+
+// DefaultName is the bundle that commands use when none is named.
+const DefaultName = "bundle.tar"
+
+// Bundle is a bundle whose head has been read and checked.
+type Bundle struct {
+	Lock   *lock.Lock
+	Images []Member
+
+	archive *archive
+	layout  *layout
+	layers  map[v1.Hash]entry // layout.layers, by digest
+}
+
+// Open reads the head of the bundle at path: a file, the parts of one, or "-". It may be compressed.
+func Open(ctx context.Context, from *input.Reader, path string) (*Bundle, error) {
+	a, err := openArchive(from, path)
+	if err != nil {
+		return nil, err
+	}
+
+	b, err := readHead(ctx, a)
+	if err != nil {
+		_ = a.close()
+		return nil, err
+	}
+	return b, nil
+}
+
+// Close releases the bundle's files.
+func (b *Bundle) Close() error { return b.archive.close() }
+
+// Name is what messages call the bundle.
+func (b *Bundle) Name() string { return b.archive.name }
+
+// Size is the length of the whole tar.
+func (b *Bundle) Size() int64 { return b.layout.size }
+
+// Seekable reports whether layers can be read in any order, and more than once.
+func (b *Bundle) Seekable() bool { return b.archive.seekable() }
+
+// Holds reports whether a layer is in the bundle. Only a delta lacks some.
+func (b *Bundle) Holds(layer v1.Hash) bool {
+	_, held := b.layers[layer]
+	return held
+}

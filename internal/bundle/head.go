@@ -1,0 +1,146 @@
+package bundle
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/imgprep/imgprep/internal/lock"
+)
+
+// Limits on the head, which is read into memory.
+const (
+	maxFile = lock.MaxSize // each entry that is not one of upstream's documents
+	maxHead = 256 << 20
+)
+
+// readHead works out the bundle that the lock and the manifests in an archive make, and requires the
+// archive to start as that does. So index.json and manifest.json cannot tell another tool anything else.
+func readHead(ctx context.Context, a *archive) (*Bundle, error) {
+	r := &headReader{archive: a, files: map[string][]byte{}}
+	l, err := r.readLock()
+	if err != nil {
+		return nil, err
+	}
+
+	format, err := formatOf(l)
+	if err != nil {
+		return nil, err
+	}
+	contents, err := format.read(ctx, r, l)
+	if err != nil {
+		return nil, err
+	}
+
+	layout, err := format.arrange(contents)
+	if err != nil {
+		return nil, r.damaged("%w", err)
+	}
+	if err := r.requireHead(layout.head); err != nil {
+		return nil, err
+	}
+
+	layers := make(map[v1.Hash]entry, len(layout.layers))
+	for _, e := range layout.layers {
+		layers[e.blob.Digest] = e
+	}
+	return &Bundle{Lock: l, Images: contents.images, archive: a, layout: layout, layers: layers}, nil
+}
+
+// headReader reads the entries before the layers, in their order, and keeps them.
+type headReader struct {
+	archive *archive
+	entries []entry
+	files   map[string][]byte // the entries' content, by name
+}
+
+func (r *headReader) readLock() (*lock.Lock, error) {
+	data, err := r.readFile(lockName)
+	if err != nil {
+		return nil, err
+	}
+
+	l, err := lock.Parse(r.archive.name, data)
+	if _, isNewer := errors.AsType[*lock.NewerError](err); isNewer {
+		return nil, err
+	}
+	if err != nil {
+		// Parse's hints are for a file that can be edited, so only its text is kept.
+		return nil, r.damaged("its lock is unreadable (%s)", err.Error())
+	}
+	return l, nil
+}
+
+// requireHead compares the head with what it must be, and reads those entries that are still unread.
+func (r *headReader) requireHead(head []entry) error {
+	for i, want := range head {
+		if i == len(r.entries) {
+			if _, err := r.readFile(want.name); err != nil {
+				return err
+			}
+		}
+
+		got := r.entries[i]
+		if got.name != want.name || !bytes.Equal(got.data, want.data) {
+			return r.archive.damaged(0, got.end(), "%s does not agree with the lock and the manifests", got.name)
+		}
+	}
+
+	if len(r.entries) > len(head) {
+		return r.damaged("it holds %s, which no image uses", r.entries[len(head)].name)
+	}
+	return nil
+}
+
+// readFile reads the next entry, which must have the given name.
+func (r *headReader) readFile(name string) ([]byte, error) {
+	e, err := r.readEntry(maxFile, name)
+	return e.data, err
+}
+
+// readEntry reads the next entry, which must have one of the expected names, and at most limit bytes.
+func (r *headReader) readEntry(limit int64, expected ...string) (entry, error) {
+	start := r.last().end()
+	offset := start + blockSize
+	header, err := r.archive.readHeader(start)
+	if err != nil {
+		return entry{}, err
+	}
+
+	_, isRepeat := r.files[header.Name]
+	if isRepeat || !slices.Contains(expected, header.Name) {
+		return entry{}, r.archive.damaged(start, offset, "it holds %q, which does not belong there", header.Name)
+	}
+	if header.Size > limit || start+header.Size > maxHead {
+		return entry{}, r.archive.damaged(start, offset,
+			"%s is beyond the limit of %d MiB, or of %d MiB for all manifests", header.Name, limit>>20, maxHead>>20)
+	}
+
+	data := make([]byte, header.Size)
+	if _, err := io.ReadFull(r.archive.section(offset, header.Size), data); err != nil {
+		return entry{}, err
+	}
+	e := fileEntry(header.Name, data)
+	e.offset = offset
+
+	r.entries = append(r.entries, e)
+	r.files[e.name] = data
+	return e, r.archive.requireZeros(e.contentEnd(), e.end())
+}
+
+// last is the entry that was read last. Before the first it is the zero entry, which ends at offset 0.
+func (r *headReader) last() entry {
+	if len(r.entries) == 0 {
+		return entry{}
+	}
+	return r.entries[len(r.entries)-1]
+}
+
+// damaged reports damage that may be anywhere in what has been read.
+func (r *headReader) damaged(format string, args ...any) error {
+	return r.archive.damaged(0, r.last().end(), format, args...)
+}

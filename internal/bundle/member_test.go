@@ -1,0 +1,67 @@
+package bundle_test
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/oci"
+	"github.com/imgprep/imgprep/internal/oci/ocitest"
+)
+
+func TestNewMemberRecordsWhatIsPacked(t *testing.T) {
+	img := ocitest.Store{}.Add(t, ocitest.Spec{Name: "example.com/a:1", Layers: []string{"lower", "upper"}})
+	if all := bundle.NewMember(lock.Entry{}, img); all.Packed != "" || len(all.Platforms) != 2 {
+		t.Errorf("with every platform: got %+v", all.Entry)
+	}
+
+	img.Variants = img.Variants[1:]
+	arm64 := img.Variants[0]
+	want := lock.Entry{
+		Name:   "example.com/a:1",
+		Digest: img.Top.Digest,
+		Packed: img.Whole().Digest.String(),
+		Platforms: []lock.Platform{{
+			Arch:     "arm64",
+			Manifest: arm64.Manifest.Digest,
+			Config:   arm64.Config.Digest,
+			Size:     arm64.Layers[0].Size + arm64.Layers[1].Size,
+		}},
+	}
+	if got := bundle.NewMember(lock.Entry{Name: want.Name}, img).Entry; !reflect.DeepEqual(got, want) {
+		t.Errorf("with one platform:\ngot  %+v\nwant %+v", got, want)
+	}
+}
+
+func TestReadMember(t *testing.T) {
+	const edited = "the lock's entry for amd64 does not follow from the digest"
+	store := ocitest.Store{}
+	img := store.Add(t, ocitest.Spec{Name: "example.com/a:1"})
+	other := oci.Sum([]byte("other"))
+
+	want := bundle.NewMember(lock.Entry{Name: "example.com/a:1"}, img)
+	if got, err := bundle.ReadMember(t.Context(), store, want.Entry); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v, %v\nwant %+v", got, err, want)
+	}
+
+	for _, test := range []struct {
+		name   string
+		change func(e *lock.Entry)
+		want   string
+	}{
+		{name: "another digest", change: func(e *lock.Entry) { e.Digest = other }, want: "the store lacks"},
+		{name: "another platform", change: func(e *lock.Entry) { e.Platforms[0].Arch = "arm" }, want: "wrong platform"},
+		{name: "another manifest", change: func(e *lock.Entry) { e.Platforms[0].Manifest = other }, want: edited},
+		{name: "another config", change: func(e *lock.Entry) { e.Platforms[0].Config = other }, want: edited},
+		{name: "another size", change: func(e *lock.Entry) { e.Platforms[0].Size++ }, want: edited},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			entry := bundle.NewMember(lock.Entry{Name: "example.com/a:1"}, img).Entry
+			test.change(&entry)
+
+			_, err := bundle.ReadMember(t.Context(), store, entry)
+			requireError(t, err, test.want)
+		})
+	}
+}

@@ -1,0 +1,151 @@
+package bundle_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/bundle/bundletest"
+	"github.com/imgprep/imgprep/internal/oci/ocitest"
+	"github.com/imgprep/imgprep/internal/ref"
+)
+
+// faultySource calls before ahead of each layer's fetch, and fails if that does.
+type faultySource struct {
+	bundle.Source
+	before func(w io.WriterAt, layer v1.Descriptor) error
+}
+
+func (s faultySource) Layer(ctx context.Context, w io.WriterAt, name ref.Name, layer v1.Descriptor) error {
+	if err := s.before(w, layer); err != nil {
+		return err
+	}
+	return s.Source.Layer(ctx, w, name, layer)
+}
+
+func TestTheLargestLayerIsFetchedFirst(t *testing.T) {
+	p := bundletest.Packing(t, twoImages())
+	var tracker recorder
+	p.Progress = tracker.track
+
+	written, err := p.WriteFile(t.Context(), writeTemp(t, nil), 0)
+	check(t, err)
+	if size := len(readFile(t, written.Files[0])); written.Size != int64(size) {
+		t.Errorf("got the size %d for a file of %d bytes", written.Size, size)
+	}
+
+	layers := layersOfTwoImages(p.Images)
+	tracker.require(t,
+		trackedLayer{image: "example.com/b:1", size: layers[2].Size, reports: []int64{layers[2].Size}},
+		trackedLayer{image: "example.com/a:1", size: layers[0].Size, reports: []int64{layers[0].Size}},
+		trackedLayer{image: "example.com/a:1", size: layers[1].Size, reports: []int64{layers[1].Size}},
+	)
+}
+
+func TestASourceMayStartALayerOver(t *testing.T) {
+	large := bundletest.Member("example.com/large:1", "", strings.Repeat("x", 3<<20))
+	large.Arches = []string{"amd64"}
+	p := bundletest.Packing(t, bundletest.Spec{Members: []bundletest.MemberSpec{large}})
+	p.Source = faultySource{Source: p.Source, before: func(w io.WriterAt, layer v1.Descriptor) error {
+		_, err := w.WriteAt(bytes.Repeat([]byte("?"), int(layer.Size)), 0)
+		return err
+	}}
+
+	path := filepath.Join(t.TempDir(), "b.tar")
+	_, err := p.WriteFile(t.Context(), path, 1<<20)
+	check(t, err)
+	check(t, verifyPath(t, nil, path, nil))
+	requireValid(t, bytesOf(t, p), nil)
+}
+
+func TestAFailedPackNamesEachImageAndKeepsTheEarlierBundle(t *testing.T) {
+	p := bundletest.Packing(t, twoImages())
+	p.Source = faultySource{before: func(io.WriterAt, v1.Descriptor) error { return errors.New("offline") }}
+
+	for _, size := range []int64{0, partSize} {
+		path := writeTemp(t, []byte("earlier"))
+
+		_, err := p.WriteFile(t.Context(), path, size)
+		if want := "example.com/b:1: offline\nexample.com/a:1: offline"; err == nil || err.Error() != want {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		if got := string(readFile(t, path)); got != "earlier" {
+			t.Errorf("the earlier bundle became %q", got)
+		}
+		requireFiles(t, filepath.Dir(path), "bundle.tar")
+	}
+}
+
+func TestAStreamGetsNoByteBeforeItsFirstLayerIsVerified(t *testing.T) {
+	p := bundletest.Packing(t, twoImages())
+	first := layersOfTwoImages(p.Images)[0]
+	delete(p.Source.(ocitest.Store), first.Digest)
+
+	var stream bytes.Buffer
+	_, err := p.WriteStream(t.Context(), &stream)
+	requireError(t, err, "example.com/a:1: the store lacks "+first.Digest.String())
+	if stream.Len() > 0 {
+		t.Errorf("%d bytes were written", stream.Len())
+	}
+}
+
+// limitedWriter fails once it would hold more than room.
+type limitedWriter struct{ room int }
+
+func (w *limitedWriter) Write(p []byte) (int, error) {
+	w.room -= len(p)
+	if w.room < 0 {
+		return 0, io.ErrClosedPipe
+	}
+	return len(p), nil
+}
+
+func TestAStreamReportsAFailedWrite(t *testing.T) {
+	p := bundletest.Packing(t, twoImages())
+	size := len(bytesOf(t, p))
+
+	for name, room := range map[string]int{"the head": 0, "a layer": size - 3000, "the trailer": size - 1} {
+		if _, err := p.WriteStream(t.Context(), &limitedWriter{room: room}); !errors.Is(err, io.ErrClosedPipe) {
+			t.Errorf("in %s: got %v", name, err)
+		}
+	}
+}
+
+func TestACancelledPackLeavesNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	dir := t.TempDir()
+
+	_, err := bundletest.Packing(t, twoImages()).WriteFile(ctx, filepath.Join(dir, "b.tar"), 0)
+	if err == nil || err.Error() != context.Canceled.Error() {
+		t.Errorf("got %v", err)
+	}
+	requireFiles(t, dir)
+}
+
+func TestTwoSizesForOneLayerAreRefused(t *testing.T) {
+	p := bundletest.Packing(t, twoImages())
+	shared := &p.Images[1].Variants[0].Layers[0]
+	shared.Size++
+
+	_, err := p.WriteStream(t.Context(), io.Discard)
+	requireError(t, err, "two manifests give different sizes for "+shared.Digest.String())
+}
+
+func TestAnOutputThatCannotBeAFileIsRefused(t *testing.T) {
+	p := bundletest.Packing(t, twoImages())
+	dir := t.TempDir()
+
+	_, err := p.WriteFile(t.Context(), dir, 0)
+	requireError(t, err, dir+" is a directory")
+
+	_, err = p.WriteFile(t.Context(), filepath.Join(dir, "absent", "b.tar"), 0)
+	requireError(t, err, "cannot write "+dir)
+}
