@@ -41,8 +41,8 @@ func TestDiff(t *testing.T) {
 		{
 			name: "settings",
 			from: Outline{Kubernetes: []string{"v1"}, Kubeadm: []string{"v2"}, Arch: []string{"arm"}, Role: "x"},
-			to:   Outline{Kubernetes: []string{"v1", "v3"}, Kubeadm: []string{"v4"}, Arch: []string{"amd64"}, Role: "y"},
-			want: []string{"~ kubernetes v1 -> v1,v3", "~ kubeadm v2 -> v4", "~ arch arm -> amd64", "~ role x -> y"},
+			to:   Outline{Kubernetes: []string{"v1", "v3"}, Kubeadm: []string{"v4"}, Arch: []string{"386"}, Role: "y"},
+			want: []string{"~ kubernetes v1 -> v1,v3", "~ kubeadm v2 -> v4", "~ arch arm -> 386", "~ role x -> y"},
 		},
 		{name: "another image", from: withNames("r/a:1"), to: withNames("r/b:1"), want: []string{"- r/a:1", "+ r/b:1"}},
 		{name: "another tag", from: withNames("r:5/a:1"), to: withNames("r:5/a:2"), want: []string{"~ r:5/a 1 -> 2"}},
@@ -70,8 +70,8 @@ func TestDiff(t *testing.T) {
 			to:   withImages(Entry{Name: "r/a:1", Digest: two}),
 			want: []string{"~ r/a:1 " + one.String() + " -> " + two.String()},
 		},
-		{name: "a digest on the left only", from: withImages(Entry{Name: "r/a:1", Digest: one}), to: withNames("r/a:1")},
-		{name: "a digest on the right only", from: withNames("r/a:1"), to: withImages(Entry{Name: "r/a:1", Digest: one})},
+		{name: "a lock and a plan", from: withImages(Entry{Name: "r/a:1", Digest: one}), to: withNames("r/a:1")},
+		{name: "a plan and a lock", from: withNames("r/a:1"), to: withImages(Entry{Name: "r/a:1", Digest: one})},
 		{
 			name: "a cover image becomes required",
 			from: withNames("r/a:1"),
@@ -102,10 +102,11 @@ func TestDiff(t *testing.T) {
 }
 
 func TestChangesInJSON(t *testing.T) {
-	from := withImages(Entry{Name: "r/a:1"}, Entry{Name: "r/b:1", Digest: digestOf('1')})
-	to := withImages(Entry{Name: "r/a:2"}, Entry{Name: "r/b:1", Digest: digestOf('2'), Required: true})
+	one, two := digestOf('1'), digestOf('2')
+	from := withImages(Entry{Name: "r/a:1"}, Entry{Name: "r/b:1", Digest: one})
+	to := withImages(Entry{Name: "r/a:2"}, Entry{Name: "r/b:1", Digest: two, Required: true})
 	want := `{"settings":[],"added":[],"removed":[],"changed":[` +
-		`{"name":"r/b:1","field":"digest","from":"` + digestOf('1').String() + `","to":"` + digestOf('2').String() + `"},` +
+		`{"name":"r/b:1","field":"digest","from":"` + one.String() + `","to":"` + two.String() + `"},` +
 		`{"name":"r/b:1","field":"required","from":"cover","to":"required"},` +
 		`{"name":"r/a","field":"tag","from":"1","to":"2"}]}`
 

@@ -35,12 +35,3 @@ func (img Image) Variant(arch string) (Variant, bool) {
 	}
 	return Variant{}, false
 }
-
-// Documents returns the upstream documents, in the order in which ReadTop and Select ask for them.
-func (img Image) Documents() []Document {
-	docs := []Document{img.Top}
-	for _, variant := range img.Variants {
-		docs = append(docs, variant.Manifest, variant.Config)
-	}
-	return docs
-}

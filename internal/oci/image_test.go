@@ -2,10 +2,7 @@ package oci_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/internal/oci/ocitest"
 )
@@ -18,22 +15,6 @@ func TestVariant(t *testing.T) {
 	}
 	if _, ok := img.Variant("s390x"); ok {
 		t.Error("found a variant that the image lacks")
-	}
-}
-
-func TestDocumentsComeInTheOrderOfTheWalk(t *testing.T) {
-	img := ocitest.Store{}.Add(t, ocitest.Spec{Name: "example.com/a:1"})
-	amd64, arm64 := img.Variants[0], img.Variants[1]
-	want := []v1.Hash{
-		img.Top.Digest, amd64.Manifest.Digest, amd64.Config.Digest, arm64.Manifest.Digest, arm64.Config.Digest,
-	}
-
-	var got []v1.Hash
-	for _, doc := range img.Documents() {
-		got = append(got, doc.Digest)
-	}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
