@@ -62,6 +62,18 @@ func TestBasicLogin(t *testing.T) {
 	}
 }
 
+func TestARetryLogsInAfterTheFallbackToPlainHTTP(t *testing.T) {
+	server := registrytest.Start(t)
+	server.Add(t, app)
+	server.SetFault(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		server.SetFault(demand("Basic "+password, `Basic realm="lab"`))
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
+	logIn(t, server.Host, passwordEntry)
+
+	check(t, lookUp(t, server.Host, registry.Options{}))
+}
+
 func TestTokens(t *testing.T) {
 	const asked = "lab repository:team/app:pull "
 	tests := map[string]struct {
