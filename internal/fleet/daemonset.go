@@ -6,49 +6,85 @@ import (
 	"encoding/base64"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/imgprep/imgprep/internal/escape"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/phrase"
+	"github.com/imgprep/imgprep/internal/ref"
 )
 
 //go:embed daemonset.yaml.tmpl
 var daemonSetTemplate string
 
-type daemonSetArch struct {
-	Name, Idle string
-	Containers []daemonSetContainer
+// daemonSetData is what the template reads.
+type daemonSetData struct {
+	ImageCount, Kubernetes string
+	Arches                 []daemonSetArch
 }
 
-type daemonSetContainer struct{ Name, Image string }
+type daemonSetArch struct {
+	Name string
+	// IdleProgram is in base64.
+	IdleProgram string
+	Containers  []daemonSetContainer
+}
 
-var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
+type daemonSetContainer struct {
+	Name, Image string
+}
 
 // DaemonSet writes, for each architecture, a DaemonSet whose pods have a container of every image.
 func DaemonSet(l *lock.Lock, images []Placed) ([]byte, error) {
-	data := struct {
-		Count, Kubernetes string
-		Arches            []daemonSetArch
-	}{Count: phrase.Count(len(l.Images), "image"), Kubernetes: escape.Line(strings.Join(l.Kubernetes, ", "))}
+	data := daemonSetData{
+		ImageCount: phrase.Count(len(l.Images), "image"),
+		Kubernetes: escape.Line(strings.Join(l.Kubernetes, ", ")),
+	}
+
 	for _, arch := range l.Arch {
-		idle, known := Idle(arch)
+		program, known := idleProgram(arch)
 		if !known {
 			return nil, fmt.Errorf("imgprep has no idle program for %q", arch)
 		}
-		set := daemonSetArch{Name: arch, Idle: base64.StdEncoding.EncodeToString(idle)}
-		for _, img := range images {
-			again := slices.ContainsFunc(set.Containers, func(c daemonSetContainer) bool { return c.Image == img.To.String() })
-			if _, has := img.Variant(arch); has && !again {
-				name := fmt.Sprintf("%.50s-%d", notInLabel.ReplaceAllString(img.To.Program(), "-"), len(set.Containers)+1)
-				set.Containers = append(set.Containers, daemonSetContainer{name, img.To.String()})
-			}
-		}
-		data.Arches = append(data.Arches, set)
+
+		data.Arches = append(data.Arches, daemonSetArch{
+			Name:        arch,
+			IdleProgram: base64.StdEncoding.EncodeToString(program),
+			Containers:  containersFor(arch, images),
+		})
 	}
+
+	// It is parsed here, so that other commands do not wait for that when they start.
+	objects := template.Must(template.New("daemonset").Parse(daemonSetTemplate))
+
 	var out bytes.Buffer
-	err := template.Must(template.New("").Parse(daemonSetTemplate)).Execute(&out, data)
+	err := objects.Execute(&out, data)
 	return out.Bytes(), err
+}
+
+// containersFor gives a container to each name that a node of the architecture can pull.
+func containersFor(arch string, images []Placed) []daemonSetContainer {
+	var containers []daemonSetContainer
+	listed := map[ref.Name]bool{}
+
+	for _, img := range images {
+		_, hasArch := img.Variant(arch)
+		if !hasArch || listed[img.To] {
+			continue
+		}
+		listed[img.To] = true
+
+		name := containerName(img.To, len(containers)+1)
+		containers = append(containers, daemonSetContainer{Name: name, Image: img.To.String()})
+	}
+	return containers
+}
+
+var notInDNSLabel = regexp.MustCompile(`[^a-z0-9]+`)
+
+// containerName is a DNS label, which has at most 63 characters. The number makes it unique in its pod.
+func containerName(image ref.Name, number int) string {
+	program := notInDNSLabel.ReplaceAllString(image.Program(), "-")
+	return fmt.Sprintf("%.50s-%d", program, number)
 }

@@ -1,8 +1,8 @@
 package fleet
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/bundle"
@@ -16,56 +16,114 @@ type Setting struct {
 }
 
 const (
-	containerdConfig = "/etc/containerd/config.toml"
-	containerdHosts  = "/etc/containerd/certs.d"
-	crioRegistries   = "/etc/containers/registries.conf.d/imgprep.conf"
+	containerdConfig   = "/etc/containerd/config.toml"
+	containerdHostsDir = "/etc/containerd/certs.d"
+	crioConfig         = "/etc/crio/crio.conf.d/imgprep.conf"
+	crioRegistries     = "/etc/containers/registries.conf.d/imgprep.conf"
 )
 
-// hostsFolder has containerd read the hosts.toml files. A running containerd must be restarted for it.
-func hostsFolder() []Setting {
-	line := fmt.Sprintf("\n  config_path = %q", containerdHosts)
+// RepositorySettings make kubeadm and the runtime ask a repository for their images. The sandbox image
+// may be empty, and plainHTTP says that the repository's registry has no TLS.
+func RepositorySettings(repository, sandbox string, plainHTTP bool) []Setting {
+	settings := []Setting{{For: "kubeadm", File: "the ClusterConfiguration", Lines: "imageRepository: " + repository}}
+	if sandbox != "" {
+		settings = append(settings, sandboxSettings(sandbox)...)
+	}
+
+	if plainHTTP {
+		host, _, _ := strings.Cut(repository, "/")
+		settings = append(settings, plainHTTPSettings(host)...)
+	}
+	return settings
+}
+
+func sandboxSettings(sandbox string) []Setting {
 	return []Setting{
-		{"containerd 1.x", containerdConfig, `[plugins."io.containerd.grpc.v1.cri".registry]` + line},
-		{"containerd 2.x", containerdConfig, `[plugins."io.containerd.cri.v1.images".registry]` + line},
+		{
+			For:   "containerd 1.x",
+			File:  containerdConfig,
+			Lines: lines(`[plugins."io.containerd.grpc.v1.cri"]`, "  sandbox_image = "+strconv.Quote(sandbox)),
+		},
+		{
+			For:   "containerd 2.x",
+			File:  containerdConfig,
+			Lines: lines(`[plugins."io.containerd.cri.v1.images".pinned_images]`, "  sandbox = "+strconv.Quote(sandbox)),
+		},
+		{
+			For:   "CRI-O",
+			File:  crioConfig,
+			Lines: lines("[crio.image]", "pause_image = "+strconv.Quote(sandbox)),
+		},
+		{
+			For:   "cri-dockerd",
+			File:  "its command line",
+			Lines: "--pod-infra-container-image=" + sandbox,
+		},
 	}
 }
 
-// RepositorySettings make kubeadm and the runtime ask a repository for their images.
-func RepositorySettings(repository, sandbox string, plainHTTP bool) []Setting {
-	settings := []Setting{{"kubeadm", "the ClusterConfiguration", "imageRepository: " + repository}}
-	if sandbox != "" {
-		settings = append(settings,
-			Setting{"containerd 1.x", containerdConfig, fmt.Sprintf("[plugins.\"io.containerd.grpc.v1.cri\"]\n  sandbox_image = %q", sandbox)},
-			Setting{"containerd 2.x", containerdConfig, fmt.Sprintf("[plugins.\"io.containerd.cri.v1.images\".pinned_images]\n  sandbox = %q", sandbox)},
-			Setting{"CRI-O", "/etc/crio/crio.conf.d/imgprep.conf", fmt.Sprintf("[crio.image]\npause_image = %q", sandbox)},
-			Setting{"cri-dockerd", "its command line", "--pod-infra-container-image=" + sandbox},
-		)
+func plainHTTPSettings(host string) []Setting {
+	containerd := containerdHostSetting(host, "server = "+strconv.Quote("http://"+host))
+	crio := Setting{
+		For:   "CRI-O",
+		File:  crioRegistries,
+		Lines: lines("[[registry]]", "location = "+strconv.Quote(host), "insecure = true"),
 	}
-	if !plainHTTP {
-		return settings
-	}
-	host, _, _ := strings.Cut(repository, "/")
-	return slices.Concat(settings, hostsFolder(), []Setting{
-		{"containerd", containerdHosts + "/" + host + "/hosts.toml", fmt.Sprintf("server = %q", "http://"+host)},
-		{"CRI-O", crioRegistries, fmt.Sprintf("[[registry]]\nlocation = %q\ninsecure = true", host)},
-	})
+	return append(hostsDirSettings(), containerd, crio)
 }
 
 // MirrorSettings make the runtime fetch the images from an address, under the names that they have.
 func MirrorSettings(images []bundle.Member, scheme, address string) []Setting {
-	var hosts, crio []string
+	settings := hostsDirSettings()
+	containerdMirror := lines(
+		"[host."+strconv.Quote(scheme+"://"+address)+"]",
+		`  capabilities = ["pull", "resolve"]`,
+	)
+
+	var crioMirrors []string
+	for _, host := range hostsOf(images) {
+		settings = append(settings, containerdHostSetting(host, containerdMirror))
+		crioMirrors = append(crioMirrors,
+			"[[registry]]",
+			"location = "+strconv.Quote(host),
+			"[[registry.mirror]]",
+			"location = "+strconv.Quote(address+"/"+HostPath(host)),
+			"insecure = "+strconv.FormatBool(scheme == "http"),
+		)
+	}
+	return append(settings, Setting{For: "CRI-O", File: crioRegistries, Lines: lines(crioMirrors...)})
+}
+
+// hostsOf returns the images' registries, sorted, each once.
+func hostsOf(images []bundle.Member) []string {
+	var hosts []string
 	for _, img := range images {
 		hosts = append(hosts, img.Ref.Host())
 	}
+
 	slices.Sort(hosts)
-	settings := hostsFolder()
-	for _, host := range slices.Compact(hosts) {
-		settings = append(settings, Setting{"containerd", containerdHosts + "/" + host + "/hosts.toml",
-			fmt.Sprintf("[host.%q]\n  capabilities = [\"pull\", \"resolve\"]", scheme+"://"+address)})
-		crio = append(crio, fmt.Sprintf("[[registry]]\nlocation = %q\n[[registry.mirror]]\nlocation = %q\ninsecure = %t", host, address+"/"+HostPath(host), scheme == "http"))
-	}
-	return append(settings, Setting{"CRI-O", crioRegistries, strings.Join(crio, "\n")})
+	return slices.Compact(hosts)
 }
 
-// HostPath is a registry's host as a part of a repository's path, which can hold no colon.
-func HostPath(host string) string { return strings.ToLower(strings.ReplaceAll(host, ":", "-")) }
+// hostsDirSettings make containerd read the hosts.toml files. A running containerd must be restarted for them.
+func hostsDirSettings() []Setting {
+	configPath := "  config_path = " + strconv.Quote(containerdHostsDir)
+	return []Setting{
+		{
+			For:   "containerd 1.x",
+			File:  containerdConfig,
+			Lines: lines(`[plugins."io.containerd.grpc.v1.cri".registry]`, configPath),
+		},
+		{
+			For:   "containerd 2.x",
+			File:  containerdConfig,
+			Lines: lines(`[plugins."io.containerd.cri.v1.images".registry]`, configPath),
+		},
+	}
+}
+
+func containerdHostSetting(host, content string) Setting {
+	return Setting{For: "containerd", File: containerdHostsDir + "/" + host + "/hosts.toml", Lines: content}
+}
+
+func lines(each ...string) string { return strings.Join(each, "\n") }
