@@ -3,16 +3,9 @@ package serve
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
-	"io"
-	"maps"
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/fleet"
@@ -22,155 +15,118 @@ import (
 // Registry answers for each image under three paths: its own, which is what a mirror is asked for;
 // that path behind its host; and the one that kubeadm asks an imageRepository for.
 type Registry struct {
-	bundle  *bundle.Bundle
-	repos   map[string][]*bundle.Member
+	bundle       *bundle.Bundle
+	repositories map[string]repository
+	// catalog has only the images' own paths, sorted.
 	catalog []string
 }
 
 // New serves a bundle that can seek.
 func New(b *bundle.Bundle) *Registry {
-	r := &Registry{bundle: b, repos: map[string][]*bundle.Member{}}
-	own := map[string]bool{}
-	for i, img := range b.Images {
-		own[img.Ref.Path()] = true
-		for _, path := range append(fleet.Paths(b.Lock, img), img.Ref.Path(), fleet.HostPath(img.Ref.Host())+"/"+img.Ref.Path()) {
-			if !slices.Contains(r.repos[path], &b.Images[i]) {
-				r.repos[path] = append(r.repos[path], &b.Images[i])
-			}
-		}
+	r := &Registry{bundle: b, repositories: map[string]repository{}}
+	for i := range b.Images {
+		r.add(&b.Images[i])
 	}
-	r.catalog = slices.Sorted(maps.Keys(own))
+
+	slices.Sort(r.catalog)
+	r.catalog = slices.Compact(r.catalog)
 	return r
 }
 
-var route = regexp.MustCompile(`^/v2/(.+)/(manifests|blobs|tags)/([^/]+)$`)
+func (r *Registry) add(img *bundle.Member) {
+	ownPath := img.Ref.Path()
+	r.catalog = append(r.catalog, ownPath)
 
+	paths := append(fleet.Paths(r.bundle.Lock, *img), ownPath, behindHost(img.Ref.Host(), ownPath))
+	for _, path := range paths {
+		if !slices.Contains(r.repositories[path], img) {
+			r.repositories[path] = append(r.repositories[path], img)
+		}
+	}
+}
+
+func behindHost(host, path string) string { return fleet.HostPath(host) + "/" + path }
+
+// repositoryRoute has a repository's path, the kind of resource, and the resource's tag or digest.
+var repositoryRoute = regexp.MustCompile(`^/v2/(.+)/(manifests|blobs|tags)/([^/]+)$`)
+
+// ServeHTTP implements the calls of the OCI distribution API that read.
 func (r *Registry) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	w.Header().Set("Docker-Distribution-API-Version", "registry/2.0")
-	m := route.FindStringSubmatch(req.URL.Path)
-	switch {
-	case req.Method != http.MethodGet && req.Method != http.MethodHead:
+
+	if req.Method != http.MethodGet && req.Method != http.MethodHead {
 		w.Header().Set("Allow", "GET, HEAD")
-		refuse(w, http.StatusMethodNotAllowed, "UNSUPPORTED", "this registry is read-only")
-	case req.URL.Path == "/v2/" || req.URL.Path == "/v2":
-		reply(w, http.StatusOK, struct{}{})
-	case req.URL.Path == "/v2/_catalog":
-		reply(w, http.StatusOK, struct {
-			Repositories []string `json:"repositories"`
-		}{page(w, req, r.catalog)})
-	case m == nil:
-		refuse(w, http.StatusNotFound, "UNSUPPORTED", "there is no such endpoint")
+		sendError(w, http.StatusMethodNotAllowed, codeUnsupported, "this registry is read-only")
+		return
+	}
+
+	switch req.URL.Path {
+	case "/v2", "/v2/":
+		sendJSON(w, http.StatusOK, struct{}{})
+	case "/v2/_catalog":
+		sendJSON(w, http.StatusOK, catalog{Repositories: paginate(w, req, r.catalog)})
 	default:
-		r.serveRepository(w, req, m[1], m[2], m[3])
+		r.serveRepository(w, req)
 	}
 }
 
-func (r *Registry) serveRepository(w http.ResponseWriter, req *http.Request, path, kind, name string) {
-	images := r.repos[path]
-	if ns := req.URL.Query().Get("ns"); ns != "" && ns != req.Host { // containerd names the registry that it means.
-		images = r.repos[fleet.HostPath(ns)+"/"+path]
+func (r *Registry) serveRepository(w http.ResponseWriter, req *http.Request) {
+	route := repositoryRoute.FindStringSubmatch(req.URL.Path)
+	if route == nil {
+		sendError(w, http.StatusNotFound, codeUnsupported, "there is no such endpoint")
+		return
 	}
-	switch {
-	case len(images) == 0:
-		refuse(w, http.StatusNotFound, "NAME_UNKNOWN", "the bundle holds no such repository")
-	case kind == "manifests":
-		serveManifest(w, req, images, name)
-	case kind == "blobs":
-		r.serveBlob(w, req, images, name)
+	path, resource, reference := route[1], route[2], route[3]
+
+	repo, exists := r.repositories[pathMeant(req, path)]
+	if !exists {
+		sendError(w, http.StatusNotFound, codeNameUnknown, "the bundle holds no such repository")
+		return
+	}
+
+	switch resource {
+	case "manifests":
+		serveManifest(w, req, repo, reference)
+	case "blobs":
+		r.serveBlob(w, req, repo, reference)
 	default:
-		tags := []string{}
-		for _, img := range images {
-			if img.Ref.Tag != "" {
-				tags = append(tags, img.Ref.Tag)
-			}
-		}
-		slices.Sort(tags)
-		reply(w, http.StatusOK, struct {
-			Name string   `json:"name"`
-			Tags []string `json:"tags"`
-		}{path, page(w, req, slices.Compact(tags))})
+		sendJSON(w, http.StatusOK, tagList{Name: path, Tags: paginate(w, req, repo.tags())})
 	}
 }
 
-// serveManifest answers a tag with upstream's own index, so that a node records upstream's digest.
-func serveManifest(w http.ResponseWriter, req *http.Request, images []*bundle.Member, name string) {
-	var found []oci.Document
-	for _, img := range images {
-		if img.Ref.Tag == name {
-			found = append(found, img.Top)
-		} else if strings.HasPrefix(name, "sha256:") {
-			docs := []oci.Document{img.Top, img.Whole()}
-			for _, v := range img.Variants {
-				docs = append(docs, v.Manifest)
-			}
-			found = append(found, slices.DeleteFunc(docs, func(d oci.Document) bool { return d.Digest.String() != name })...)
-		}
+// pathMeant follows the parameter ns, in which containerd tells a mirror the registry that it means.
+func pathMeant(req *http.Request, path string) string {
+	upstream := req.URL.Query().Get("ns")
+	if upstream == "" || upstream == req.Host {
+		return path
 	}
-	switch {
-	case len(found) == 0:
-		refuse(w, http.StatusNotFound, "MANIFEST_UNKNOWN", "the bundle holds no such tag or platform")
-	case slices.ContainsFunc(found, func(d oci.Document) bool { return d.Digest != found[0].Digest }):
-		refuse(w, http.StatusNotFound, "MANIFEST_UNKNOWN", "several registries' images have this name; put the registry's host before the path")
-	default:
-		send(w, req, string(found[0].MediaType), found[0].Digest.String(), bytes.NewReader(found[0].Bytes))
-	}
+	return behindHost(upstream, path)
 }
 
-func (r *Registry) serveBlob(w http.ResponseWriter, req *http.Request, images []*bundle.Member, digest string) {
-	const binary = "application/octet-stream"
-	for _, img := range images {
-		for _, v := range img.Variants {
-			if v.Config.Digest.String() == digest {
-				send(w, req, binary, digest, bytes.NewReader(v.Config.Bytes))
-				return
-			}
-			for _, layer := range v.Layers {
-				if content, held := r.bundle.Section(layer.Digest); held && layer.Digest.String() == digest {
-					send(w, req, binary, digest, content)
-					return
-				}
-			}
-		}
+func serveManifest(w http.ResponseWriter, req *http.Request, repo repository, reference string) {
+	found := repo.manifests(reference)
+	if len(found) == 0 {
+		sendError(w, http.StatusNotFound, codeManifestUnknown, "the bundle holds no such tag or platform")
+		return
 	}
-	refuse(w, http.StatusNotFound, "BLOB_UNKNOWN", "the bundle holds no such blob")
+
+	manifest := found[0]
+	isAnother := func(other oci.Document) bool { return other.Digest != manifest.Digest }
+	if slices.ContainsFunc(found, isAnother) {
+		sendError(w, http.StatusNotFound, codeManifestUnknown,
+			"several registries' images have this name; put the registry's host before the path")
+		return
+	}
+
+	sendContent(w, req, string(manifest.MediaType), manifest.Digest.String(), bytes.NewReader(manifest.Bytes))
 }
 
-func send(w http.ResponseWriter, req *http.Request, mediaType, digest string, content io.ReadSeeker) {
-	w.Header().Set("Content-Type", mediaType)
-	w.Header().Set("Docker-Content-Digest", digest)
-	w.Header().Set("Etag", strconv.Quote(digest))
-	http.ServeContent(w, req, "", time.Time{}, content)
-}
-
-// page applies the parameters n and last to a sorted list.
-func page(w http.ResponseWriter, req *http.Request, names []string) []string {
-	query := req.URL.Query()
-	start, there := slices.BinarySearch(names, query.Get("last"))
-	if there {
-		start++
+func (r *Registry) serveBlob(w http.ResponseWriter, req *http.Request, repo repository, digest string) {
+	content, found := repo.blob(r.bundle, digest)
+	if !found {
+		sendError(w, http.StatusNotFound, codeBlobUnknown, "the bundle holds no such blob")
+		return
 	}
-	names = names[start:]
-	if n, err := strconv.Atoi(cmp.Or(query.Get("n"), "-1")); err == nil && n >= 0 && n < len(names) {
-		if names = names[:n]; n > 0 {
-			query.Set("last", names[n-1])
-			w.Header().Set("Link", "<"+req.URL.EscapedPath()+"?"+query.Encode()+`>; rel="next"`)
-		}
-	}
-	return names
-}
 
-func reply[T any](w http.ResponseWriter, code int, body T) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(body) // The client has gone.
-}
-
-func refuse(w http.ResponseWriter, status int, code, message string) {
-	type problem struct {
-		Code    string `json:"code"`
-		Message string `json:"message"`
-	}
-	reply(w, status, struct {
-		Errors []problem `json:"errors"`
-	}{[]problem{{code, message}}})
+	sendContent(w, req, "application/octet-stream", digest, content)
 }
