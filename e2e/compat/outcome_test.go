@@ -73,8 +73,10 @@ func (w *world) state() map[string]string {
 		}
 	}
 
-	for name, id := range w.docker.names() {
-		state["docker "+name] = id
+	for _, img := range w.docker.Images() {
+		for _, name := range img.Names {
+			state["docker "+name] = img.ID
+		}
 	}
 
 	for _, request := range w.target.Requests() {

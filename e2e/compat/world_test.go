@@ -19,6 +19,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/imgprep/imgprep/internal/registry/registrytest"
+	"github.com/imgprep/imgprep/internal/runtime/docker/dockertest"
 )
 
 // world is where one scenario runs: a directory with the input files, a home, and servers of its own.
@@ -29,7 +30,7 @@ type world struct {
 	upstream *upstream
 	// target is an empty registry to push to.
 	target *registrytest.Registry
-	docker *docker
+	docker *dockertest.Engine
 
 	// placeholders are what a step or an input file may name as $NAME.
 	placeholders map[string]string
@@ -54,7 +55,7 @@ func newWorld(t *testing.T) *world {
 		"LOGIN":         login,
 		"TARGET":        w.target.URL,
 		"API_SERVER":    w.serve(http.FileServer(http.Dir(w.path("cluster")))),
-		"DOCKER":        w.docker.socket,
+		"DOCKER":        w.docker.Socket,
 		"CRIO":          startCRIO(t, w.home),
 		"WORK":          w.dir,
 		"HOME":          w.home,
@@ -68,6 +69,14 @@ func newWorld(t *testing.T) *world {
 
 	w.writeSigningKeys()
 	return w
+}
+
+func startDocker(t *testing.T) *dockertest.Engine {
+	engine := dockertest.Start(t, dockertest.Config{Version: "20.10.24", Arch: "amd64"})
+
+	// With no directory to look at, the host's free space brings no warning.
+	engine.Answer("GET /info", http.StatusOK, "{}")
+	return engine
 }
 
 func (w *world) path(name string) string { return filepath.Join(w.dir, name) }
