@@ -38,21 +38,22 @@ func RepositorySettings(repository, sandbox string, plainHTTP bool) []Setting {
 }
 
 func sandboxSettings(sandbox string) []Setting {
+	quoted := strconv.Quote(sandbox)
 	return []Setting{
 		{
 			For:   "containerd 1.x",
 			File:  containerdConfig,
-			Lines: lines(`[plugins."io.containerd.grpc.v1.cri"]`, "  sandbox_image = "+strconv.Quote(sandbox)),
+			Lines: lines(`[plugins."io.containerd.grpc.v1.cri"]`, "  sandbox_image = "+quoted),
 		},
 		{
 			For:   "containerd 2.x",
 			File:  containerdConfig,
-			Lines: lines(`[plugins."io.containerd.cri.v1.images".pinned_images]`, "  sandbox = "+strconv.Quote(sandbox)),
+			Lines: lines(`[plugins."io.containerd.cri.v1.images".pinned_images]`, "  sandbox = "+quoted),
 		},
 		{
 			For:   "CRI-O",
 			File:  crioConfig,
-			Lines: lines("[crio.image]", "pause_image = "+strconv.Quote(sandbox)),
+			Lines: lines("[crio.image]", "pause_image = "+quoted),
 		},
 		{
 			For:   "cri-dockerd",

@@ -119,7 +119,7 @@ func TestManifests(t *testing.T) {
 		{name: "the packed index", path: "/v2/coredns/manifests/" + dns.Packed, want: dns.Whole()},
 		{name: "a platform", path: "/v2/coredns/manifests/" + platform.Digest.String(), want: platform},
 		{name: "one image from two registries", path: "/v2/pause/manifests/3.6", want: s.image(pause).Top},
-		{name: "a host with a port", path: "/v2/example.test-8443/team/agent/manifests/1", want: s.image(portAgent).Top},
+		{name: "a host and port", path: "/v2/example.test-8443/team/agent/manifests/1", want: s.image(portAgent).Top},
 		{name: "ns names a registry", path: "/v2/team/agent/manifests/1?ns=quay.io", want: s.image(quayAgent).Top},
 		{name: "ns has a port", path: "/v2/team/agent/manifests/1?ns=example.test:8443", want: s.image(portAgent).Top},
 		{name: "ns names this server", path: "/v2/coredns/manifests/v1.12.1?ns=mirror.test:5000", want: dns.Top},
@@ -228,7 +228,9 @@ func TestADeltaServesOnlyItsOwnLayers(t *testing.T) {
 	layers := s.image(proxy).Variants[0].Layers
 
 	wantError(t, s.get("/v2/kube-proxy/blobs/"+layers[0].Digest.String()), http.StatusNotFound, "BLOB_UNKNOWN")
-	if got := oci.Sum(s.get("/v2/kube-proxy/blobs/" + layers[1].Digest.String()).Body.Bytes()); got != layers[1].Digest {
+
+	newLayer := s.get("/v2/kube-proxy/blobs/" + layers[1].Digest.String())
+	if got := oci.Sum(newLayer.Body.Bytes()); got != layers[1].Digest {
 		t.Errorf("the new layer's digest is %s, want %s", got, layers[1].Digest)
 	}
 }
