@@ -2,6 +2,8 @@
 
 // Package guest_test runs kubelets, containers and `kubeadm init` in a qemu guest with no network
 // card. `make e2e-guest` builds the guest first.
+//
+// A test prepares the files of a job here. The assertions are in the job's script, under jobs.
 package guest_test
 
 import (
@@ -16,57 +18,80 @@ import (
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
-// newJob returns a shell whose folder becomes /job in the guest.
+// newJob returns a shell whose directory becomes /job in the guest, and an empty registry that it fetches from.
 func newJob(t *testing.T, script string) (*lab.Shell, *lab.Registry) {
-	registry := lab.StartRegistry(t)
 	imgprep, err := lab.Build(t.Context(), lab.Dir(t))
 	lab.Check(t, err)
 	jobs, err := filepath.Abs("jobs")
 	lab.Check(t, err)
+
+	registry := lab.StartRegistry(t)
 	sh := lab.NewShell(t, imgprep).Mirror(registry.URL)
-	sh.Do(0, "cp %s/{common.sh,kubeadm.yaml} . && cp %[1]s/%s run.sh && mkdir bin && ln -s %s bin/", jobs, script, imgprep)
+
+	sh.Do(0, "cp %s/{common.sh,kubeadm.yaml} .", jobs)
+	sh.Do(0, "cp %s/%s run.sh", jobs, script)
+	sh.Do(0, "mkdir bin && ln -s %s bin/", imgprep)
 	return sh, registry
 }
 
+// boot runs the job in a fresh guest, and fails if the job does.
 func boot(t *testing.T, sh *lab.Shell) {
 	cmd := exec.CommandContext(t.Context(), "./run", lab.Tool(t, "guest"), sh.Dir)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	lab.Check(t, cmd.Run())
 }
 
 func TestOfflineInit(t *testing.T) {
+	const agent = "quay.io/lab/agent:2"
+
 	sh, registry := newJob(t, "init.sh")
 	registry.Fill("v1.34.3", lab.Runnable(t))
-	// It holds one file, and no program at all.
-	registry.Put("quay.io/lab/agent:2", lab.Index(t, lab.Image(t, "amd64", v1.Config{}, lab.Noise(t, "agent", 1000))))
+	// The agent holds one file, and no program at all.
+	registry.Put(agent, lab.Index(t, lab.Image(t, "amd64", v1.Config{}, lab.Noise(t, "agent", 1000))))
+
 	sh.Do(0, "imgprep pack --k8s v1.34.3 -o bundle.tar")
 	sh.Do(0, "imgprep pack --k8s v1.34.3 --as-kubeadm -o kubeadm-list.tar")
-	sh.Do(0, "imgprep pack --k8s v1.34.3 --role worker --runtime containerd@1.6.20 --image quay.io/lab/agent:2 -o next.tar")
+	sh.Do(0, "imgprep pack --k8s v1.34.3 --role worker --runtime containerd@1.6.20 --image %s -o next.tar", agent)
+
 	boot(t, sh)
 }
 
 func TestPinsAndDigests(t *testing.T) {
+	const agent, unpinned = "quay.io/lab/agent:1", "quay.io/lab/unpinned:1"
+
 	sh, registry := newJob(t, "pins.sh")
-	runnable, synthetic := lab.Runnable(t), lab.Synthetic(t, 100_000)
+	runnable := lab.Runnable(t)
+	synthetic := lab.Synthetic(t, 100_000)
+
+	// Only the sandbox image and the agent are run, and both are the pause program.
 	registry.Fill("v1.34.3", func(name ref.Name) v1.ImageIndex {
 		if name.Program() == "pause" {
 			return runnable(name)
 		}
 		return synthetic(name)
 	})
-	digest := registry.Put("quay.io/lab/agent:1", runnable(ref.Split("quay.io/pause:agent")))
-	registry.Put("quay.io/lab/loose:1", synthetic(ref.Split("quay.io/lab/loose:1")))
-	sh.Do(0, "imgprep pack --k8s v1.34.3 --image quay.io/lab/agent:1 -o bundle.tar")
-	sh.Do(0, "imgprep pack --k8s v1.34.3 --role worker --sandbox-image quay.io/lab/loose:1 -o loose.tar")
-	sh.Do(0, "echo %s >index-digest && ln -s %s .", digest, lab.Tool(t, "containerd2"))
+	agentDigest := registry.Put(agent, runnable(ref.Split("quay.io/pause:agent")))
+	registry.Put(unpinned, synthetic(ref.Split(unpinned)))
+
+	sh.Do(0, "imgprep pack --k8s v1.34.3 --image %s -o bundle.tar", agent)
+	sh.Do(0, "imgprep pack --k8s v1.34.3 --role worker --sandbox-image %s -o unpinned.tar", unpinned)
+	sh.Do(0, "echo %s >index-digest", agentDigest)
+	sh.Do(0, "ln -s %s .", lab.Tool(t, "containerd2"))
+
 	boot(t, sh)
 }
 
 func TestDockerAndPodman(t *testing.T) {
 	sh, _ := newJob(t, "runtimes.sh")
+
 	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", sh.Path("bin/e2e.test"), "..")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Stderr = os.Stderr
 	lab.Check(t, build.Run())
-	sh.Do(0, "ln -s %s bin/ && ln -s %s pause.tar.gz", lab.Tool(t, "docker-registry"), lab.Tool(t, "layers/pause.tar.gz"))
+
+	sh.Do(0, "ln -s %s bin/", lab.Tool(t, "docker-registry"))
+	sh.Do(0, "ln -s %s pause.tar.gz", lab.Tool(t, "layers/pause.tar.gz"))
+
 	boot(t, sh)
 }

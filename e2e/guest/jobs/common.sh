@@ -1,39 +1,66 @@
 # Sourced by each job, inside the guest.
 set -euo pipefail
-trap 'code=$?; ((code == 0)) || explain; echo $code >/job/status' EXIT
 export PATH=/job/bin:$PATH KUBECONFIG=/etc/kubernetes/admin.conf HOME=/root
 
-say() { echo "[$(cut -d. -f1 /proc/uptime) s] $*"; }
-
-explain() {
-  set +e
-  journalctl -u kubelet -u kubelet-alone -u containerd -n 20 -o cat --no-pager | cut -c1-400
-  [[ -f $KUBECONFIG ]] && kubectl get pods -A --request-timeout 30s && kubectl get events -A | tail -20 | cut -c1-400
-  tail -n 8 /var/log/pods/*/*/*.log | cut -c1-300
+# say TEXT prints a line with the seconds since boot.
+say() {
+  echo "[$(cut -d. -f1 /proc/uptime) s] $*"
 }
 
-await() { # await SECONDS COMMAND...
-  local end=$((SECONDS + $1))
-  until "${@:2}"; do
-    ((SECONDS < end)) || { say "gave up on: ${*:2}" && return 1; }
+# await SECONDS COMMAND... runs a command until it succeeds.
+await() {
+  local deadline=$((SECONDS + $1))
+  shift
+
+  until "$@"; do
+    if ((SECONDS >= deadline)); then
+      say "gave up on: $*"
+      return 1
+    fi
     sleep 5
   done
 }
 
-expect() { # expect CODE COMMAND...; the output stays in the file out
-  local code=0
-  echo "\$ ${*:2}"
-  "${@:2}" >out 2>&1 || code=$?
+# expect CODE COMMAND... requires an exit code. The output stays in the file out.
+expect() {
+  local want=$1 code=0
+  shift
+
+  echo "\$ $*"
+  "$@" >out 2>&1 || code=$?
   cat out
   say "exit $code"
-  ((code == $1))
+  ((code == want))
 }
 
-# An interface and a default route that lead nowhere.
+show_logs() {
+  set +e
+  journalctl -u kubelet -u kubelet-alone -u containerd -n 20 -o cat --no-pager | cut -c1-400
+  if [[ -f $KUBECONFIG ]] && kubectl get pods -A --request-timeout 30s; then
+    kubectl get events -A | tail -20 | cut -c1-400
+  fi
+  tail -n 8 /var/log/pods/*/*/*.log | cut -c1-300
+}
+
+# finish leaves the exit code where the guest's job.service reads it.
+finish() {
+  local code=$?
+  if ((code != 0)); then
+    show_logs
+  fi
+  echo "$code" >/job/status
+}
+trap finish EXIT
+
+# kubeadm's preflight checks want these.
 modprobe br_netfilter
 sysctl -qw net.ipv4.ip_forward=1
+
+# An interface and a default route that lead nowhere.
 ip link add eth0 type veth peer name nowhere
 ip addr add 192.0.2.10/24 dev eth0
-ip link set eth0 up && ip link set nowhere up
+ip link set eth0 up
+ip link set nowhere up
 ip route add default via 192.0.2.1
+
 say booted

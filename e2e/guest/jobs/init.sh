@@ -2,16 +2,29 @@
 # brings a further image from `imgprep serve`.
 . ./common.sh
 
+# pods_ready NAMESPACE COUNT
+pods_ready() {
+  [[ $(kubectl get pods -n "$1" --no-headers 2>/dev/null | grep -cE ' ([0-9]+)/\1 +Running') == "$2" ]]
+}
+
+node_lists_agent() {
+  [[ $(kubectl get nodes -o json) == *quay.io/lab/agent* ]]
+}
+
 say "the control: exactly what kubeadm lists"
 ctr -n k8s.io images import kubeadm-list.tar >/dev/null
-diff <(kubeadm config images list --kubernetes-version v1.34.3 | sort) <(ctr -n k8s.io images ls -q | grep -v ^sha256: | sort)
+diff <(kubeadm config images list --kubernetes-version v1.34.3 | sort) \
+  <(ctr -n k8s.io images ls -q | grep -v ^sha256: | sort)
 expect 1 imgprep check --k8s v1.34.3
 grep -q 'registry.k8s.io/pause:3.6 is missing' out
+
 kubeadm init --config kubeadm.yaml >control.log 2>&1 &
+kubeadm_pid=$!
 await 400 journalctl -u kubelet -o cat -n 1 --grep 'failed to get sandbox image .*pause:3.6' >sandbox.log
 [[ -z $(ctr -n k8s.io tasks ls -q) ]]
 say "no pod starts: $(tr -d '\\' <sandbox.log | grep -o 'failed to get sandbox image "[^"]*"' | tail -1)"
-kill $!
+
+kill "$kubeadm_pid"
 systemctl stop kubelet containerd
 rm -rf /etc/kubernetes /var/lib/{kubelet,etcd,containerd}
 systemctl start containerd
@@ -20,26 +33,33 @@ say "the proof: an empty runtime, and a plain bundle"
 expect 1 imgprep preflight kubeadm.yaml
 expect 0 imgprep load
 expect 0 imgprep preflight kubeadm.yaml
-kubeadm init --config kubeadm.yaml >init.log 2>&1 || { cat init.log && exit 1; }
+
+if ! kubeadm init --config kubeadm.yaml >init.log 2>&1; then
+  cat init.log
+  exit 1
+fi
 say "kubeadm init: exit 0"
-ready() { [[ $(kubectl get pods -n "$1" --no-headers 2>/dev/null | grep -cE ' ([0-9]+)/\1 +Running') == "$2" ]]; }
-await 600 ready kube-system 7
+
+# Four static pods, kube-proxy, and two of CoreDNS.
+await 600 pods_ready kube-system 7
 kubectl get pods -A
 expect 0 imgprep check --k8s v1.34.3
 expect 0 imgprep check --bundle bundle.tar
 
 say "a new image for the running cluster"
 expect 1 imgprep check --cluster --bundle next.tar
+
 imgprep serve next.tar >serve.log 2>&1 &
 await 120 grep -q serving serve.log
 for host in registry.k8s.io quay.io; do
   mkdir -p "/etc/containerd/certs.d/$host"
   grep -A2 "certs.d/$host/hosts.toml" serve.log >"/etc/containerd/certs.d/$host/hosts.toml"
 done
+
 kubectl label namespace default pod-security.kubernetes.io/enforce=restricted
 imgprep daemonset next.tar | kubectl apply -f -
-await 600 ready default 1
+await 600 pods_ready default 1
 kubectl get pods
-listed() { [[ $(kubectl get nodes -o json) == *quay.io/lab/agent* ]]; }
-await 120 listed
+
+await 120 node_lists_agent
 expect 0 imgprep check --cluster --bundle next.tar

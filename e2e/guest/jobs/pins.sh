@@ -1,15 +1,32 @@
 # On containerd 2, with a kubelet of its own: a pod that names its image by the index digest starts,
 # and the kubelet's garbage collection takes an unpinned image and leaves the pinned ones.
 . ./common.sh
+
+list_unpinned() {
+  ctr -n k8s.io images ls -q name==quay.io/lab/unpinned:1
+}
+
+# A ctr that fails must not pass for an empty list.
+unpinned_is_gone() {
+  list_unpinned >out && [[ ! -s out ]]
+}
+
+# The pod has two tasks: its sandbox and its container.
+pod_runs() {
+  [[ $(ctr -n k8s.io tasks ls | grep -c RUNNING) == 2 ]]
+}
+
 systemctl stop containerd
 cp containerd2/* /usr/bin/
 systemctl start containerd
 
 expect 0 imgprep load
-if grep -q 'honour pins' out; then exit 1; fi
-ctr -n k8s.io images import loose.tar >/dev/null
-loose() { ctr -n k8s.io images ls -q name==quay.io/lab/loose:1; }
-[[ -n $(loose) ]]
+if grep -q 'honour pins' out; then
+  exit 1
+fi
+
+ctr -n k8s.io images import unpinned.tar >/dev/null
+[[ -n $(list_unpinned) ]]
 
 mkdir -p /etc/kubernetes/manifests
 cat >/etc/kubernetes/manifests/by-digest.yaml <<END
@@ -21,6 +38,8 @@ spec:
   containers:
   - {name: main, image: "quay.io/lab/agent@$(cat index-digest)"}
 END
+
+# With these thresholds, the kubelet deletes every image that it may.
 cat >kubelet.yaml <<'END'
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
@@ -32,14 +51,13 @@ imageMinimumGCAge: 1s
 imageGCHighThresholdPercent: 1
 imageGCLowThresholdPercent: 0
 END
+
 systemd-run -q -u kubelet-alone kubelet --config /job/kubelet.yaml
-runs() { [[ $(ctr -n k8s.io tasks ls | grep -c RUNNING) == 2 ]]; }
-await 300 runs
+await 300 pod_runs
 say "the pod runs: $(ctr -n k8s.io containers ls | grep -o 'quay.io/lab/agent[^ ]*')"
 
-collected() { loose >out && [[ ! -s out ]]; }
-await 700 collected
-sleep 20
+await 700 unpinned_is_gone
+sleep 20 # The same collection may go on to other images.
 say "the kubelet has collected the unpinned image; these stay:"
 ctr -n k8s.io images ls -q | grep -v sha256:
 expect 0 imgprep check --strict --bundle bundle.tar
