@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -9,135 +11,300 @@ import (
 
 	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/load"
+	"github.com/imgprep/imgprep/internal/lock"
 )
 
-func TestSandboxImageOfTheNode(t *testing.T) {
+// requireSound fails if a name that CRI knows is not the lock's image, or if any image lacks content.
+func requireSound(sh *lab.Shell, c *lab.Containerd, l *lock.Lock) {
+	sh.T.Helper()
+
+	for _, img := range l.Images {
+		if got := c.Status(img.Name); got != nil && got.GetId() != imageID(img) {
+			sh.T.Fatalf("%s points at %s", img.Name, got.GetId())
+		}
+	}
+
+	requireCompleteImages(sh, c)
+
+	// The garbage collector may remove a blob between the listing and the hashing.
+	sh.Do(0, `cd %s/io.containerd.content.v1.content
+		ls blobs/sha256 | sed 's|.*|&  blobs/sha256/&|' | sha256sum --quiet --ignore-missing -c`, c.Root)
+}
+
+// requireCompleteImages requires every name to have all its blobs, and to be unpacked.
+func requireCompleteImages(sh *lab.Shell, c *lab.Containerd) {
+	sh.T.Helper()
+
+	// CRI adds names of its own in the background, so the second listing may be the longer.
+	names := strings.Fields(sh.Do(0, "ctr images ls -q").Out)
+	checked := sh.Do(0, "ctr images check --snapshotter %s", c.Snapshotter)
+	for _, name := range names {
+		checked.Says("\n" + name + " ")
+	}
+
+	// The columns are REF, TYPE, DIGEST, STATUS, SIZE and UNPACKED.
+	_, rows, _ := strings.Cut(checked.Out, "\n")
+	for row := range strings.Lines(rows) {
+		columns := strings.Fields(row)
+		if columns[3] != "complete" || columns[len(columns)-1] != "true" {
+			sh.T.Fatalf("an image is incomplete, or not unpacked: %s", row)
+		}
+	}
+}
+
+// awaitImport waits for CRI to see what `ctr images import` stored, which unlike imgprep it does not do itself.
+func awaitImport(sh *lab.Shell, c *lab.Containerd, bundle string) {
+	sh.T.Helper()
+	c.Await(sh.T, func() bool { return sh.Run("imgprep", "check", "--bundle", bundle).Code == 0 })
+}
+
+func TestPackLoadCheck(t *testing.T) {
 	sh, _ := packed(t, small)
-	const own = "example.com/pause:9"
+	defaultSandbox := map[string]string{lab.Containerd1: "pause:3.6", lab.Containerd2: "pause:3.10.2"}
+
 	eachContainerd(t, func(t *testing.T, binary string) {
 		sh := sh.In(t)
-		c := start(sh, lab.ContainerdOptions{Binary: binary, Sandbox: own})
-		sh.Do(1, "imgprep load").Refuses("starts pods with "+own, "--alias-sandbox").Omits("ready:")
+		c := start(sh, lab.ContainerdOptions{Binary: binary})
+		sh.Do(1, "imgprep check --k8s v1.34.3").
+			Says(apiServer+" is missing", defaultSandbox[binary]+" is missing").
+			Omits("pause:3.9", "assumed")
+
+		sh.Do(0, "imgprep load").Says("ready")
+
+		sh.Do(0, "imgprep check --k8s v1.34.3")
+		sh.Do(0, "imgprep check --bundle bundle.tar")
+		for _, img := range lockOf(sh, "bundle.tar").Images {
+			if got := c.Status(img.Name).GetId(); got != imageID(img) {
+				t.Errorf("CRI has %s as %q", img.Name, got)
+			}
+		}
+	})
+}
+
+func TestSandboxImageOfTheNode(t *testing.T) {
+	const sandbox = "example.com/pause:9"
+	sh, _ := packed(t, small)
+
+	eachContainerd(t, func(t *testing.T, binary string) {
+		sh := sh.In(t)
+		c := start(sh, lab.ContainerdOptions{Binary: binary, Sandbox: sandbox})
+		sh.Do(1, "imgprep load").Refuses("starts pods with "+sandbox, "--alias-sandbox").Omits("ready:")
 		sh.Do(1, "imgprep check --bundle bundle.tar").Says("error[wrong-sandbox]").Omits("image-missing")
+
 		sh.Do(0, "imgprep load --alias-sandbox").Says("an alias of " + pause)
-		if got := c.Status(own).GetId(); got == "" || got != c.Status(pause).GetId() {
+		if got := c.Status(sandbox).GetId(); got == "" || got != c.Status(pause).GetId() {
 			t.Errorf("the alias is %q", got)
 		}
-		sh.Do(0, "imgprep check --bundle bundle.tar && imgprep load && imgprep prune").Says("nothing to prune")
+
+		// Once it is there, the alias needs no flag, and is kept.
+		sh.Do(0, "imgprep check --bundle bundle.tar")
+		sh.Do(0, "imgprep load")
+		sh.Do(0, "imgprep prune").Says("nothing to prune")
 	})
 }
 
 func TestSandboxImageFromAnImportedFile(t *testing.T) {
+	const sandbox = "registry.k8s.io/pause:3.9"
+
 	sh, _ := packed(t, small)
 	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2})
-	dropIn := lab.Write(t, c.Dir+"/conf.d/pause.toml", "version = 2\n[plugins.'io.containerd.grpc.v1.cri']\nsandbox_image = 'registry.k8s.io/pause:3.9'\n")
-	lab.Write(t, c.Dir+"/config.toml", "imports = ['"+dropIn+"']\n"+lab.Read(t, c.Dir+"/config.toml"))
+
+	dropIn := lab.Write(t, filepath.Join(c.Dir, "conf.d", "pause.toml"),
+		fmt.Sprintf("version = 2\n[plugins.'io.containerd.grpc.v1.cri']\nsandbox_image = %q\n", sandbox))
+	config := filepath.Join(c.Dir, "config.toml")
+	lab.Write(t, config, fmt.Sprintf("imports = [%q]\n%s", dropIn, lab.Read(t, config)))
+
+	// The files are newer than the daemon, so they do not tell what it uses.
 	sh.Do(0, "imgprep load --dry-run").Warns("is assumed")
+
 	c.Restart()
-	if got := decode[load.Result](t, sh.Do(0, "imgprep load -o json")).Node; got.Sandbox != "registry.k8s.io/pause:3.9" || got.SandboxAssumed {
-		t.Errorf("%+v", got)
+	got := decode[load.Result](t, sh.Do(0, "imgprep load -o json")).Node
+	if got.Sandbox != sandbox || got.SandboxAssumed {
+		t.Errorf("the node is %+v", got)
 	}
 }
 
-func TestPinsAndDigestNames(t *testing.T) {
+func TestPins(t *testing.T) {
 	sh, _ := packed(t, small)
-	img := imageOf(sh, "bundle.tar", etcd)
+
 	eachContainerd(t, func(t *testing.T, binary string) {
 		sh := sh.In(t)
 		c := start(sh, lab.ContainerdOptions{Binary: binary})
+
+		// containerd 1 honours pins only in its later releases.
 		warned := strings.Contains(sh.Do(0, "imgprep load").Err, "does not honour pins")
-		if pinned := c.Status(etcd).GetPinned(); pinned == warned || binary == lab.Containerd2 && !pinned {
+		pinned := c.Status(etcd).GetPinned()
+		if pinned == warned || binary == lab.Containerd2 && !pinned {
 			t.Errorf("pinned: %t, warned: %t", pinned, warned)
 		}
+
+		// A required image gets the label, and a cover image does not.
 		sh.Do(0, "ctr images ls name==%s", etcd).Says("io.cri-containerd.pinned=pinned")
 		sh.Do(0, "ctr images ls name==registry.k8s.io/pause:3.9").Says("pause:3.9").Omits("=pinned")
-		if twin := c.Status("registry.k8s.io/pause:3.6"); len(twin.GetRepoTags()) != 2 || len(twin.GetRepoDigests()) > 3 {
-			t.Errorf("a Node would not report both tags of %v", twin)
-		}
+	})
+}
+
+func TestLoadRestoresPins(t *testing.T) {
+	sh, _ := packed(t, small)
+	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2})
+	sh.Do(0, "imgprep load")
+	sh.Do(0, "imgprep check --strict --bundle bundle.tar")
+
+	sh.Do(0, "ctr images ls -q | xargs -I{} ctr images label {} io.cri-containerd.pinned=")
+	c.Restart()
+	sh.Do(1, "imgprep check --strict --bundle bundle.tar").Says("warning[unpinned]")
+
+	sh.Do(0, "imgprep load").Says("updated")
+	sh.Do(0, "imgprep check --strict --bundle bundle.tar")
+}
+
+func TestDigestNames(t *testing.T) {
+	sh, _ := packed(t, small)
+	img := imageOf(sh, "bundle.tar", etcd)
+
+	eachContainerd(t, func(t *testing.T, binary string) {
+		sh := sh.In(t)
+		c := start(sh, lab.ContainerdOptions{Binary: binary})
+		sh.Do(0, "imgprep load")
+
 		for _, digest := range []v1.Hash{img.Digest, img.Platforms[0].Manifest} {
 			if c.Status("registry.k8s.io/etcd@"+digest.String()) == nil {
 				t.Errorf("CRI does not know %s", digest)
 			}
 		}
-		if binary == lab.Containerd2 {
-			sh.Do(0, "imgprep check --strict --bundle bundle.tar")
-			sh.Do(0, "ctr images ls -q | xargs -I{} ctr images label {} io.cri-containerd.pinned=")
-			c.Restart()
-			sh.Do(1, "imgprep check --strict --bundle bundle.tar").Says("warning[unpinned]")
-			sh.Do(0, "imgprep load && imgprep check --strict --bundle bundle.tar").Says("updated")
+
+		// A Node reports five names of an image, digests first. This one is also k8s.gcr.io/pause:3.6.
+		twin := c.Status("registry.k8s.io/pause:3.6")
+		if len(twin.GetRepoTags()) != 2 || len(twin.GetRepoDigests()) > 3 {
+			t.Errorf("a Node would not report both tags of %v", twin)
 		}
 	})
 }
 
+func TestDigestNamedAddOn(t *testing.T) {
+	const agent = "quay.io/a/agent:1"
+
+	sh, registry := world(t, small)
+	name := agent + "@" + registry.Put(agent, lab.Index(t, noiseImage(t, "amd64", "agent")))
+	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2})
+
+	sh.Do(0, "imgprep pack --k8s v1.34.3 --image %s", name)
+	sh.Do(0, "imgprep load")
+
+	sh.Do(0, "imgprep check --strict --bundle bundle.tar")
+	if c.Status(name) == nil {
+		t.Errorf("CRI does not know %s", name)
+	}
+}
+
 func TestUnpacksForCRIsSnapshotter(t *testing.T) {
 	sh, _ := packed(t, small)
+
 	eachContainerd(t, func(t *testing.T, binary string) {
 		sh := sh.In(t)
 		c := start(sh, lab.ContainerdOptions{Binary: binary, Snapshotter: "native"})
+
+		// Images in another namespace do not count, and the load must not depend on them.
 		sh.Do(0, "ctr -n default images import --snapshotter native bundle.tar")
 		sh.Do(1, "imgprep check --bundle bundle.tar").Says(etcd + " is missing")
-		sh.Do(0, "imgprep load && ctr -n default images ls -q | xargs ctr -n default images rm --sync")
+		sh.Do(0, "imgprep load")
+		sh.Do(0, "ctr -n default images ls -q | xargs ctr -n default images rm --sync")
+
 		requireSound(sh, c, lockOf(sh, "bundle.tar"))
 	})
 }
 
 func TestDiscardedLayers(t *testing.T) {
+	const oldProxy = "registry.k8s.io/kube-proxy:v1.34.2"
+
 	sh, registry := packed(t, small)
 	registry.Fill("v1.34.2", lab.Synthetic(t, small))
-	sh.Do(0, "imgprep pack --k8s v1.34.2 -o old.tar && imgprep pack --k8s v1.34.3 --since old.tar -o delta.tar")
-	base, err := lab.Noise(t, "base-amd64", 50_000).Digest()
-	lab.Check(t, err)
+	sh.Do(0, "imgprep pack --k8s v1.34.2 -o old.tar")
+	sh.Do(0, "imgprep pack --k8s v1.34.3 --since old.tar -o delta.tar")
+
 	eachContainerd(t, func(t *testing.T, binary string) {
 		sh := sh.In(t)
 		c := start(sh, lab.ContainerdOptions{Binary: binary, Discard: true})
+
 		for _, host := range []string{"registry.k8s.io", "k8s.gcr.io"} {
-			c.Hosts(host, "[host.'"+registry.URL+"']")
+			c.Hosts(host, fmt.Sprintf("[host.%q]", registry.URL))
 		}
 		for _, img := range lockOf(sh, "old.tar").Images {
 			lab.Check(t, c.Pull(img.Name, nil))
 		}
-		sh.Do(0, "ctr leases create --id gc && ctr leases rm --sync gc && ctr content ls -q").Omits(base.Hex)
-		sh.Do(0, "imgprep check --bundle old.tar && imgprep load old.tar && imgprep load delta.tar && imgprep check --bundle bundle.tar")
+
+		// Removing a lease with --sync runs the garbage collector.
+		sh.Do(0, "ctr leases create --id gc && ctr leases rm --sync gc")
+		sh.Do(0, "ctr content ls -q").Omits(digestOf(t, lab.BaseLayer(t, "amd64")).Hex)
+
+		sh.Do(0, "imgprep check --bundle old.tar")
+		sh.Do(0, "imgprep load old.tar && imgprep load delta.tar")
+		sh.Do(0, "imgprep check --bundle bundle.tar")
+
 		// What was pulled is not imgprep's to remove.
-		sh.Do(0, "imgprep prune").Says("unpinned  registry.k8s.io/kube-proxy:v1.34.2").Omits("removed   registry.k8s.io/kube-proxy:v1.34.2")
+		sh.Do(0, "imgprep prune").Says("unpinned  " + oldProxy).Omits("removed   " + oldProxy)
 	})
 }
 
 func TestImageThatLostItsContent(t *testing.T) {
 	sh, _ := packed(t, small)
 	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
-	layer, err := lab.Noise(t, "etcd-3.6.5-0-amd64", small).Digest()
-	lab.Check(t, err)
 	sh.Do(0, "ctr images import --no-unpack bundle.tar")
-	c.Await(t, func() bool { return sh.Run("imgprep", "check", "--bundle", "bundle.tar").Code == 0 })
-	sh.Do(1, "ctr content rm %s && imgprep check --bundle bundle.tar", layer).Says(etcd + " has lost its layers")
-	sh.Do(0, "imgprep load && imgprep check --bundle bundle.tar")
+	awaitImport(sh, c, "bundle.tar")
+
+	etcdLayer := digestOf(t, lab.Noise(t, "etcd-3.6.5-0-amd64", small))
+	sh.Do(0, "ctr content rm %s", etcdLayer)
+	sh.Do(1, "imgprep check --bundle bundle.tar").Says(etcd + " has lost its layers")
+
+	sh.Do(0, "imgprep load")
+	sh.Do(0, "imgprep check --bundle bundle.tar")
 }
 
 func TestFullDisk(t *testing.T) {
 	sh, registry := packed(t, 1<<20)
-	zeros, err := tarball.LayerFromFile(sh.Do(0, "head -c 40M /dev/zero >zeros && tar -czf zeros.tgz zeros && realpath zeros.tgz").Line())
+
+	// This layer is tiny until it is unpacked, so no estimate sees it coming.
+	sh.Do(0, "head -c 40M /dev/zero >zeros && tar -czf zeros.tgz zeros")
+	zeros, err := tarball.LayerFromFile(sh.Path("zeros.tgz"))
 	lab.Check(t, err)
 	registry.Put("quay.io/a/zeros:1", lab.Image(t, "amd64", v1.Config{}, zeros))
-	sh.Do(0, "imgprep pack --k8s v1.34.3 --image quay.io/a/zeros:1 -o swells.tar")
+	sh.Do(0, "imgprep pack --k8s v1.34.3 --image quay.io/a/zeros:1 -o zeros.tar")
+
 	eachContainerd(t, func(t *testing.T, binary string) {
-		sh, disk := sh.In(t), lab.SmallDisk(t, "30m")
+		sh := sh.In(t)
+		disk := lab.SmallDisk(t, "30m")
 		c := start(sh, lab.ContainerdOptions{Binary: binary, Root: disk, Snapshotter: "native"})
-		sh.Do(2, "head -c 25M /dev/zero >%s/filler && imgprep load", disk).Refuses("free, and the images need")
-		sh.Do(0, "rm %s/filler && imgprep load", disk)
-		sh.Do(2, "imgprep load swells.tar").Refuses("no space left")
-		requireSound(sh, c, lockOf(sh, "swells.tar"))
+
+		// The disk is too full from the start.
+		sh.Do(0, "head -c 25M /dev/zero >%s/filler", disk)
+		sh.Do(2, "imgprep load").Refuses("free, and the images need")
+		sh.Do(0, "rm %s/filler", disk)
+		sh.Do(0, "imgprep load")
+
+		// It fills up during the load, which harms nothing.
+		sh.Do(2, "imgprep load zeros.tar").Refuses("no space left")
+		requireSound(sh, c, lockOf(sh, "zeros.tar"))
 		sh.Do(0, "imgprep check --bundle bundle.tar")
-		sh.Do(0, "mount -o remount,size=100m %s && imgprep load swells.tar", disk)
+
+		sh.Do(0, "mount -o remount,size=100m %s", disk)
+		sh.Do(0, "imgprep load zeros.tar")
 	})
 }
 
 func TestLoadsAtOnce(t *testing.T) {
 	sh, _ := packed(t, 2<<20)
+
 	eachContainerd(t, func(t *testing.T, binary string) {
 		sh := sh.In(t)
 		c := start(sh, lab.ContainerdOptions{Binary: binary})
-		sh.Do(0, "imgprep load & a=$!; imgprep load - <bundle.tar & cat bundle.tar | imgprep load -; wait $a; wait $!; imgprep check --bundle bundle.tar")
+
+		sh.Do(0, `imgprep load & from_file=$!
+			imgprep load - <bundle.tar & from_stdin=$!
+			cat bundle.tar | imgprep load -
+			wait $from_file
+			wait $from_stdin`)
+
+		sh.Do(0, "imgprep check --bundle bundle.tar")
 		requireSound(sh, c, lockOf(sh, "bundle.tar"))
 		if leases := sh.Do(0, "ctr leases ls -q").Line(); leases != "" {
 			t.Errorf("leases are left: %s", leases)
@@ -148,15 +315,18 @@ func TestLoadsAtOnce(t *testing.T) {
 func TestPipeNeedsNoTemporaryFile(t *testing.T) {
 	sh, _ := packed(t, small)
 	start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
-	sh.Do(0, "cat bundle.tar | (ulimit -f 0; imgprep load -) && imgprep check --bundle bundle.tar")
+
+	sh.Do(0, "cat bundle.tar | (ulimit -f 0; imgprep load -)")
+	sh.Do(0, "imgprep check --bundle bundle.tar")
 }
 
-func TestDigestNamedAddOn(t *testing.T) {
-	sh, registry := world(t, small)
-	name := "quay.io/a/agent:1@" + registry.Put("quay.io/a/agent:1", lab.Index(t, lab.Image(t, "amd64", v1.Config{}, lab.Noise(t, "agent", 10))))
-	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2})
-	sh.Do(0, "imgprep pack --k8s v1.34.3 --image %s && imgprep load && imgprep check --strict --bundle bundle.tar", name)
-	if c.Status(name) == nil {
-		t.Errorf("CRI does not know %s", name)
+func TestCtrListings(t *testing.T) {
+	sh, _ := packed(t, small)
+	start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
+	sh.Do(0, "imgprep load")
+
+	for _, listing := range []string{"ctr images ls", "ctr images ls -q"} {
+		sh.Do(0, "%s | imgprep check --bundle bundle.tar --strict --from -", listing)
+		sh.Do(1, "%s | grep -v etcd | imgprep check --bundle bundle.tar --from -", listing).Says(etcd + " is missing")
 	}
 }

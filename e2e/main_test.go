@@ -1,62 +1,89 @@
 // Package e2e_test runs the built imgprep against a real registry, containerd, kubeadm and API server.
+//
+// IMGPREP_BINARY names a binary to test in place of a fresh build.
 package e2e_test
 
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"log"
+	"maps"
 	"os"
-	"regexp"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"testing"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/lock"
 )
 
+// Some images of Kubernetes v1.34.3.
 const (
 	apiServer = "registry.k8s.io/kube-apiserver:v1.34.3"
 	etcd      = "registry.k8s.io/etcd:3.6.5-0"
 	pause     = "registry.k8s.io/pause:3.10.1"
-	small     = 200_000
-	large     = 9 << 20 // The cache fetches it in three parts.
+)
+
+// Layer sizes for world and packed.
+const (
+	small = 200_000
+	large = 9 << 20 // The cache fetches it in three parts.
 )
 
 var (
-	scratch     string
-	hasHint     = regexp.MustCompile(`(?s)imgprep: error: .*imgprep: hint: `)
-	imgprep     = os.Getenv("IMGPREP_BINARY")
+	// scratch is a directory that lasts for the whole run.
+	scratch string
+	// imgprep is the path of the binary under test.
+	imgprep = os.Getenv("IMGPREP_BINARY")
+
 	containerds = map[string]string{"containerd 1": lab.Containerd1, "containerd 2": lab.Containerd2}
 )
 
 func TestMain(m *testing.M) {
 	var err error
-	if scratch, err = os.MkdirTemp("", "imgprep"); err == nil && imgprep == "" {
-		imgprep, err = lab.Build(context.Background(), scratch)
-	}
-	defer os.RemoveAll(scratch)
+	scratch, err = os.MkdirTemp("", "imgprep")
 	if err != nil {
 		log.Panic(err)
 	}
+	defer os.RemoveAll(scratch)
+
+	if imgprep == "" {
+		imgprep, err = lab.Build(context.Background(), scratch)
+		if err != nil {
+			log.Panic(err)
+		}
+	}
+
 	m.Run()
 }
 
 // world is a registry that holds v1.34.3, and a shell that fetches from it.
 func world(t testing.TB, layerSize int64) (*lab.Shell, *lab.Registry) {
 	t.Helper()
+
 	registry := lab.StartRegistry(t)
 	sh := lab.NewShell(t, imgprep).Mirror(registry.URL)
+
 	// Copying a registry's files is many times faster than pushing again.
-	if saved := fmt.Sprint(scratch, "/", layerSize); sh.Run("cp", "-a", saved, registry.Store+"/docker").Code != 0 {
-		registry.Fill("v1.34.3", lab.Synthetic(t, layerSize))
-		sh.Do(0, "cp -a %s/docker %s", registry.Store, saved)
+	live := filepath.Join(registry.Store, "docker")
+	saved := filepath.Join(scratch, strconv.FormatInt(layerSize, 10))
+	if _, err := os.Stat(saved); err == nil {
+		sh.Do(0, "cp -a %s %s", saved, live)
+		return sh, registry
 	}
+
+	registry.Fill("v1.34.3", lab.Synthetic(t, layerSize))
+	sh.Do(0, "cp -a %s %s", live, saved)
 	return sh, registry
 }
 
 // packed is a world with bundle.tar.
 func packed(t testing.TB, layerSize int64) (*lab.Shell, *lab.Registry) {
 	t.Helper()
+
 	sh, registry := world(t, layerSize)
 	sh.Do(0, "imgprep pack --k8s v1.34.3")
 	return sh, registry
@@ -64,19 +91,25 @@ func packed(t testing.TB, layerSize int64) (*lab.Shell, *lab.Registry) {
 
 // eachContainerd runs a test once for each major version.
 func eachContainerd(t *testing.T, test func(t *testing.T, binary string)) {
-	for name, binary := range containerds {
-		t.Run(name, func(t *testing.T) { test(t, binary) })
+	for _, name := range slices.Sorted(maps.Keys(containerds)) {
+		t.Run(name, func(t *testing.T) { test(t, containerds[name]) })
 	}
 }
 
+// start starts an empty containerd, and makes it the shell's runtime.
 func start(sh *lab.Shell, o lab.ContainerdOptions) *lab.Containerd {
+	sh.T.Helper()
+
 	c := lab.StartContainerd(sh.T, o)
 	sh.On(c)
 	return c
 }
 
-func decode[T any](t lab.T, r lab.Result) (out T) {
+// decode reads a command's standard output as JSON.
+func decode[T any](t lab.T, r lab.Result) T {
 	t.Helper()
+
+	var out T
 	if err := json.Unmarshal([]byte(r.Out), &out); err != nil {
 		t.Fatalf("%v in %s", err, r)
 	}
@@ -84,10 +117,13 @@ func decode[T any](t lab.T, r lab.Result) (out T) {
 }
 
 func lockOf(sh *lab.Shell, bundle string) *lock.Lock {
+	sh.T.Helper()
 	return decode[*lock.Lock](sh.T, sh.Do(0, "imgprep inspect %s -o json", bundle))
 }
 
 func imageOf(sh *lab.Shell, bundle, name string) lock.Entry {
+	sh.T.Helper()
+
 	img, ok := lockOf(sh, bundle).Find(name)
 	if !ok {
 		sh.T.Fatalf("%s lacks %s", bundle, name)
@@ -95,8 +131,38 @@ func imageOf(sh *lab.Shell, bundle, name string) lock.Entry {
 	return img
 }
 
+// imageID is the ID that a runtime gives an image that was packed for one architecture.
+func imageID(img lock.Entry) string {
+	return img.Platforms[0].Config.String()
+}
+
+// digestOf returns the digest of a layer or an image.
+func digestOf(t lab.T, content interface{ Digest() (v1.Hash, error) }) v1.Hash {
+	t.Helper()
+
+	digest, err := content.Digest()
+	lab.Check(t, err)
+	return digest
+}
+
+// noiseImage is an image with one small layer, which the seed decides.
+func noiseImage(t lab.T, arch, seed string) v1.Image {
+	t.Helper()
+	return lab.Image(t, arch, v1.Config{}, lab.Noise(t, seed, 100))
+}
+
+func fileSize(t lab.T, path string) int64 {
+	t.Helper()
+
+	info, err := os.Stat(path)
+	lab.Check(t, err)
+	return info.Size()
+}
+
 // damage flips one bit in a layer, near the end of a bundle.
 func damage(t lab.T, path string) {
+	t.Helper()
+
 	data := []byte(lab.Read(t, path))
 	data[len(data)-100_000] ^= 1
 	lab.Write(t, path, string(data))
