@@ -22,7 +22,7 @@ var releases = []*release{
 
 const repositoryRoot = "../.."
 
-var update = flag.Bool("update", false, "write the records and the fixtures anew, with each release's own binary")
+var update = flag.Bool("update", false, "rewrite the records and the fixtures with each release's own binary")
 
 // scratch is a directory for what all tests share.
 var scratch string

@@ -82,7 +82,7 @@ func (a *App) CheckLock(ctx context.Context, o PlanOptions) (lock.Changes, error
 	if result.Lock == nil {
 		return lock.Changes{}, hint.Errorf("there is no %s", path).Hint("run `imgprep lock`").No()
 	}
-	if err := result.Lock.Stale(path, result.Plan); err != nil {
+	if err := result.Stale(); err != nil {
 		return lock.Changes{}, err
 	}
 

@@ -21,7 +21,7 @@ type Member struct {
 func NewMember(entry lock.Entry, img oci.Image) Member {
 	entry.Digest = img.Top.Digest
 	for _, variant := range img.Variants {
-		entry.Platforms = append(entry.Platforms, PlatformOf(variant))
+		entry.Platforms = append(entry.Platforms, platformOf(variant))
 	}
 
 	packed := img.Whole().Digest
@@ -45,7 +45,7 @@ func ReadMember(ctx context.Context, src oci.Source, entry lock.Entry) (Member, 
 			return Member{}, err
 		}
 
-		if PlatformOf(variant) != locked {
+		if platformOf(variant) != locked {
 			return Member{}, hint.Errorf("the lock's entry for %s does not follow from the digest %s",
 				locked.Arch, entry.Digest).
 				Hint("the lock was edited; write it again with `imgprep lock`")
@@ -55,8 +55,8 @@ func ReadMember(ctx context.Context, src oci.Source, entry lock.Entry) (Member, 
 	return Member{Entry: entry, Image: img}, nil
 }
 
-// PlatformOf is what a lock records of a variant.
-func PlatformOf(variant oci.Variant) lock.Platform {
+// platformOf is what a lock records of a variant.
+func platformOf(variant oci.Variant) lock.Platform {
 	platform := lock.Platform{Arch: variant.Arch, Manifest: variant.Manifest.Digest, Config: variant.Config.Digest}
 	for _, layer := range variant.Layers {
 		platform.Size += layer.Size

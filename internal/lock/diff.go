@@ -7,10 +7,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/phrase"
 	"github.com/imgprep/imgprep/internal/ref"
-	"github.com/imgprep/imgprep/resolver"
 )
 
 // Changes is what differs between two locks. Diff leaves no list nil, so that JSON has [] and not null.
@@ -157,16 +154,4 @@ func (c Changes) Lines() []string {
 		lines = append(lines, "+ "+name)
 	}
 	return lines
-}
-
-// Stale returns an error that says how the lock differs from a plan, or nil if it locks just that plan.
-func (l *Lock) Stale(file string, plan *resolver.Plan) error {
-	const changesShown = 6
-
-	changes := Diff(l.Outline(), OutlineOf(plan))
-	if changes.Empty() {
-		return nil
-	}
-	return hint.Errorf("%s no longer matches the request: %s", file, phrase.Some(changes.Lines(), changesShown)).
-		Hint("run `imgprep lock`").No()
 }

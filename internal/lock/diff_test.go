@@ -7,9 +7,6 @@ import (
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-
-	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/resolver"
 )
 
 func digestOf(digit rune) v1.Hash {
@@ -112,19 +109,5 @@ func TestChangesInJSON(t *testing.T) {
 
 	if got, err := json.Marshal(Diff(from, to)); err != nil || string(got) != want {
 		t.Errorf("got  %s, %v\nwant %s", got, err, want)
-	}
-}
-
-func TestStale(t *testing.T) {
-	l := parse(t, fixture(t))
-	plan := l.Plan()
-	if err := l.Stale("f", plan); err != nil {
-		t.Errorf("its own plan: %v", err)
-	}
-
-	plan.Images = append(plan.Images, resolver.Image{Name: "r/b:1"}, resolver.Image{Name: "r/a:1"})
-	err := l.Stale("f", plan)
-	if want := "f no longer matches the request: + r/a:1, + r/b:1"; !hint.IsNo(err) || err.Error() != want {
-		t.Errorf("got %v, want %q", err, want)
 	}
 }

@@ -200,6 +200,22 @@ func TestAStaleLockIsAnErrorUnlessFlagsAskForSomethingElse(t *testing.T) {
 	}
 }
 
+func TestStaleSaysHowTheLockDiffers(t *testing.T) {
+	w := newWorkDir(t)
+	w.writeLock("imgprep.lock")
+	result := w.resolve(Options{})
+	if err := result.Stale(); err != nil {
+		t.Errorf("its own plan: %v", err)
+	}
+
+	result.Plan.Images = append(result.Plan.Images, resolver.Image{Name: "r/b:1"}, resolver.Image{Name: "r/a:1"})
+	err := result.Stale()
+	want := "imgprep.lock no longer matches the request: + r/a:1, + r/b:1"
+	if !hint.IsNo(err) || err.Error() != want {
+		t.Errorf("got %v, want %q", err, want)
+	}
+}
+
 func TestAddOnsKeepTheirFirstSources(t *testing.T) {
 	w := newWorkDir(t)
 	var pods string

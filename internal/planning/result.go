@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/imgprep/imgprep/internal/demand"
+	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/phrase"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/resolver"
 )
@@ -30,7 +32,7 @@ func (r *Result) MatchingLock() (*lock.Lock, error) {
 		return nil, nil
 	}
 
-	stale := r.Lock.Stale(r.LockPath, r.Plan)
+	stale := r.Stale()
 	switch {
 	case stale == nil:
 		return r.Lock, nil
@@ -38,6 +40,18 @@ func (r *Result) MatchingLock() (*lock.Lock, error) {
 		return nil, nil
 	}
 	return nil, stale
+}
+
+// Stale returns an error that says how the lock file differs from the plan, or nil if it locks just that plan.
+func (r *Result) Stale() error {
+	const changesShown = 6
+
+	changes := lock.Diff(r.Lock.Outline(), lock.OutlineOf(r.Plan))
+	if changes.Empty() {
+		return nil
+	}
+	return hint.Errorf("%s no longer matches the request: %s", r.LockPath, phrase.Some(changes.Lines(), changesShown)).
+		Hint("run `imgprep lock`").No()
 }
 
 // PlanDemands is what nodes should hold when no lock matches: the plan's images, at any digest. A
