@@ -1,8 +1,10 @@
 package registry
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/docker/distribution/registry/client/auth/challenge"
 )
@@ -28,14 +30,20 @@ func bearerChallenge(header http.Header) (c tokenChallenge, found bool) {
 	return tokenChallenge{}, false
 }
 
-var (
-	emptyParameter    = regexp.MustCompile(`\w+=""\s*,`)
-	unquotedParameter = regexp.MustCompile(`([\s,]\w+)=([^\s,"]+)`)
-)
+// challengeParameter matches NAME="VALUE" and NAME=VALUE.
+var challengeParameter = regexp.MustCompile(`(\w+)=(?:"((?:[^"\\]|\\.)*)"|([^\s,;"]+))`)
 
-// tidyChallenge removes what the library would stop reading at: an empty value such as scope="", and
-// a URL or a HOST:PORT that lacks its quotes.
+// tidyChallenge writes a challenge in the one form that the library reads to its end. It would stop at
+// an empty value such as scope="", at a URL that lacks its quotes, and at any separator but one comma.
 func tidyChallenge(value string) string {
-	value = emptyParameter.ReplaceAllString(value, "")
-	return unquotedParameter.ReplaceAllString(value, `$1="$2"`)
+	scheme, rest, _ := strings.Cut(strings.TrimSpace(value), " ")
+
+	var parameters []string
+	for _, match := range challengeParameter.FindAllStringSubmatch(rest, -1) {
+		name, text := match[1], cmp.Or(match[2], match[3])
+		if text != "" {
+			parameters = append(parameters, name+`="`+text+`"`)
+		}
+	}
+	return scheme + " " + strings.Join(parameters, ",")
 }

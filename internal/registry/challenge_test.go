@@ -20,7 +20,14 @@ func TestChallengesForAToken(t *testing.T) {
 			`Bearer scope="",` + quoted + `,service="registry.test:5000"`,
 		},
 		"an unquoted port": {`Bearer ` + quoted + `,service=registry.test:5000`},
-		"after Basic":      {`Basic realm="other"`, `Bearer ` + quoted + `,service="registry.test:5000"`},
+		"spaces alone":     {`Bearer ` + quoted + ` service="registry.test:5000"`},
+		"semicolons":       {`Bearer service=registry.test:5000; ` + quoted},
+		"two commas":       {`Bearer ` + quoted + `,,service="registry.test:5000"`},
+		"no value":         {`Bearer scope=,` + quoted + `,service="registry.test:5000"`},
+		"a parameter inside a value": {
+			`Bearer error_description="expired, age=5 \"s\"",` + quoted + `,service="registry.test:5000"`,
+		},
+		"after Basic": {`Basic realm="other"`, `Bearer ` + quoted + `,service="registry.test:5000"`},
 	} {
 		got, found := bearerChallenge(http.Header{"Www-Authenticate": values})
 		if !found || got != want {
@@ -41,5 +48,15 @@ func TestChallengesForNoToken(t *testing.T) {
 		if got, found := bearerChallenge(http.Header{"Www-Authenticate": values}); found {
 			t.Errorf("%q: got %+v", values, got)
 		}
+	}
+}
+
+func TestQuotedValuesAreKeptAsTheyAre(t *testing.T) {
+	want := tokenChallenge{realm: "https://auth.test/t?a=1,b=2;c=3", service: "Registry env=prod"}
+	value := `Bearer realm="` + want.realm + `",service="` + want.service + `"`
+
+	got, _ := bearerChallenge(http.Header{"Www-Authenticate": {value}})
+	if got != want {
+		t.Errorf("got %+v", got)
 	}
 }
