@@ -17,6 +17,12 @@ import (
 // guestSandbox is the sandbox image of the guest's Docker and of the stand-in for CRI-O.
 const guestSandbox = "registry.k8s.io/pause:3.6"
 
+const (
+	// packWorker packs a worker's images with each runtime's sandbox image, which keeps the guest's run short.
+	packWorker = "imgprep pack --role worker --runtime containerd@1.6.20 --image registry.k8s.io/pause:3.10.2"
+	kubeProxy  = "registry.k8s.io/kube-proxy:v1.34.3"
+)
+
 // realRuntime is a container runtime under test, with its own tool's commands.
 type realRuntime struct {
 	// empty points the shell at a runtime that holds nothing.
@@ -27,6 +33,8 @@ type realRuntime struct {
 	makeContainer func(sh *lab.Shell, image string)
 	// listAll prints the images and the containers. It is set only if makeContainer starts the container.
 	listAll string
+	// baselessDeltaExit is 1 where a delta lacks only its base, and 2 where the runtime takes no delta.
+	baselessDeltaExit int
 }
 
 func realContainerd(binary string) realRuntime {
@@ -35,8 +43,9 @@ func realContainerd(binary string) realRuntime {
 			daemon := lab.StartContainerd(sh.T, lab.ContainerdOptions{Binary: binary})
 			sh.On(daemon).Set("CONTAINERD_SNAPSHOTTER", daemon.Snapshotter)
 		},
-		listNames: "ctr images ls -q",
-		tag:       "ctr images tag",
+		listNames:         "ctr images ls -q",
+		tag:               "ctr images tag",
+		baselessDeltaExit: 1,
 		makeContainer: func(sh *lab.Shell, image string) {
 			sh.Do(0, "ctr containers create %s record /pause", image) // This writes a record, and runs nothing.
 		},
@@ -44,17 +53,18 @@ func realContainerd(binary string) realRuntime {
 }
 
 // guestEngine is Docker or podman, which take the same commands.
-func guestEngine(tool string, connect func(sh *lab.Shell)) realRuntime {
+func guestEngine(tool string, baselessDeltaExit int, connect func(sh *lab.Shell)) realRuntime {
 	return realRuntime{
 		empty: func(sh *lab.Shell) {
 			emptyEngine(sh, tool)
 			sh.Set("IMGPREP_STATE_DIR", lab.Dir(sh.T))
 			connect(sh)
 		},
-		listNames:     tool + " images --format '{{.Repository}}:{{.Tag}}'",
-		tag:           tool + " tag",
-		makeContainer: func(sh *lab.Shell, image string) { runPause(sh, tool, image) },
-		listAll:       tool + " images; " + tool + " ps -a",
+		listNames:         tool + " images --format '{{.Repository}}:{{.Tag}}'",
+		tag:               tool + " tag",
+		makeContainer:     func(sh *lab.Shell, image string) { runPause(sh, tool, image) },
+		listAll:           tool + " images; " + tool + " ps -a",
+		baselessDeltaExit: baselessDeltaExit,
 	}
 }
 
@@ -86,7 +96,7 @@ func TestContainerdConforms(t *testing.T) {
 func TestInGuestDockerConforms(t *testing.T) {
 	inGuest(t)
 
-	conform(t, guestEngine("docker", func(sh *lab.Shell) {
+	conform(t, guestEngine("docker", 1, func(sh *lab.Shell) {
 		sh.Set("IMGPREP_SOCKET", "/run/docker.sock")
 		sh.Set("IMGPREP_SANDBOX_IMAGE", guestSandbox)
 	}))
@@ -97,7 +107,7 @@ func TestInGuestCRIOsStoreConforms(t *testing.T) {
 
 	// One stand-in serves every case, since it keeps nothing of its own.
 	socket := startPodmanCRI(t)
-	conform(t, guestEngine("podman", func(sh *lab.Shell) { sh.Set("IMGPREP_SOCKET", socket) }))
+	conform(t, guestEngine("podman", 2, func(sh *lab.Shell) { sh.Set("IMGPREP_SOCKET", socket) }))
 }
 
 func TestInGuestEnginesReadAPlainBundle(t *testing.T) {
@@ -123,10 +133,11 @@ func TestInGuestEnginesReadAPlainBundle(t *testing.T) {
 	}
 }
 
-// conform runs the suite that every runtime passes, and then one upgrade with the built binary.
+// conform runs the suite that every runtime passes, and then the built binary.
 func conform(t *testing.T, rt realRuntime) {
 	runtimetest.Conform(t, runtimetest.Subject{Empty: rt.openEmpty, RunsContainers: rt.listAll != ""})
-	t.Run("the command line", rt.upgradeFromTheCommandLine)
+	t.Run("an upgrade from the command line", rt.upgradeFromTheCommandLine)
+	t.Run("bad and unusual bundles from the command line", rt.bundlesFromTheCommandLine)
 }
 
 func (rt realRuntime) openEmpty(t *testing.T) (runtime.Runtime, runtimetest.Tool) {
@@ -159,27 +170,24 @@ func (rt realRuntime) names(sh *lab.Shell) []string {
 func (rt realRuntime) upgradeFromTheCommandLine(t *testing.T) {
 	const (
 		agent    = "quay.io/lab/agent:1"
-		proxy    = "registry.k8s.io/kube-proxy:v1.34.3"
 		oldProxy = "registry.k8s.io/kube-proxy:v1.34.2"
-		// A worker's images, with each runtime's sandbox image, are enough, and keep the guest's run short.
-		pack = "imgprep pack --role worker --runtime containerd@1.6.20 --image registry.k8s.io/pause:3.10.2"
 	)
 
 	sh, registry := world(t, small)
 	registry.Fill("v1.34.2", lab.Synthetic(t, small))
 	registry.Put(agent, lab.Image(t, "amd64", v1.Config{}, lab.Noise(t, "agent", 1000)))
-	sh.Do(0, "%s,%s --k8s v1.34.2 -o old.tar", pack, agent)
-	sh.Do(0, "%s --k8s v1.34.3", pack)
-	sh.Do(0, "%s --k8s v1.34.3 --arch arm64 -o arm.tar", pack)
+	sh.Do(0, "%s,%s --k8s v1.34.2 -o old.tar", packWorker, agent)
+	sh.Do(0, "%s --k8s v1.34.3", packWorker)
+	sh.Do(0, "%s --k8s v1.34.3 --arch arm64 -o arm.tar", packWorker)
 
 	rt.empty(sh)
 	sh.Do(1, "imgprep load arm.tar").Refuses("is for arm64")
-	sh.Do(0, "imgprep load --dry-run").Says("added  "+proxy, "nothing was changed")
-	sh.Do(1, "imgprep check --bundle bundle.tar").Says(proxy + " is missing")
+	sh.Do(0, "imgprep load --dry-run").Says("added  "+kubeProxy, "nothing was changed")
+	sh.Do(1, "imgprep check --bundle bundle.tar").Says(kubeProxy + " is missing")
 
 	sh.Do(0, "imgprep load old.tar").Says("ready: the kubelet will find")
 	rt.makeContainer(sh, agent)
-	sh.Do(0, "gzip <bundle.tar | imgprep load -").Says("added      "+proxy, "unchanged")
+	sh.Do(0, "gzip <bundle.tar | imgprep load -").Says("added      "+kubeProxy, "unchanged")
 
 	checked := sh.Do(0, "imgprep check --bundle bundle.tar")
 	if rt.listAll != "" {
@@ -188,7 +196,31 @@ func (rt realRuntime) upgradeFromTheCommandLine(t *testing.T) {
 		sh.Do(0, "(%s) | imgprep check --bundle bundle.tar --from -", rt.listAll).Says(warning)
 	}
 
+	sh.Do(0, "imgprep prune --dry-run").Says(oldProxy)
+	sh.Do(0, "%s", rt.listNames).Says(oldProxy)
 	sh.Do(0, "imgprep prune bundle.tar old.tar").Says("nothing to prune")
 	sh.Do(0, "imgprep prune").Says("removed   " + oldProxy)
-	sh.Do(0, "%s", rt.listNames).Says(proxy, agent).Omits(oldProxy)
+	sh.Do(0, "%s", rt.listNames).Says(kubeProxy, agent).Omits(oldProxy)
+}
+
+func (rt realRuntime) bundlesFromTheCommandLine(t *testing.T) {
+	sh, registry := world(t, small)
+	sh.Do(0, "%s --k8s v1.34.3", packWorker)
+	sh.Do(0, "%s --k8s v1.34.3 --arch arm64,amd64 --split 100KB -o parts.tar", packWorker)
+	sh.Do(0, "cp bundle.tar damaged.tar")
+	damage(t, sh.Path("damaged.tar"))
+
+	registry.Put(kubeProxy, noiseImage(t, "amd64", "a moved tag"))
+	sh.Do(0, "%s --k8s v1.34.3 -o moved.tar", packWorker)
+	sh.Do(0, "%s --k8s v1.34.3 --since bundle.tar -o delta.tar", packWorker)
+
+	rt.empty(sh)
+	sh.Do(1, "imgprep load damaged.tar").Refuses("does not match its digest")
+	sh.Do(1, "head -c -50000 bundle.tar | imgprep load -").Refuses("cut short")
+	sh.Do(rt.baselessDeltaExit, "imgprep load delta.tar").Refuses("is a delta", "--since")
+	sh.Do(0, "%s", rt.listNames).Omits("registry.k8s.io")
+
+	sh.Do(0, "imgprep load parts.tar && imgprep check --bundle bundle.tar")
+	sh.Do(1, "imgprep check --bundle moved.tar").Says("error[digest-differs]: " + kubeProxy)
+	sh.Do(0, "imgprep load moved.tar && imgprep check --bundle moved.tar").Says("replaced   " + kubeProxy)
 }
