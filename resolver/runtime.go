@@ -65,14 +65,14 @@ func parseRuntime(s string) (runtimeChoice, error) {
 		name = release.CRIO
 	}
 
-	switch name {
-	case "", docker, release.Dockershim, release.CRIDockerd, release.Containerd, release.CRIO:
-		return runtimeChoice{name: name, version: version}, nil
-	default:
+	known := name == "" || name == docker || release.IsRuntime(name)
+	if !known {
 		return runtimeChoice{}, hint.Errorf("unknown runtime %q", s).
 			Hint("choose containerd, cri-o, docker or cri-dockerd, with an optional @VERSION").
 			Hint("or name the image with --sandbox-image")
 	}
+
+	return runtimeChoice{name: name, version: version}, nil
 }
 
 func runtimeOfSocket(socket string) (string, bool) {

@@ -69,3 +69,8 @@ func HasDockershim(kubernetes Version) bool {
 		return support.Runtime == Dockershim && support.Kubernetes.Holds(kubernetes)
 	})
 }
+
+// IsRuntime reports whether the release data has a runtime of this name.
+func IsRuntime(name string) bool {
+	return slices.ContainsFunc(supportTable(), func(support supportRow) bool { return support.Runtime == name })
+}
