@@ -47,7 +47,7 @@ func (w *workDir) write(path, content string) {
 }
 
 // writeLock locks v1.33.4 for arm64, with a request that names a file that is gone.
-func (w *workDir) writeLock(path string) {
+func (w *workDir) writeLock() {
 	l := bundletest.Packing(w, bundletest.Spec{
 		Kubernetes: "v1.33.4",
 		Arch:       []string{"arm64"},
@@ -57,7 +57,7 @@ func (w *workDir) writeLock(path string) {
 
 	data, err := l.Marshal()
 	w.check(err)
-	w.write(path, string(data))
+	w.write("imgprep.lock", string(data))
 }
 
 // writeKubeadm writes a kubeadm whose etcd has a tag that is in no release data.
@@ -135,7 +135,7 @@ func TestWhereTheRequestComesFrom(t *testing.T) {
 	want("nothing", Options{}, Nowhere, "")
 	want("flags", w.flags("k8s: v1.30.3"), FromFlags, "v1.30.3")
 
-	w.writeLock("imgprep.lock")
+	w.writeLock()
 	want("a lock", Options{}, FromLock, "v1.33.4")
 	want("a lock, and a flag with no version", w.flags("role: worker"), FromLock, "v1.33.4")
 	want("a lock, and a version", w.flags("k8s: v1.30.3"), FromFlags, "v1.30.3")
@@ -171,7 +171,7 @@ func TestWhichLocksAreErrors(t *testing.T) {
 
 func TestALockTravelsWithoutItsFiles(t *testing.T) {
 	w := newWorkDir(t)
-	w.writeLock("imgprep.lock")
+	w.writeLock()
 
 	result := w.resolve(Options{})
 	if _, ok := findImage(result.Plan, "example.com/locked:1"); !ok {
@@ -189,7 +189,7 @@ func TestALockTravelsWithoutItsFiles(t *testing.T) {
 
 func TestAStaleLockIsAnErrorUnlessFlagsAskForSomethingElse(t *testing.T) {
 	w := newWorkDir(t)
-	w.writeLock("imgprep.lock")
+	w.writeLock()
 	w.write("imgprep.yaml", "k8s: v1.34.3")
 
 	if _, err := w.resolve(Options{}).MatchingLock(); !hint.IsNo(err) {
@@ -202,7 +202,7 @@ func TestAStaleLockIsAnErrorUnlessFlagsAskForSomethingElse(t *testing.T) {
 
 func TestStaleSaysHowTheLockDiffers(t *testing.T) {
 	w := newWorkDir(t)
-	w.writeLock("imgprep.lock")
+	w.writeLock()
 	result := w.resolve(Options{})
 	if err := result.Stale(); err != nil {
 		t.Errorf("its own plan: %v", err)
