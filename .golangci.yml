@@ -44,9 +44,17 @@ linters:
           deny:
             - {pkg: github.com/imgprep/imgprep/internal/planning, desc: policy is called from above}
             - {pkg: github.com/imgprep/imgprep/internal/load, desc: policy is called from above}
-            - {pkg: github.com/imgprep/imgprep/internal/drift, desc: policy is called from above}
             - {pkg: github.com/imgprep/imgprep/internal/preflight, desc: policy is called from above}
             - {pkg: github.com/imgprep/imgprep/internal/serve, desc: policy is called from above}
+        verdict:
+          list-mode: lax
+          files:
+            ["$all", "!$test", "!**/e2e/**", "!**/*test/**", "!**/internal/app/**", "!**/internal/load/**",
+             "!**/internal/preflight/**"]
+          deny:
+            - {pkg: github.com/imgprep/imgprep/internal/drift, desc: only the three commands judge a node}
+            - {pkg: github.com/imgprep/imgprep/internal/proof, desc: only the three commands judge a node}
+            - {pkg: github.com/imgprep/imgprep/internal/kubelet, desc: only the three commands judge a node}
         fleet:
           list-mode: lax
           files:
@@ -64,9 +72,9 @@ linters:
           list-mode: lax
           files:
             ["$all", "!$test", "!**/e2e/**", "!**/*test/**", "!**/internal/app/**", "!**/internal/load/**",
-             "!**/internal/runtime/**"]
+             "!**/internal/proof/**", "!**/internal/runtime/**"]
           deny:
-            - {pkg: github.com/imgprep/imgprep/internal/runtime$, desc: only a load drives a runtime}
+            - {pkg: github.com/imgprep/imgprep/internal/runtime$, desc: only a load or a proof drives a runtime}
         network:
           list-mode: lax
           files:
@@ -87,7 +95,7 @@ linters:
           files:
             ["$all", "!$test", "!**/e2e/**", "!**/*test/**", "!**/cmd/**", "!**/internal/app/**",
              "!**/internal/report/**", "!**/internal/drift/**", "!**/internal/preflight/**",
-             "!**/internal/planning/**"]
+             "!**/internal/planning/**", "!**/internal/load/**", "!**/internal/proof/**"]
           deny:
             - {pkg: github.com/imgprep/imgprep/internal/finding, desc: only policy judges}
             - {pkg: github.com/imgprep/imgprep/internal/demand, desc: only policy judges}
@@ -97,7 +105,7 @@ linters:
             ["$all", "!$test", "!**/e2e/**", "!**/*test/**", "!**/cmd/**", "!**/internal/app/**",
              "!**/internal/report/**", "!**/internal/load/**", "!**/internal/drift/**",
              "!**/internal/preflight/**", "!**/internal/finding/**", "!**/internal/runtime/**",
-             "!**/internal/node/**"]
+             "!**/internal/node/**", "!**/internal/proof/**", "!**/internal/kubelet/**"]
           deny:
             - {pkg: github.com/imgprep/imgprep/internal/node, desc: this layer knows no node}
         lock:

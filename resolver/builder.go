@@ -53,6 +53,11 @@ func (b *planBuilder) add(img Image, reason Reason) {
 		return
 	}
 
+	// A runtime completes the name of its own sandbox image.
+	if asked := ref.AsAsked(img.Name); asked != name.String() && img.Component != Sandbox {
+		img.Spellings = []string{asked}
+	}
+
 	img.Name = name.String()
 	if i, ok := b.position[img.Name]; ok {
 		merge(&b.Images[i], img, reason)
@@ -80,6 +85,10 @@ func merge(existing *Image, again Image, reason Reason) {
 	if !slices.Contains(existing.Reasons, reason) {
 		existing.Reasons = append(existing.Reasons, reason)
 	}
+
+	existing.Spellings = slices.Concat(existing.Spellings, again.Spellings)
+	slices.Sort(existing.Spellings)
+	existing.Spellings = slices.Compact(existing.Spellings)
 }
 
 // takesOver reports whether a second use of an image decides its component, and makes it required.

@@ -24,10 +24,11 @@ const (
 	Extra             Component = "add-on"
 )
 
-// RunsOn reports whether nodes of a role need the component.
+// RunsOn reports whether nodes of a role need the component. Every node needs kubeadm's pause image,
+// since the health check of `kubeadm upgrade` runs it as a Job, on any node.
 func (c Component) RunsOn(role Role) bool {
 	switch c {
-	case APIServer, ControllerManager, Scheduler, Etcd, Pause:
+	case APIServer, ControllerManager, Scheduler, Etcd:
 		return role != Worker
 	default:
 		return true

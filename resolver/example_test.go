@@ -24,5 +24,6 @@ func ExampleResolve() {
 	// Output:
 	// registry.k8s.io/kube-proxy:v1.34.3: kubeadm v1.34.3 deploys it for Kubernetes v1.34.3
 	// registry.k8s.io/coredns/coredns:v1.12.1: kubeadm v1.34.3 deploys it as the cluster's DNS
+	// registry.k8s.io/pause:3.10.1: kubeadm v1.34.3 may run it on any node, to check the cluster before an upgrade
 	// registry.k8s.io/pause:3.6: containerd 1.6.9 to 1.6.39 starts pods with it
 }

@@ -24,6 +24,9 @@ type Image struct {
 	// Arch is set if the name is for one architecture alone, as in pause-arm64.
 	Arch    string   `json:"arch,omitempty" yaml:"arch,omitempty"`
 	Reasons []Reason `json:"reasons" yaml:"reasons"`
+	// Spellings are the other forms of Name by which the kubelet will ask, such as busybox:1.37. Not every
+	// runtime takes those for Name.
+	Spellings []string `json:"spellings,omitempty" yaml:"spellings,omitempty"`
 }
 
 // Reason says why an image is in the plan, and how that is known.

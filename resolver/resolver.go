@@ -10,6 +10,7 @@ package resolver
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/imgprep/imgprep/internal/kubeadm"
 	"github.com/imgprep/imgprep/internal/release"
@@ -115,6 +116,10 @@ func (r *resolution) addIfNodeNeeds(t *target, img kubeadmImage) {
 	}
 
 	reason := img.Reasons[0]
+	if img.Component == Pause && r.plan.Role == Worker {
+		reason.Text = fmt.Sprintf("kubeadm %s may run it on any node, to check the cluster before an upgrade", t.kubeadm)
+	}
+
 	if skipped {
 		switch {
 		case t.rules.JoinHonoursSkippedAddOns:

@@ -60,10 +60,7 @@ func (r *resolution) readRuntime() error {
 
 // parseRuntime reads NAME[@VERSION].
 func parseRuntime(s string) (runtimeChoice, error) {
-	name, version, _ := strings.Cut(strings.ToLower(strings.TrimSpace(s)), "@")
-	if name == "crio" {
-		name = release.CRIO
-	}
+	name, version := release.SplitRuntime(s)
 
 	known := name == "" || name == docker || release.IsRuntime(name)
 	if !known {

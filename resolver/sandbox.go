@@ -38,11 +38,11 @@ func (r *resolution) addSandbox(t *target, arch string, ofKubeadm []kubeadmImage
 		}
 	}
 
-	return r.addCRISandboxes(t, choice, ofKubeadm)
+	return r.addCRISandboxes(t, choice)
 }
 
 // addCRISandboxes adds the default sandbox image of every runtime release that fits the choice.
-func (r *resolution) addCRISandboxes(t *target, choice runtimeChoice, ofKubeadm []kubeadmImage) error {
+func (r *resolution) addCRISandboxes(t *target, choice runtimeChoice) error {
 	rows, err := choice.sandboxes(t.kubernetes)
 	if err != nil {
 		return err
@@ -57,7 +57,6 @@ func (r *resolution) addCRISandboxes(t *target, choice runtimeChoice, ofKubeadm 
 
 		r.plan.note("the runtime's exact version is not given, so each sandbox image that it could ask for " +
 			"is covered; --runtime NAME@VERSION or --sandbox-image gives just one")
-		r.coverKubeadmsPause(t, ofKubeadm)
 	}
 
 	for _, row := range rows {
@@ -77,18 +76,6 @@ func haveOneImage(rows []release.Sandbox) bool {
 	}
 
 	return true
-}
-
-// coverKubeadmsPause adds kubeadm's pause image to a worker's plan, since guides for containerd and
-// CRI-O have people set the sandbox image to it. A control-plane node has it in any case.
-func (r *resolution) coverKubeadmsPause(t *target, ofKubeadm []kubeadmImage) {
-	pause, ok := findPause(ofKubeadm)
-	if !ok || r.plan.Role != Worker || t.rules.NoListCommand {
-		return
-	}
-
-	img := Image{Name: pause.Name, Component: Sandbox, Arch: pause.Arch}
-	r.plan.add(img, Reason{Text: "runtimes are often set to use kubeadm's pause image"})
 }
 
 // addDockershimSandbox adds the image that the kubelet starts pods on Docker with: the one that the

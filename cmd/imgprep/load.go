@@ -25,6 +25,7 @@ func (p *program) loadCommand() *cli.Command {
 			ownFlags.toggle("alias-sandbox",
 				"if the node's sandbox image is missing, tag the bundled pause image with its name"),
 			nodeGroup.text("sandbox-image", "the node's sandbox `IMAGE`, if it cannot be read from the runtime"),
+			nodeGroup.text("role", "load only the images of `ROLE`: control-plane or worker (default: the bundle's)"),
 		},
 		Action: p.load,
 	}
@@ -42,6 +43,7 @@ func (p *program) load(c *cli.Context) error {
 		DryRun:       c.Bool("dry-run"),
 		AliasSandbox: c.Bool("alias-sandbox"),
 		SandboxImage: c.String("sandbox-image"),
+		Role:         c.String("role"),
 	})
 	if result == nil {
 		return err

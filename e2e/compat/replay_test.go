@@ -70,7 +70,7 @@ func (s scenario) replay(t *testing.T, r *release, b build, spell spelling) {
 		}
 
 		current, stderr := w.observe(b, line, spell)
-		for _, problem := range released.brokenBy(current) {
+		for _, problem := range released.brokenBy(current.withoutCorrections(line)) {
 			t.Errorf("%s\n%s\n%s", line, problem, stderr)
 		}
 	}

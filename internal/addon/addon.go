@@ -1,17 +1,33 @@
 // Package addon finds the images in Kubernetes YAML, and in lists of names.
 package addon
 
-import "github.com/imgprep/imgprep/internal/yamldoc"
+import (
+	"cmp"
+
+	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/internal/yamldoc"
+)
 
 // Use is one place that names an image.
 type Use struct {
 	Name string // in full form
-	Pos  yamldoc.Pos
+	// Spelling is the name as it is written.
+	Spelling string
+	Pos      yamldoc.Pos
 	// Object is the kind and the name of the object, as in DaemonSet/kube-flannel-ds.
 	Object string
 	// PullPolicy is the value of the field PolicyKey, if that is set, and PolicyPos its place.
 	PullPolicy, PolicyKey string
 	PolicyPos             yamldoc.Pos
+}
+
+// User names the object for a sentence.
+func (u Use) User() string { return cmp.Or(u.Object, "a pod") }
+
+// AlwaysPulls reports whether a pod's use has the image pulled even if the node has it. Without a policy,
+// the tag latest does that, and so does no tag.
+func (u Use) AlwaysPulls() bool {
+	return u.PullPolicy == "Always" || (u.PullPolicy == "" && ref.Split(u.Name).Tag == "latest")
 }
 
 // Scan is what was found in Kubernetes YAML. The zero Scan is ready to use.

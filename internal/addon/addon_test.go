@@ -47,9 +47,18 @@ func namesOf(uses []Use) []string {
 	return names
 }
 
+func withoutSpellings(uses []Use) []Use {
+	uses = slices.Clone(uses)
+	for i := range uses {
+		uses[i].Spelling = ""
+	}
+	return uses
+}
+
+// requireScan leaves the spellings to TestAUseKeepsItsSpelling.
 func requireScan(t *testing.T, got, want Scan) {
 	t.Helper()
-	if !slices.Equal(got.Uses, want.Uses) {
+	if !slices.Equal(withoutSpellings(got.Uses), withoutSpellings(want.Uses)) {
 		t.Errorf("uses:\ngot  %+v\nwant %+v", got.Uses, want.Uses)
 	}
 	if !slices.Equal(got.Suspects, want.Suspects) {
@@ -242,4 +251,27 @@ func TestMergeIsLikeReadingBoth(t *testing.T) {
 	got := scanOf(t, first)
 	got.Merge(scanOf(t, second))
 	requireScan(t, got, want)
+}
+
+func TestAUseKeepsItsSpelling(t *testing.T) {
+	var scan Scan
+	err := scan.Read("f", []byte(`{spec: {containers: [{image: " nginx "}]}}`))
+	if err != nil || scan.Uses[0].Spelling != "nginx" {
+		t.Errorf("got %+v and %v", scan.Uses, err)
+	}
+}
+
+func TestWhichUsesAlwaysPull(t *testing.T) {
+	for use, want := range map[Use]bool{
+		{Name: "a.test/b:1"}:                                  false,
+		{Name: "a.test/b:1", PullPolicy: "Always"}:            true,
+		{Name: "a.test/b:latest"}:                             true,
+		{Name: "a.test/b:latest", PullPolicy: "IfNotPresent"}: false,
+		{Name: "a.test/b@sha256:00"}:                          false,
+		{Name: "a.test/b:latest@sha256:00"}:                   true,
+	} {
+		if got := use.AlwaysPulls(); got != want {
+			t.Errorf("%+v: got %t", use, got)
+		}
+	}
 }

@@ -108,7 +108,7 @@ func FuzzList(f *testing.F) {
 		}
 		requireFullNames(t, uses)
 
-		want := Use{Name: "quay.io/known:1", Pos: at(strings.Count(text, "\n") + 1)}
+		want := Use{Name: "quay.io/known:1", Spelling: "quay.io/known:1", Pos: at(strings.Count(text, "\n") + 1)}
 		if len(uses) == 0 || uses[len(uses)-1] != want {
 			t.Errorf("got %+v, want %+v last", uses, want)
 		}

@@ -32,7 +32,7 @@ func ParseList(file string, data []byte) ([]Use, error) {
 				Hint("write one NAME:TAG on each line; Kubernetes YAML goes to --manifests")
 		}
 		for _, name := range names {
-			uses = append(uses, Use{Name: name, Pos: pos})
+			uses = append(uses, Use{Name: ref.Full(name), Spelling: name, Pos: pos})
 		}
 	}
 
@@ -42,15 +42,14 @@ func ParseList(file string, data []byte) ([]Use, error) {
 	return uses, nil
 }
 
-// namesInLine returns a line's image names, in full form.
+// namesInLine returns a line's image names, as they are written.
 func namesInLine(line string) ([]string, error) {
 	words := wordsInLine(line)
 
 	var names []string
 	for _, word := range words {
 		word = strings.Trim(word, `"'`)
-		name, err := ref.Parse(word)
-		if err != nil {
+		if _, err := ref.Parse(word); err != nil {
 			return nil, err
 		}
 
@@ -59,7 +58,7 @@ func namesInLine(line string) ([]string, error) {
 		if !hasTagOrDigest && len(words) > 1 {
 			return nil, fmt.Errorf("%q has no tag, and is not alone on its line", word)
 		}
-		names = append(names, name.String())
+		names = append(names, word)
 	}
 	return names, nil
 }

@@ -6,8 +6,8 @@ import (
 )
 
 func TestParseList(t *testing.T) {
-	a := func(line int) Use { return Use{Name: "docker.io/library/a:1", Pos: at(line)} }
-	b := func(line int) Use { return Use{Name: "quay.io/b:2", Pos: at(line)} }
+	a := func(line int) Use { return Use{Name: "docker.io/library/a:1", Spelling: "a:1", Pos: at(line)} }
+	b := func(line int) Use { return Use{Name: "quay.io/b:2", Spelling: "quay.io/b:2", Pos: at(line)} }
 
 	for _, test := range []struct {
 		name, text string
@@ -21,7 +21,10 @@ func TestParseList(t *testing.T) {
 		{name: "Markdown", text: "```text\n* a:1\n```", want: []Use{a(2)}},
 		{name: "a prompt", text: "user@host:~$ cat list\na:1\nuser@host:~$", want: []Use{a(2)}},
 		{name: "commands", text: "docker pull a:1\n$ sudo crictl pull quay.io/b:2", want: []Use{a(1), b(2)}},
-		{name: "no tag, alone on its line", text: "- quay.io/c", want: []Use{{Name: "quay.io/c:latest", Pos: at(1)}}},
+		{
+			name: "no tag, alone on its line", text: "- quay.io/c",
+			want: []Use{{Name: "quay.io/c:latest", Spelling: "quay.io/c", Pos: at(1)}},
+		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			got, err := ParseList("f", []byte(test.text))

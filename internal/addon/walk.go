@@ -130,7 +130,8 @@ func (s *Scan) walkImageUser(item yamldoc.Node, fields imageFields, object strin
 		return s.walk(item, object, "")
 	}
 
-	name, err := ref.Parse(strings.TrimSpace(image.Text()))
+	spelling := strings.TrimSpace(image.Text())
+	name, err := ref.Parse(spelling)
 	if err != nil {
 		return image.Errorf("%w", err).
 			Hint("if it is a placeholder, render the file first, as with `helm template` or `kustomize build`")
@@ -138,6 +139,7 @@ func (s *Scan) walkImageUser(item yamldoc.Node, fields imageFields, object strin
 
 	s.Uses = append(s.Uses, Use{
 		Name:       name.String(),
+		Spelling:   spelling,
 		Pos:        image.Pos(),
 		Object:     object,
 		PullPolicy: fields.policy.Text(),

@@ -8,8 +8,11 @@ import (
 	"io"
 
 	"github.com/imgprep/imgprep/internal/console"
+	"github.com/imgprep/imgprep/internal/disk"
 	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/kubelet"
 	"github.com/imgprep/imgprep/internal/preflight"
+	"github.com/imgprep/imgprep/internal/proof"
 	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/internal/runtime/detect"
 )
@@ -19,9 +22,10 @@ type App struct {
 	Files   *input.Reader
 	Console *console.Console
 
-	// OpenRuntime and ReadHost look at this host. Tests replace them.
+	// These look at this host. Tests replace them.
 	OpenRuntime func(context.Context, detect.Options) (runtime.Runtime, error)
 	ReadHost    func(context.Context) (*preflight.Host, error)
+	ProofHost   func() proof.Host
 }
 
 // New returns an App that works on this host.
@@ -31,6 +35,7 @@ func New(stdin io.Reader, stderr *console.Console) *App {
 		Console:     stderr,
 		OpenRuntime: detect.Open,
 		ReadHost:    preflight.ReadHost,
+		ProofHost:   func() proof.Host { return proof.Host{Kubelet: kubelet.OfHost(), MeasureDisk: disk.Measure} },
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/imgprep/imgprep/internal/oci/ocitest"
 	"github.com/imgprep/imgprep/internal/preflight"
 	"github.com/imgprep/imgprep/internal/project"
+	"github.com/imgprep/imgprep/internal/proof"
 	"github.com/imgprep/imgprep/internal/registry/registrytest"
 	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/internal/runtime/detect"
@@ -40,11 +41,12 @@ const (
 // v1.34.3, and a host whose runtime is in memory.
 type world struct {
 	*testing.T
-	app      *App
-	upstream *registrytest.Registry
-	runtime  *runtimetest.Memory
-	host     preflight.Host
-	stderr   strings.Builder
+	app       *App
+	upstream  *registrytest.Registry
+	runtime   *runtimetest.Memory
+	host      preflight.Host
+	proofHost proof.Host
+	stderr    strings.Builder
 	// opened is how the runtime was last looked for.
 	opened detect.Options
 }
@@ -69,6 +71,7 @@ func newWorld(t *testing.T) *world {
 
 	w.app = New(nil, console.New(&w.stderr))
 	w.app.ReadHost = func(context.Context) (*preflight.Host, error) { return &w.host, nil }
+	w.app.ProofHost = func() proof.Host { return w.proofHost }
 	w.app.OpenRuntime = func(_ context.Context, o detect.Options) (runtime.Runtime, error) {
 		w.opened = o
 		return w.runtime, nil
@@ -101,7 +104,7 @@ func (w *world) options(yaml string) PlanOptions {
 	}
 
 	connection := RegistryOptions{CacheDir: "cache", Jobs: 4, Stall: time.Minute}
-	for _, host := range []string{"registry.k8s.io", "k8s.gcr.io", "example.com"} {
+	for _, host := range []string{"registry.k8s.io", "k8s.gcr.io", "example.com", "docker.io"} {
 		connection.Mirrors = append(connection.Mirrors, host+"="+w.upstream.URL)
 	}
 	return PlanOptions{Flags: flags, Registry: connection}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/drift"
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/hint"
@@ -31,7 +32,11 @@ func (a *App) Check(ctx context.Context, o CheckOptions) (finding.Verdict, error
 	if err != nil {
 		return finding.Verdict{}, err
 	}
-	states, err := a.readNodes(ctx, o, expected.kubernetes())
+	if !o.Cluster && len(o.From) == 0 {
+		return a.checkHost(ctx, o, expected)
+	}
+
+	states, err := a.readNodes(ctx, o)
 	if err != nil {
 		return finding.Verdict{}, err
 	}
@@ -39,14 +44,38 @@ func (a *App) Check(ctx context.Context, o CheckOptions) (finding.Verdict, error
 	if err != nil {
 		return finding.Verdict{}, err
 	}
+	return o.judgeNodes(demands, states), nil
+}
 
+func (a *App) checkHost(ctx context.Context, o CheckOptions, expected expectation) (finding.Verdict, error) {
+	rt, err := a.openRuntime(ctx, RuntimeOptions{Socket: o.Socket}, expected.kubernetes())
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+	defer rt.Close()
+
+	demands, err := expected.demands([]string{rt.Info().Arch})
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+	state, err := examineHost(ctx, rt, demands, a.ProofHost())
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+	return o.judgeNodes(demands, []*node.State{state}), nil
+}
+
+func (o CheckOptions) judgeNodes(demands *demand.Set, states []*node.State) finding.Verdict {
 	var nodes []node.Info
 	var findings []finding.Finding
 	for _, state := range states {
 		nodes = append(nodes, state.Info)
 		findings = append(findings, drift.Check(demands, state)...)
 	}
-	return o.judge("check", nodes, findings), nil
+
+	verdict := o.judge("check", nodes, findings)
+	verdict.Kubernetes = demands.Kubernetes
+	return verdict
 }
 
 func (a *App) checkExpectation(ctx context.Context, o CheckOptions) (expectation, error) {
@@ -70,7 +99,7 @@ func (a *App) checkExpectation(ctx context.Context, o CheckOptions) (expectation
 	if err != nil {
 		return expectation{}, err
 	}
-	return expectationOf(result)
+	return expectationOf(result, o.Flags)
 }
 
 // nodeSource has gathered nodes from a cluster or from saved output.
@@ -78,12 +107,7 @@ type nodeSource interface {
 	States() (states []*node.State, notes []string)
 }
 
-func (a *App) readNodes(ctx context.Context, o CheckOptions, kubernetes string) ([]*node.State, error) {
-	if !o.Cluster && len(o.From) == 0 {
-		state, err := a.hostState(ctx, o.Socket, kubernetes)
-		return []*node.State{state}, err
-	}
-
+func (a *App) readNodes(ctx context.Context, o CheckOptions) ([]*node.State, error) {
 	source, err := a.readNodeSource(ctx, o)
 	if err != nil {
 		return nil, err

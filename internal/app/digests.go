@@ -49,8 +49,14 @@ func (a *App) newLock(ctx context.Context, f *fetcher, result *planning.Result, 
 
 	for _, left := range l.LeftOut {
 		a.Console.Warn("a cover image is left out: %s", report.LeftOut(left))
+		if left.Why == lock.NotAsked {
+			l.Doubts = append(l.Doubts, lock.Doubt{
+				What: "a cover image is left out: " + report.LeftOut(left),
+				Fix:  "lock or pack again without --offline",
+			})
+		}
 	}
-	return l, nil
+	return result.WithUses(l), nil
 }
 
 func (f *fetcher) lockImage(
@@ -97,7 +103,7 @@ func (f *fetcher) digestOf(ctx context.Context, image string, keep *lock.Lock) (
 	return f.client.Tag(ctx, ref.Split(image))
 }
 
-// leaveOut records a cover image that is certain not to exist, for one architecture or with "" for
+// leaveOut records a cover image that is not to be had, for one architecture or with "" for
 // all. In any other case it returns the cause.
 func (l *lockedImage) leaveOut(planned resolver.Image, arch string, cause error) error {
 	why := whyAbsent(cause)
@@ -109,10 +115,13 @@ func (l *lockedImage) leaveOut(planned resolver.Image, arch string, cause error)
 	return nil
 }
 
-// whyAbsent is empty unless the error proves that there is no such image. A failure to ask proves nothing.
+// whyAbsent is empty unless the error proves that there is no such image, or the user forbade the
+// question. A failure to ask proves nothing.
 func whyAbsent(err error) string {
 	switch {
-	case registry.IsNotFound(err), errors.Is(err, cache.ErrMissing):
+	case errors.Is(err, cache.ErrMissing):
+		return lock.NotAsked
+	case registry.IsNotFound(err):
 		return "not found"
 	case registry.IsDenied(err):
 		return "not found, or not public" // Some registries do not tell the two apart.

@@ -5,7 +5,9 @@ import (
 	"context"
 	"os"
 
+	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/proof"
 	"github.com/imgprep/imgprep/internal/release"
 	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/internal/runtime/detect"
@@ -30,18 +32,13 @@ func (a *App) openRuntime(ctx context.Context, o RuntimeOptions, kubernetes stri
 		Socket:     o.Socket,
 		StateDir:   cmp.Or(o.StateDir, DefaultStateDir),
 		Dockershim: hasDockershim,
+		Note:       a.Console.Note,
 	})
 }
 
-// hostState reads this host's images and containers.
-func (a *App) hostState(ctx context.Context, socket, kubernetes string) (*node.State, error) {
-	rt, err := a.openRuntime(ctx, RuntimeOptions{Socket: socket}, kubernetes)
-	if err != nil {
-		return nil, err
-	}
-	defer rt.Close()
-
-	state, err := rt.State(ctx)
+// examineHost asks this host's runtime for each demand.
+func examineHost(ctx context.Context, rt runtime.Runtime, want *demand.Set, host proof.Host) (*node.State, error) {
+	state, err := proof.Examine(ctx, rt, want, host)
 	if err != nil {
 		return nil, err
 	}

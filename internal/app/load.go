@@ -16,12 +16,20 @@ type LoadOptions struct {
 	AliasSandbox bool
 	// SandboxImage is used where the runtime does not tell its own.
 	SandboxImage string
+	// Role, if not empty, leaves out the images that only another role needs.
+	Role string
 }
 
 // Load puts a bundle's images into this host's runtime. It returns both a result and an error if it
 // loaded what it could, and the node is still not ready.
 func (a *App) Load(ctx context.Context, o LoadOptions) (*load.Result, error) {
-	options := load.Options{DryRun: o.DryRun, AliasSandbox: o.AliasSandbox, Progress: a.Console.Progress()}
+	options := load.Options{
+		DryRun:       o.DryRun,
+		AliasSandbox: o.AliasSandbox,
+		Role:         o.Role,
+		Host:         a.ProofHost(),
+		Progress:     a.Console.Progress(),
+	}
 	if o.SandboxImage != "" {
 		name, err := ref.Parse(o.SandboxImage)
 		if err != nil {

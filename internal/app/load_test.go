@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/imgprep/imgprep/internal/bundle"
-	"github.com/imgprep/imgprep/internal/runtime/detect"
 )
 
 func TestAnUpgradeOnOneHost(t *testing.T) {
@@ -14,7 +13,7 @@ func TestAnUpgradeOnOneHost(t *testing.T) {
 	w.pack(PackOptions{PlanOptions: w.request("v1.34.2"), Output: "old.tar"})
 	_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: "old.tar"}})
 	w.check(err)
-	if w.opened != (detect.Options{StateDir: DefaultStateDir}) {
+	if w.opened.StateDir != DefaultStateDir || w.opened.Socket != "" || w.opened.Dockershim {
 		t.Errorf("the runtime was opened with %+v", w.opened)
 	}
 
@@ -61,7 +60,7 @@ func TestLoadWithAKeyLoadsNothingUntrusted(t *testing.T) {
 		_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: path, KeyFile: new("key.pub")}})
 		w.wantFailedCheck(err, want)
 	}
-	if w.opened != (detect.Options{}) {
+	if w.opened.StateDir != "" {
 		t.Error("the runtime was opened")
 	}
 }

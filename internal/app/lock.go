@@ -47,6 +47,7 @@ func (a *App) Lock(ctx context.Context, o LockOptions) (lock.Changes, error) {
 		return lock.Changes{}, err
 	}
 
+	a.warnOfPulls(l)
 	return a.writeLock(l, result.Inputs, o.Stdout)
 }
 
@@ -85,6 +86,8 @@ func (a *App) CheckLock(ctx context.Context, o PlanOptions) (lock.Changes, error
 	if err := result.Stale(); err != nil {
 		return lock.Changes{}, err
 	}
+
+	a.noteIfUsesDiffer(result)
 
 	if o.Registry.Offline {
 		a.Console.Note("%s matches the request; its tags were not looked up", path)

@@ -53,10 +53,12 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 	defer f.close()
 
 	packing := &bundle.Packing{Source: f.client, Jobs: f.jobs, Key: key, Progress: a.Console.Progress()}
-	packing.Lock, err = a.lockForPack(ctx, f, result)
+	packing.Lock, err = a.lockForPack(ctx, f, result, o.Registry.Offline)
 	if err != nil {
 		return nil, err
 	}
+	a.warnOfPulls(result.WithUses(packing.Lock))
+
 	packing.Images, err = f.readMembers(ctx, packing.Lock)
 	if err != nil {
 		return nil, err
@@ -89,17 +91,19 @@ func (a *App) readSigningKey(o PackOptions) (*bundle.PrivateKey, error) {
 }
 
 // lockForPack is the lock file if that matches the plan, or else a new lock that keeps its digests.
-func (a *App) lockForPack(ctx context.Context, f *fetcher, result *planning.Result) (*lock.Lock, error) {
+func (a *App) lockForPack(ctx context.Context, f *fetcher, result *planning.Result, offline bool) (*lock.Lock, error) {
 	l, err := result.MatchingLock()
 	if err != nil {
 		return nil, err
 	}
-	if l == nil {
+
+	// Only a plan that was resolved again has the images that the lock left out.
+	if l == nil || (l.HasUnasked() && !offline && result.IsResolved()) {
 		return a.newLock(ctx, f, result, result.Lock)
 	}
 
 	l.Since = nil // A lock that was extracted from a delta still names that delta's base.
-	return l, nil
+	return a.refreshUses(result, l), nil
 }
 
 // omitBase makes the bundle a delta, without the layers of a base bundle or lock.

@@ -8,10 +8,10 @@ import (
 	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/demand"
-	"github.com/imgprep/imgprep/internal/drift"
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/kubelet"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/planning"
 	"github.com/imgprep/imgprep/internal/preflight"
@@ -139,20 +139,34 @@ func (r *preflightRun) judgeHost(ctx context.Context) (finding.Verdict, error) {
 	demands.Role = cmp.Or(roleOf(facts.Own), demands.Role)
 	facts.Want = demands
 
-	state, err := r.app.hostState(ctx, r.socket(), demands.Kubernetes[0])
+	state, err := r.examine(ctx)
 	if err != nil {
 		return finding.Verdict{}, err
 	}
-	if err := r.addHostDemands(ctx, state.Arch); err != nil {
-		return finding.Verdict{}, err
+
+	verdict := r.options.judge("preflight", []node.Info{state.Info}, preflight.CheckHost(facts, state))
+	verdict.Kubernetes = demands.Kubernetes
+	return verdict, nil
+}
+
+// examine adds this host's own demands, and asks its runtime for all of them.
+func (r *preflightRun) examine(ctx context.Context) (*node.State, error) {
+	rt, err := r.app.openRuntime(ctx, RuntimeOptions{Socket: r.socket()}, r.facts.Want.Kubernetes[0])
+	if err != nil {
+		return nil, err
+	}
+	defer rt.Close()
+
+	if err := r.addHostDemands(ctx, rt.Info().Arch); err != nil {
+		return nil, err
 	}
 
-	findings := drift.Check(facts.Want, state)
-	for _, f := range preflight.Check(facts) {
-		f.Node = state.Name
-		findings = append(findings, f)
+	// kubeadm writes the config's kubelet settings over those on the host.
+	host := r.app.ProofHost()
+	if configured := r.facts.KubeletConfiguration(); configured.Exists() {
+		host.Kubelet = kubelet.OfConfiguration(configured)
 	}
-	return r.options.judge("preflight", []node.Info{state.Info}, findings), nil
+	return examineHost(ctx, rt, r.facts.Want, host)
 }
 
 // readHost reads this host's network, tools and static pods, and picks its own config from the files.
@@ -169,9 +183,7 @@ func (r *preflightRun) readHost(ctx context.Context) error {
 	r.facts.Host = host
 	r.facts.Own = own
 
-	for _, skipped := range r.facts.ReadStaticPods(host.StaticPodDir) {
-		r.app.Console.Warn("a static pod is not judged: %v", skipped)
-	}
+	r.facts.SkippedPods = r.facts.ReadStaticPods(host.StaticPodDir)
 	return nil
 }
 
@@ -212,7 +224,7 @@ func (r *preflightRun) plannedDemands(ctx context.Context) (*demand.Set, error) 
 		return nil, err
 	}
 
-	expected, err := expectationOf(result)
+	expected, err := expectationOf(result, r.options.Flags)
 	if err != nil {
 		return nil, err
 	}

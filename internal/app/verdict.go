@@ -58,17 +58,21 @@ func (a *App) bundleDemands(
 type expectation struct {
 	locked  *demand.Set
 	planned *planning.Result // used if locked is nil
+	// statedSandbox is --sandbox-image on this command line.
+	statedSandbox string
 }
 
-func expectationOf(result *planning.Result) (expectation, error) {
+func expectationOf(result *planning.Result, flags project.Flags) (expectation, error) {
 	l, err := result.MatchingLock()
 	if err != nil {
 		return expectation{}, err
 	}
-	if l == nil {
-		return expectation{planned: result}, nil
+
+	expected := expectation{planned: result, statedSandbox: flags.SandboxImage}
+	if l != nil {
+		expected.locked = result.LockDemands()
 	}
-	return expectation{locked: demand.FromLock(l)}, nil
+	return expected, nil
 }
 
 // kubernetes is the first version of the upgrade path.
@@ -81,7 +85,12 @@ func (e expectation) kubernetes() string {
 
 func (e expectation) demands(nodeArches []string) (*demand.Set, error) {
 	if e.locked != nil {
-		return e.locked, nil
+		return e.locked, e.locked.Narrow("", e.statedSandbox)
 	}
-	return e.planned.PlanDemands(nodeArches)
+
+	demands, err := e.planned.PlanDemands(nodeArches)
+	if err != nil {
+		return nil, err
+	}
+	return demands, demands.Narrow("", e.statedSandbox)
 }

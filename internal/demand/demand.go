@@ -1,8 +1,11 @@
-// Package demand says what a node should hold. check and preflight judge a node against a Set, whether
-// that came from a lock, a bundle or a plan.
+// Package demand says what a node should hold. load, check and preflight judge a node against a Set,
+// whether that came from a lock, a bundle or a plan.
 package demand
 
 import (
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/kubeadm"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/project"
@@ -15,6 +18,11 @@ type Demand struct {
 	lock.Entry
 }
 
+// Asked returns every form of the name by which the kubelet may ask, the full one first.
+func (d Demand) Asked() []string {
+	return append([]string{d.Name}, d.Spellings...)
+}
+
 // Set is the demands on the nodes of one cluster.
 type Set struct {
 	// Kubernetes and Kubeadm are versions, in pairs. There are several for an upgrade path.
@@ -23,30 +31,27 @@ type Set struct {
 	// Role is that of a node that does not tell its own.
 	Role   resolver.Role
 	Images []Demand
+	// Doubts say why Images may not be all that the nodes will ask for.
+	Doubts []lock.Doubt
 
-	// SandboxImage and ImageRepository are as the user gave them, or empty.
+	// SandboxImage and ImageRepository are as in the request, or empty.
 	SandboxImage, ImageRepository string
+	// StatedSandbox is the user's word for the node at hand. A request is only what was planned for, so
+	// this alone settles a sandbox image that a live runtime does not tell.
+	StatedSandbox string
 	// FromConfig is true if the images were planned with a kubeadm config.
 	FromConfig bool
 }
 
 // FromLock demands a lock's images, at their digests.
 func FromLock(l *lock.Lock) *Set {
-	return newSet(l.Outline(), l.Request)
-}
-
-// FromPlan demands a plan's images, at any digest.
-func FromPlan(plan *resolver.Plan, settings project.Settings) *Set {
-	set := newSet(lock.OutlineOf(plan), settings)
-
-	// A plan made with --as-kubeadm keeps kubeadm's spelling, and nodes list full names.
-	for i := range set.Images {
-		set.Images[i].Name = ref.Full(set.Images[i].Name)
-	}
+	set := FromOutline(l.Outline(), l.Request)
+	set.Doubts = l.Doubts
 	return set
 }
 
-func newSet(outline lock.Outline, settings project.Settings) *Set {
+// FromOutline demands the images of a lock or a plan. A plan's may have any digest.
+func FromOutline(outline lock.Outline, settings project.Settings) *Set {
 	set := &Set{
 		Kubernetes:      outline.Kubernetes,
 		Kubeadm:         outline.Kubeadm,
@@ -58,26 +63,80 @@ func newSet(outline lock.Outline, settings project.Settings) *Set {
 	}
 
 	for _, entry := range outline.Images {
+		// A plan made with --as-kubeadm keeps kubeadm's spelling.
+		if full := ref.Full(entry.Name); full != entry.Name {
+			entry.Spellings = []string{entry.Name}
+			entry.Name = full
+		}
 		set.Images = append(set.Images, Demand{Entry: entry})
 	}
 	return set
 }
 
-// Narrow applies what the user says of the node to be checked. Either value may be empty.
+// Narrow applies what the user says of the node at hand. Either value may be empty.
 func (s *Set) Narrow(role, sandboxImage string) error {
 	if role != "" {
-		parsed, err := kubeadm.ParseRole(role)
-		if err != nil {
+		if err := s.setRole(role); err != nil {
 			return err
 		}
-		s.Role = resolver.Role(parsed)
 	}
 
 	if sandboxImage != "" {
-		if _, err := ref.Parse(sandboxImage); err != nil {
+		name, err := ref.Parse(sandboxImage)
+		if err != nil {
 			return err
 		}
-		s.SandboxImage = sandboxImage
+		s.StatedSandbox = name.String()
 	}
 	return nil
+}
+
+func (s *Set) setRole(name string) error {
+	parsed, err := kubeadm.ParseRole(name)
+	if err != nil {
+		return err
+	}
+
+	role := resolver.Role(parsed)
+	if s.Role == resolver.Worker && role != resolver.Worker {
+		return hint.Errorf("the images were packed for workers, and a %s node needs more", role).
+			Hint("pack again without --role worker").
+			No()
+	}
+
+	s.Role = role
+	return nil
+}
+
+// Require adds an image. One that is there as cover, or for another role, becomes required of the node
+// at hand, and keeps its digests.
+func (s *Set) Require(img resolver.Image) *Demand {
+	i := slices.IndexFunc(s.Images, func(d Demand) bool { return d.Name == img.Name })
+	if i < 0 {
+		s.Images = append(s.Images, Demand{Entry: lock.NewEntry(img)})
+		return &s.Images[len(s.Images)-1]
+	}
+
+	planned := &s.Images[i]
+	alwaysNeeded := planned.Required && planned.Component.RunsOn(s.Role) && planned.Component != resolver.Sandbox
+	if !alwaysNeeded {
+		planned.Required = true
+		planned.Component = img.Component
+	}
+
+	for _, spelling := range img.Spellings {
+		if !slices.Contains(planned.Spellings, spelling) {
+			planned.Spellings = append(slices.Clip(planned.Spellings), spelling)
+		}
+	}
+	return planned
+}
+
+// Names returns every name by which a node may ask for a demanded image, or for the sandbox image.
+func (s *Set) Names() []string {
+	var names []string
+	for _, img := range s.Images {
+		names = append(names, img.Asked()...)
+	}
+	return append(names, s.StatedSandbox, ref.Full(s.SandboxImage))
 }

@@ -7,6 +7,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/project"
 	"github.com/imgprep/imgprep/resolver"
@@ -43,19 +44,22 @@ func TestFromLockKeepsTheDigestsAndTheSettings(t *testing.T) {
 	}
 }
 
-func TestFromPlanGivesFullNamesAndNoDigests(t *testing.T) {
+func TestAPlanGivesFullNamesAndNoDigests(t *testing.T) {
 	plan := &resolver.Plan{Images: []resolver.Image{
 		{Name: "mirror/pause:3.10", Component: resolver.Pause},
 		{Name: "mirror/etcd:3.6", Component: resolver.Etcd, Required: true, Reasons: []resolver.Reason{{Text: "why"}}},
 	}}
 
-	got := FromPlan(plan, project.Settings{})
+	got := FromOutline(lock.OutlineOf(plan), project.Settings{})
 
 	want := &Set{Images: []Demand{
 		{Entry: lock.Entry{
 			Name: "docker.io/mirror/etcd:3.6", Component: resolver.Etcd, Required: true, Reasons: []string{"why"},
+			Spellings: []string{"mirror/etcd:3.6"},
 		}},
-		{Entry: lock.Entry{Name: "docker.io/mirror/pause:3.10", Component: resolver.Pause}},
+		{Entry: lock.Entry{
+			Name: "docker.io/mirror/pause:3.10", Component: resolver.Pause, Spellings: []string{"mirror/pause:3.10"},
+		}},
 	}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
@@ -68,9 +72,12 @@ func TestNarrow(t *testing.T) {
 		wantRole            resolver.Role
 		wantSandbox         string
 	}{
-		{name: "empty values change nothing", wantRole: resolver.ControlPlane, wantSandbox: "pause:1"},
-		{name: "a role in any case", role: "Worker", wantRole: resolver.Worker, wantSandbox: "pause:1"},
-		{name: "a sandbox image", sandbox: "pause:2", wantRole: resolver.ControlPlane, wantSandbox: "pause:2"},
+		{name: "empty values change nothing", wantRole: resolver.ControlPlane},
+		{name: "a role in any case", role: "Worker", wantRole: resolver.Worker},
+		{
+			name: "a sandbox image", sandbox: "pause:2",
+			wantRole: resolver.ControlPlane, wantSandbox: "docker.io/library/pause:2",
+		},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
@@ -80,8 +87,8 @@ func TestNarrow(t *testing.T) {
 				t.Fatal(err)
 			}
 
-			if set.Role != test.wantRole || set.SandboxImage != test.wantSandbox {
-				t.Errorf("got %q and %q, want %q and %q", set.Role, set.SandboxImage, test.wantRole, test.wantSandbox)
+			if set.Role != test.wantRole || set.StatedSandbox != test.wantSandbox {
+				t.Errorf("got %q and %q, want %q and %q", set.Role, set.StatedSandbox, test.wantRole, test.wantSandbox)
 			}
 		})
 	}
@@ -100,5 +107,33 @@ func TestNarrowRefusesBadValues(t *testing.T) {
 				t.Errorf("got %v, want %s", err, test.want)
 			}
 		})
+	}
+}
+
+func TestAWorkersImagesAreNotEnoughForTheControlPlane(t *testing.T) {
+	err := (&Set{Role: resolver.Worker}).Narrow("control-plane", "")
+	if !hint.IsNo(err) {
+		t.Errorf("got %v, want a failed check", err)
+	}
+}
+
+func TestRequire(t *testing.T) {
+	const name = "docker.io/team/etcd:1"
+	pod := resolver.Image{Name: name, Component: resolver.Extra, Required: true, Spellings: []string{"team/etcd:1"}}
+
+	for description, planned := range map[string][]Demand{
+		"absent":          nil,
+		"cover":           {{Entry: lock.Entry{Name: name, Component: resolver.Extra}}},
+		"another role's":  {{Entry: lock.Entry{Name: name, Component: resolver.Etcd, Required: true}}},
+		"another sandbox": {{Entry: lock.Entry{Name: name, Component: resolver.Sandbox, Required: true}}},
+	} {
+		set := &Set{Role: resolver.Worker, Images: planned}
+		set.Require(pod)
+		set.Require(pod)
+
+		want := []Demand{{Entry: lock.NewEntry(pod)}}
+		if !reflect.DeepEqual(set.Images, want) {
+			t.Errorf("%s: got %+v", description, set.Images)
+		}
 	}
 }

@@ -72,6 +72,7 @@ func (c *checker) reportDigestDiffers(want demand.Demand, stored node.StoredImag
 	// With no image ID, all that differs is a digest that the runtime may have made itself.
 	if stored.ID == "" && c.state.Capabilities().OwnDigests {
 		f.Severity = finding.Warning
+		f.Unproven = true
 		f.Evidence += "; CRI-O gives a loaded image a digest of its own, so check on the node"
 	}
 	c.report(f)

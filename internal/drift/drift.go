@@ -14,39 +14,80 @@ import (
 
 // checker judges one node.
 type checker struct {
-	want  *demand.Set
-	state *node.State
-	role  resolver.Role
-	// sandbox is the node's sandbox image, or empty if that is unknown.
-	sandbox string
+	want    *demand.Set
+	state   *node.State
+	role    resolver.Role
+	sandbox sandbox
+	// withContainers: what runs is judged too.
+	withContainers bool
 
 	findings []finding.Finding
-	// unproven and unpinned collect image names, for one finding each.
-	unproven, unpinned []string
+	// These collect image names, for one finding each.
+	unproven, unpinned, collectable, pulledAgain []string
 }
 
-// Check compares a node with the demanded images, and with their digests if they have any. The node is
-// judged by its own role and architecture where it tells them.
+// Check compares a node with the demanded images, and with their digests if they have any, and looks for
+// containers that run others. The node is judged by its own role and architecture where it tells them.
 func Check(want *demand.Set, state *node.State) []finding.Finding {
-	c := &checker{
-		want:    want,
-		state:   state,
-		role:    cmp.Or(state.Role, want.Role),
-		sandbox: sandboxOf(want, state),
-	}
+	c := newChecker(want, state)
+	c.withContainers = true
+	return c.check()
+}
 
-	if state.Arch != "" && !slices.Contains(want.Arch, state.Arch) {
+// CheckDemands is Check without the containers. It serves a load, after which an old release still runs.
+func CheckDemands(want *demand.Set, state *node.State) []finding.Finding {
+	return newChecker(want, state).check()
+}
+
+func newChecker(want *demand.Set, state *node.State) *checker {
+	return &checker{want: want, state: state, role: cmp.Or(state.Role, want.Role), sandbox: sandboxOf(want, state)}
+}
+
+func (c *checker) check() []finding.Finding {
+	if c.state.Arch != "" && !slices.Contains(c.want.Arch, c.state.Arch) {
 		c.reportNodePlatform() // Any other finding would only follow from this one.
 		return c.findings
 	}
 
 	c.checkImages()
 	c.checkSandbox()
-	c.checkContainers()
+	if c.withContainers {
+		c.checkContainers()
+	}
 
 	c.reportUnproven()
 	c.reportUnpinned()
+	c.checkKubelet()
+	c.reportDoubts()
 	return c.findings
+}
+
+// reportDoubts passes on what the connected side could not see, and what the runtime's driver could not.
+func (c *checker) reportDoubts() {
+	for _, doubt := range c.want.Doubts {
+		c.reportDoubt(finding.Finding{
+			Code:     finding.PlanIncomplete,
+			Message:  doubt.What,
+			Evidence: "so the node may ask for an image that is not in the plan",
+			Fix:      doubt.Fix,
+		})
+	}
+
+	for _, doubt := range c.state.Doubts {
+		c.reportDoubt(finding.Finding{
+			Code:     finding.ImageUnproven,
+			Message:  doubt.Message,
+			Evidence: doubt.Evidence,
+			Fix:      doubt.Fix,
+		})
+	}
+}
+
+// reportDoubt adds a warning that keeps the node from being called ready.
+func (c *checker) reportDoubt(f finding.Finding) {
+	f.Severity = finding.Warning
+	f.Unproven = true
+	c.report(f)
 }
 
 func (c *checker) reportNodePlatform() {

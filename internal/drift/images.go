@@ -22,7 +22,7 @@ const (
 
 // checkImages looks for each image that this node will ask for.
 func (c *checker) checkImages() {
-	sandboxKey := ref.Split(c.sandbox).Key()
+	sandboxKey := ref.Split(c.sandbox.name).Key()
 	for _, want := range c.want.Images {
 		switch {
 		case ref.Split(want.Name).Key() == sandboxKey: // The node needs it, even if the plan has it as cover.
@@ -40,38 +40,49 @@ func (c *checker) nodeNeeds(want demand.Demand) bool {
 	}
 
 	forOtherArch := want.Arch != "" && c.state.Arch != "" && want.Arch != c.state.Arch
-	usesOtherSandbox := want.Component == resolver.Sandbox && c.sandbox != ""
+	usesOtherSandbox := want.Component == resolver.Sandbox && c.sandbox.name != ""
 	return !forOtherArch && !usesOtherSandbox
 }
 
 // checkImage judges one image. why says why the node needs it.
 func (c *checker) checkImage(want demand.Demand, why string) {
-	stored, listed := c.state.Find(want.Name)
-	if !listed {
+	c.checkPulls(want)
+
+	stored, found := c.state.Find(want.Name)
+	if !found {
 		c.checkUnlisted(want, why)
 		return
 	}
 
 	if stored.Incomplete {
-		c.report(finding.Finding{
-			Code:     finding.ImageMissing,
-			Severity: finding.Error,
-			Image:    want.Name,
-			Message:  want.Name + " has lost its layers",
-			Evidence: "the runtime lists the name, and has neither the layers nor their unpacked form",
-			Fix:      loadFix,
-		})
+		c.reportIncomplete(want.Name, stored)
 	}
-
 	if stored.Pin == node.Unpinned {
 		c.unpinned = append(c.unpinned, want.Name)
 	}
+	c.noteIfCollectable(want.Name, stored)
 
 	c.checkContent(want, stored)
+	c.checkSpellings(want, stored)
+}
+
+func (c *checker) reportIncomplete(name string, stored node.StoredImage) {
+	c.report(finding.Finding{
+		Code:     finding.ImageMissing,
+		Severity: finding.Error,
+		Image:    name,
+		Message:  name + " has lost its layers",
+		Evidence: cmp.Or(stored.Damage, "the runtime lists the name, and has neither the layers nor their unpacked form"),
+		Fix:      cmp.Or(stored.Repair, loadFix),
+	})
 }
 
 // checkUnlisted judges an image that the node does not list under the demanded name.
 func (c *checker) checkUnlisted(want demand.Demand, why string) {
+	if c.reportFailedLookup(want) {
+		return
+	}
+
 	if c.state.Partial != "" {
 		if !c.isRunning(want.Name) {
 			c.unproven = append(c.unproven, want.Name)
@@ -136,9 +147,8 @@ func (c *checker) reportUnproven() {
 		return
 	}
 
-	c.report(finding.Finding{
+	c.reportDoubt(finding.Finding{
 		Code:     finding.ImageUnproven,
-		Severity: finding.Warning,
 		Message:  "the listing is partial, so absent images prove nothing: " + phrase.Some(c.unproven, namesInSummary),
 		Evidence: cmp.Or(c.state.Partial, "a node reports at most five names for one image"),
 		Fix:      "run `imgprep check` on the node, or give its whole image list",
@@ -154,7 +164,7 @@ func (c *checker) reportUnpinned() {
 		Code:     finding.Unpinned,
 		Severity: finding.Warning,
 		Message:  "not pinned: " + phrase.Some(c.unpinned, namesInSummary),
-		Evidence: "the kubelet deletes unused images once the disk is 85% full",
+		Evidence: "the kubelet by default deletes unused images once the disk is 85% full",
 		Fix:      "`imgprep load` pins them",
 	}
 	if !c.state.Capabilities().MayPin {

@@ -12,90 +12,159 @@ import (
 	"github.com/imgprep/imgprep/resolver"
 )
 
-// sandboxOf returns a node's sandbox image from the best source that there is: its settings, what its
-// pods run, what the user gave, or its runtime's default. With none of them, it returns "".
-func sandboxOf(want *demand.Set, state *node.State) string {
-	if state.Sandbox != "" && !state.SandboxAssumed {
-		return state.Sandbox
-	}
+// sandbox is a node's sandbox image, and how that is known. The name is empty if it is not.
+type sandbox struct {
+	name   string
+	source sandboxSource
+}
 
-	for _, container := range state.Containers {
-		if container.Sandbox && container.Image != "" {
-			return container.Image
-		}
-	}
+type sandboxSource int
 
-	if want.SandboxImage != "" {
-		return ref.Full(want.SandboxImage)
+const (
+	toldByRuntime sandboxSource = iota
+	runByPods
+	statedByUser
+	changedSetting
+	inRequest
+	runtimesDefault
+	noSource
+)
+
+func (s sandbox) isProved() bool {
+	return s.source == toldByRuntime || s.source == runByPods || s.source == statedByUser
+}
+
+// sandboxOf returns a node's sandbox image from the best source that there is.
+func sandboxOf(want *demand.Set, state *node.State) sandbox {
+	running := slices.IndexFunc(state.Containers, func(c node.Container) bool { return c.Sandbox && c.Image != "" })
+
+	switch {
+	case state.TellsSandbox():
+		return sandbox{name: state.Sandbox, source: toldByRuntime}
+	case running >= 0:
+		return sandbox{name: state.Containers[running].Image, source: runByPods}
+	case want.StatedSandbox != "":
+		return sandbox{name: want.StatedSandbox, source: statedByUser}
+	case state.SandboxChanged != "":
+		return sandbox{name: state.Sandbox, source: changedSetting}
+	case want.SandboxImage != "":
+		return sandbox{name: ref.Full(want.SandboxImage), source: inRequest}
+	case state.Sandbox != "":
+		return sandbox{name: state.Sandbox, source: runtimesDefault}
+	default:
+		return sandbox{source: noSource}
 	}
-	return state.Sandbox
 }
 
 // sandboxEvidence says how the node's sandbox image is known.
 func (c *checker) sandboxEvidence() string {
-	fromRuntime := c.sandbox == c.state.Sandbox
-
-	switch {
-	case fromRuntime && c.state.SandboxAssumed:
+	switch c.sandbox.source {
+	case toldByRuntime:
+		return fmt.Sprintf("this node's %s starts every pod with it", c.state.Describe())
+	case runByPods:
+		return "the node's pods run with it as their sandbox"
+	case changedSetting:
+		return fmt.Sprintf("the settings of this node's %s name it as the sandbox image", c.state.Describe())
+	case runtimesDefault:
 		return "it is assumed to be the sandbox image, as the default of " + c.state.Describe() +
 			"; give --sandbox-image if the node is set otherwise"
-	case fromRuntime:
-		return fmt.Sprintf("this node's %s starts every pod with it", c.state.Describe())
-	case c.sandbox == ref.Full(c.want.SandboxImage):
-		return "it is given as the runtime's sandbox image"
 	default:
-		return "the node's pods run with it as their sandbox"
+		return "it is given as the runtime's sandbox image"
 	}
 }
 
-// checkSandbox reports a sandbox image that is unknown, or is not in the plan.
+// checkSandbox reports a sandbox image that is in doubt, or is not in the plan.
 func (c *checker) checkSandbox() {
+	c.checkSandboxSource()
+
 	switch {
-	case c.sandbox == "":
-		c.checkSandboxCandidates()
-	case c.isPlanned(c.sandbox): // checkImages judges it.
-	case c.podsRunSandbox(): // checkContainers reports it.
+	case c.sandbox.name == "":
+	case c.isPlanned(c.sandbox.name): // checkImages judges it.
+	case c.withContainers && c.podsRunSandbox(): // checkContainers reports it.
 	default:
 		c.reportUnplannedSandbox()
 	}
 }
 
+func (c *checker) checkSandboxSource() {
+	// There kubeadm sets the sandbox image, and the plan's required images hold it.
+	setByKubeadm := c.state.Capabilities().OnDockershim(c.want.Kubernetes[0])
+
+	switch {
+	case c.sandbox.isProved() || setByKubeadm:
+	case c.sandbox.source == changedSetting:
+		c.reportChangedSandbox()
+	case c.state.IsLive():
+		c.reportUnreadSandbox()
+	case c.sandbox.source == noSource:
+		c.checkSandboxCandidates()
+	}
+}
+
+func (c *checker) reportChangedSandbox() {
+	c.report(finding.Finding{
+		Code:     finding.SandboxChanged,
+		Severity: finding.Error,
+		Message:  c.state.Runtime + " may be running with another sandbox image than its settings now name",
+		Evidence: c.state.SandboxChanged + " changed after " + c.state.Runtime + " started",
+		Fix:      "restart " + c.state.Runtime + ", or give --sandbox-image with the one that it runs with",
+	})
+}
+
+func (c *checker) reportUnreadSandbox() {
+	evidence := "it does not tell, and its settings cannot be read"
+	if c.sandbox.name != "" {
+		evidence += ", so the node is judged with " + c.sandbox.name
+	}
+
+	c.reportDoubt(finding.Finding{
+		Code:     finding.SandboxUnknown,
+		Message:  "the sandbox image of " + c.state.Describe() + " is unknown",
+		Evidence: evidence,
+		Fix:      "run imgprep as root on the node itself, or give --sandbox-image",
+	})
+}
+
 func (c *checker) podsRunSandbox() bool {
 	return slices.ContainsFunc(c.state.Containers, func(container node.Container) bool {
-		return container.Sandbox && container.Image == c.sandbox
+		return container.Sandbox && container.Image == c.sandbox.name
 	})
 }
 
 func (c *checker) reportUnplannedSandbox() {
+	name := c.sandbox.name
 	f := finding.Finding{
 		Code:     finding.WrongSandbox,
-		Image:    c.sandbox,
+		Severity: finding.Error,
+		Image:    name,
 		Evidence: c.sandboxEvidence(),
-		Fix:      fmt.Sprintf("pack with --sandbox-image %s, or load with --alias-sandbox", c.sandbox),
+		Fix:      fmt.Sprintf("pack with --sandbox-image %s, or load with --alias-sandbox", name),
 	}
 
-	stored, listed := c.state.Find(c.sandbox)
+	stored, found := c.state.Find(name)
 	switch {
-	case listed && !stored.Incomplete:
+	case found && stored.Incomplete:
+		f.Message = fmt.Sprintf("the sandbox image %s has lost its layers, and is not in the plan", name)
+	case found && c.isWrongArch(demand.Demand{}, stored.Arch) && stored.Arch != "amd64":
+		// The config of upstream's old images says amd64 on every architecture, so only another value counts.
+		f.Message = fmt.Sprintf("the sandbox image %s is for %s, and is not in the plan", name, stored.Arch)
+	case found:
 		f.Severity = finding.Warning
-		f.Message = fmt.Sprintf("the sandbox image %s is on the node, but not in the plan", c.sandbox)
-		f.Fix = "add --sandbox-image " + c.sandbox + " to the request, so that the next node gets it too"
+		f.Message = fmt.Sprintf("the sandbox image %s is on the node, but not in the plan", name)
+		f.Fix = "add --sandbox-image " + name + " to the request, so that the next node gets it too"
+		c.noteIfCollectable(name, stored)
 	case c.state.Partial != "":
 		f.Severity = finding.Warning
-		f.Message = fmt.Sprintf("the sandbox image %s is not in the plan, and may be missing", c.sandbox)
+		f.Unproven = true
+		f.Message = fmt.Sprintf("the sandbox image %s is not in the plan, and may be missing", name)
 	default:
-		f.Severity = finding.Error
-		f.Message = fmt.Sprintf("the sandbox image %s is missing, and is not in the plan: no pod can start", c.sandbox)
+		f.Message = fmt.Sprintf("the sandbox image %s is missing, and is not in the plan: no pod can start", name)
 	}
 	c.report(f)
 }
 
 // checkSandboxCandidates judges a node whose sandbox image is unknown: any absent candidate may be the one.
 func (c *checker) checkSandboxCandidates() {
-	if c.state.Capabilities().OnDockershim(c.want.Kubernetes[0]) {
-		return // The plan's required images hold dockershim's.
-	}
-
 	var absent []string
 	for _, want := range c.want.Images {
 		isCandidate := want.Component == resolver.Sandbox && !want.Required
@@ -112,9 +181,8 @@ func (c *checker) checkSandboxCandidates() {
 	}
 
 	names := phrase.Some(absent, 10)
-	c.report(finding.Finding{
+	c.reportDoubt(finding.Finding{
 		Code:     finding.SandboxUnknown,
-		Severity: finding.Warning,
 		Message:  "the node's sandbox image is unknown, and these candidates are not listed: " + names,
 		Evidence: "each is the default of a runtime that can run this Kubernetes version",
 		Fix:      "give --runtime NAME@VERSION or --sandbox-image, or run `imgprep check` on the node",

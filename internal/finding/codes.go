@@ -15,6 +15,9 @@ const (
 	WrongPlatform    Code = "wrong-platform"
 	Unpinned         Code = "unpinned"
 	UnknownContainer Code = "unknown-container"
+	SandboxChanged   Code = "sandbox-changed"
+	ImageGC          Code = "image-gc"
+	PlanIncomplete   Code = "plan-incomplete"
 )
 
 // The codes of an install that would need a network.
@@ -36,7 +39,18 @@ const (
 var Codes = []Code{
 	ImageMissing, ImageUnproven, OtherTag, OtherName, DigestDiffers,
 	WrongSandbox, SandboxUnknown, WrongPlatform, Unpinned, UnknownContainer,
+	SandboxChanged, ImageGC, PlanIncomplete,
 
 	LoopbackEndpoint, NodeAddress, DuplicateNodeIP, SeveralInit, KubeletNodeSetting,
 	PullAlways, VersionLookup, NoDefaultRoute, KubeadmVersion, KubeletVersion,
+}
+
+// refutesDemand reports whether an error of this code means that the node lacks something that it will ask for.
+func (c Code) refutesDemand() bool {
+	switch c {
+	case ImageMissing, OtherName, DigestDiffers, WrongSandbox, WrongPlatform, SandboxChanged, ImageGC, PullAlways:
+		return true
+	default:
+		return false
+	}
 }

@@ -1,4 +1,4 @@
-// Package finding holds what check and preflight report: findings, their codes, and the verdict.
+// Package finding holds what load, check and preflight report: findings, their codes, and the verdict.
 package finding
 
 import "slices"
@@ -27,6 +27,8 @@ type Finding struct {
 	Fix      string   `json:"fix" yaml:"fix"`
 	// Lines are what to write in the file instead.
 	Lines string `json:"lines,omitempty" yaml:"lines,omitempty"`
+	// Unproven: the finding keeps the node from being called ready, even where it does not fail the command.
+	Unproven bool `json:"-" yaml:"-"`
 }
 
 // Fails reports whether the finding fails the command.
@@ -34,11 +36,17 @@ func (f Finding) Fails(strict bool) bool {
 	return f.Severity == Error || (strict && f.Severity == Warning)
 }
 
-// Waive marks the findings that have one of the codes.
+// Waive marks the findings that have one of the codes. That passes the command, and proves nothing.
 func Waive(findings []Finding, codes []Code) {
 	for i := range findings {
-		if slices.Contains(codes, findings[i].Code) {
-			findings[i].Severity = Waived
+		f := &findings[i]
+		if !slices.Contains(codes, f.Code) {
+			continue
 		}
+
+		if f.Severity == Error && f.Code.refutesDemand() {
+			f.Unproven = true
+		}
+		f.Severity = Waived
 	}
 }

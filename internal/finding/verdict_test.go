@@ -85,3 +85,35 @@ func TestWaiveMarksOnlyTheGivenCodes(t *testing.T) {
 		t.Errorf("got %v, want %v", findings, want)
 	}
 }
+
+func TestTheAnswer(t *testing.T) {
+	missing := Finding{Code: ImageMissing, Severity: Error}
+	unproven := Finding{Code: ImageUnproven, Severity: Warning, Unproven: true}
+	unpinned := Finding{Code: Unpinned, Severity: Warning}
+	endpoint := Finding{Code: LoopbackEndpoint, Severity: Error}
+
+	cases := []struct {
+		name     string
+		findings []Finding
+		waive    Code
+		strict   bool
+		want     Answer
+		ok       bool
+	}{
+		{name: "no finding", want: Ready, ok: true},
+		{name: "refuted", findings: []Finding{unproven, missing}, want: NotReady},
+		{name: "unproven", findings: []Finding{unproven}, want: NotProved, ok: true},
+		{name: "unproven and strict", findings: []Finding{unproven}, strict: true, want: NotProved},
+		{name: "another warning", findings: []Finding{unpinned}, want: Ready, ok: true},
+		{name: "another warning and strict", findings: []Finding{unpinned}, strict: true, want: NotReady},
+		{name: "a waived demand", findings: []Finding{missing}, waive: ImageMissing, want: NotProved, ok: true},
+		{name: "a waived doubt", findings: []Finding{unproven}, waive: ImageUnproven, want: NotProved, ok: true},
+		{name: "a waived setting", findings: []Finding{endpoint}, waive: LoopbackEndpoint, want: Ready, ok: true},
+	}
+	for _, c := range cases {
+		Waive(c.findings, []Code{c.waive})
+		if got := Judge("check", nil, c.findings, c.strict); got.Answer != c.want || got.OK != c.ok {
+			t.Errorf("%s: got %q and ok: %t", c.name, got.Answer, got.OK)
+		}
+	}
+}

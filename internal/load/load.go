@@ -9,9 +9,14 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/demand"
+	"github.com/imgprep/imgprep/internal/disk"
+	"github.com/imgprep/imgprep/internal/drift"
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/progress"
+	"github.com/imgprep/imgprep/internal/proof"
 	"github.com/imgprep/imgprep/internal/runtime"
 )
 
@@ -21,7 +26,10 @@ type Options struct {
 	// AliasSandbox gives the name of the node's sandbox image, if that is missing, to a bundled pause image.
 	AliasSandbox bool
 	// Sandbox is the sandbox image that the user gave, for a node that does not tell its own.
-	Sandbox  string
+	Sandbox string
+	// Role, if not empty, leaves out the images that only another role needs.
+	Role     string
+	Host     proof.Host
 	Progress progress.Tracker
 }
 
@@ -31,6 +39,7 @@ type loader struct {
 	rt     runtime.Runtime
 	can    node.Capabilities
 	bundle *bundle.Bundle
+	want   *demand.Set
 
 	node       node.Info
 	candidates []candidate
@@ -43,6 +52,10 @@ type loader struct {
 // node is still not ready.
 func Load(ctx context.Context, rt runtime.Runtime, b *bundle.Bundle, opts Options) (*Result, error) {
 	l := &loader{opts: opts, rt: rt, can: rt.Capabilities(), bundle: b, node: rt.Info()}
+	l.want = demand.FromLock(b.Lock)
+	if err := l.want.Narrow(opts.Role, opts.Sandbox); err != nil {
+		return nil, err
+	}
 
 	work, err := l.prepare(ctx)
 	if err != nil {
@@ -62,7 +75,32 @@ func Load(ctx context.Context, rt runtime.Runtime, b *bundle.Bundle, opts Option
 	}
 
 	l.warnAboutPins()
-	return l.result(), errors.Join(l.unmet...)
+
+	verdict, err := l.judge(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.result(verdict), errors.Join(l.unmet...)
+}
+
+// judge gives the verdict that check and preflight would give on the node's images as they are now.
+func (l *loader) judge(ctx context.Context) (finding.Verdict, error) {
+	state, err := proof.Examine(ctx, l.rt, l.want, l.opts.Host)
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+
+	verdict := finding.Judge("load", []node.Info{l.node}, drift.CheckDemands(l.want, state), false)
+	verdict.Kubernetes = l.want.Kubernetes
+
+	switch {
+	case len(l.unmet) > 0 && verdict.Answer == finding.Ready:
+		verdict.Answer = finding.NotProved
+	case len(l.unmet) == 0 && !verdict.OK && !l.opts.DryRun:
+		worst := verdict.Findings[0]
+		l.notReady(hint.Errorf("the node is not ready: %s", worst.Message).Hint("%s", worst.Fix))
+	}
+	return verdict, nil
 }
 
 // prepare decides what to load, and refuses what cannot be loaded. It changes nothing on the node.
@@ -75,7 +113,9 @@ func (l *loader) prepare(ctx context.Context) (*runtime.Work, error) {
 	}
 
 	l.applySandboxOption()
-	l.chooseImages()
+	if err := l.chooseImages(ctx); err != nil {
+		return nil, err
+	}
 	if err := l.provideSandbox(ctx); err != nil {
 		return nil, err
 	}
@@ -86,7 +126,7 @@ func (l *loader) prepare(ctx context.Context) (*runtime.Work, error) {
 	}
 
 	// If the disk cannot be measured, the runtime will tell when it is full.
-	if store, known := measureDisk(work.Store); known {
+	if store, known := disk.Measure(work.Store); known {
 		if err := l.checkSpace(work, store); err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/imgprep/imgprep/internal/bundle/bundletest"
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/load"
 	"github.com/imgprep/imgprep/internal/node"
@@ -51,7 +52,11 @@ func TestResultTellsEachAction(t *testing.T) {
 	}
 
 	done := mustLoad(t, rt, spec)
-	if !reflect.DeepEqual(done, &load.Result{Node: containerd(pause), Images: want, Ready: true}) {
+	ready := &load.Result{
+		Node: containerd(pause), Images: want,
+		Ready: true, Answer: finding.Ready, Findings: []finding.Finding{}, Kubernetes: locked.Kubernetes,
+	}
+	if !reflect.DeepEqual(done, ready) {
 		t.Errorf("got %+v, want a ready node with %+v", done, want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/resolver"
 )
@@ -34,24 +35,39 @@ func (l *loader) checkArch() error {
 		No()
 }
 
-// chooseImages takes the images of the node's architecture that the runtime can name.
-func (l *loader) chooseImages() {
+// chooseImages takes the images of the node's architecture and role that the runtime can name.
+func (l *loader) chooseImages(ctx context.Context) error {
 	for _, member := range l.bundle.Images {
 		variant, ok := member.Variant(l.node.Arch)
-		if !ok {
+		isNeeded := member.Component.RunsOn(l.want.Role) || l.isSandbox(member.Ref)
+		if !ok || !isNeeded {
 			continue
 		}
 
 		if member.Ref.Digest != "" && !l.can.DigestNames {
-			const format = "%s forgets digests when it loads an archive, so the kubelet would not find %s"
-			l.notReady(hint.Errorf(format, l.node.Runtime, member.Name).
-				Hint("name the image by its tag, or have the node pull it from `imgprep serve`"))
+			if err := l.requireOnNode(ctx, member.Ref); err != nil {
+				return err
+			}
 			continue
 		}
 
 		img := runtime.Import{Ref: member.Ref, Top: member.Top, Variant: variant, Pin: l.needsPin(member)}
 		l.candidates = append(l.candidates, candidate{Import: img, component: member.Component})
 	}
+	return nil
+}
+
+// requireOnNode deals with a name by digest that no load can make. The node may have pulled it.
+func (l *loader) requireOnNode(ctx context.Context, name ref.Name) error {
+	stored, err := l.rt.Lookup(ctx, name.Key())
+	if err != nil || stored != nil {
+		return err
+	}
+
+	const format = "%s forgets digests when it loads an archive, so the kubelet would not find %s"
+	l.notReady(hint.Errorf(format, l.node.Runtime, name).
+		Hint("name the image by its tag, or have the node pull it from `imgprep serve`"))
+	return nil
 }
 
 // planActions works out what the load will do to each name. It must come before the load.

@@ -1,6 +1,9 @@
 package load
 
-import "github.com/imgprep/imgprep/internal/node"
+import (
+	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/node"
+)
 
 // Action is what a load does to one name.
 type Action string
@@ -15,11 +18,16 @@ const (
 
 // Result is what a load did, or in a dry run would do.
 type Result struct {
-	Node     node.Info `json:"node" yaml:"node"`
-	DryRun   bool      `json:"dryRun" yaml:"dryRun"`
-	Images   []Outcome `json:"images" yaml:"images"`
-	Ready    bool      `json:"ready" yaml:"ready"`
-	Warnings []string  `json:"warnings,omitempty" yaml:"warnings,omitempty"`
+	Node   node.Info `json:"node" yaml:"node"`
+	DryRun bool      `json:"dryRun" yaml:"dryRun"`
+	Images []Outcome `json:"images" yaml:"images"`
+	// Ready is true if the verdict is. In a dry run it only says that nothing is known to stand in the way of a load.
+	Ready bool `json:"ready" yaml:"ready"`
+	// Answer and Findings are about the node as it is now, which in a dry run is before the load.
+	Answer     finding.Answer    `json:"verdict" yaml:"verdict"`
+	Findings   []finding.Finding `json:"findings" yaml:"findings"`
+	Kubernetes []string          `json:"kubernetes" yaml:"kubernetes"`
+	Warnings   []string          `json:"warnings,omitempty" yaml:"warnings,omitempty"`
 }
 
 // Outcome is one image of a Result.
@@ -31,8 +39,16 @@ type Outcome struct {
 	AliasOf string `json:"aliasOf,omitempty" yaml:"aliasOf,omitempty"`
 }
 
-func (l *loader) result() *Result {
-	result := &Result{Node: l.node, DryRun: l.opts.DryRun, Ready: len(l.unmet) == 0, Warnings: l.warnings}
+func (l *loader) result(verdict finding.Verdict) *Result {
+	result := &Result{
+		Node:       l.node,
+		DryRun:     l.opts.DryRun,
+		Ready:      len(l.unmet) == 0 && (l.opts.DryRun || verdict.Answer == finding.Ready),
+		Answer:     verdict.Answer,
+		Findings:   verdict.Findings,
+		Kubernetes: verdict.Kubernetes,
+		Warnings:   l.warnings,
+	}
 	for _, img := range l.candidates {
 		result.Images = append(result.Images, Outcome{
 			Name:    img.Name(),

@@ -16,10 +16,10 @@ func (l *loader) applySandboxOption() {
 		return
 	}
 
-	readFromNode := l.node.Sandbox != "" && !l.node.SandboxAssumed
-	if !readFromNode {
+	if !l.node.TellsSandbox() {
 		l.node.Sandbox = given
 		l.node.SandboxAssumed = false
+		l.node.SandboxChanged = ""
 		return
 	}
 
@@ -33,7 +33,9 @@ func (l *loader) sandboxUnknown() bool {
 	return l.node.Sandbox == "" && !l.can.OnDockershim(l.kubernetes())
 }
 
-func (l *loader) sandboxInDoubt() bool { return l.node.SandboxAssumed || l.sandboxUnknown() }
+func (l *loader) sandboxInDoubt() bool {
+	return l.node.SandboxAssumed || l.node.SandboxChanged != "" || l.sandboxUnknown()
+}
 
 func (l *loader) isSandbox(name ref.Name) bool { return name.Key() == ref.Split(l.node.Sandbox).Key() }
 
@@ -48,6 +50,12 @@ func (l *loader) provideSandbox(ctx context.Context) error {
 		return nil
 	}
 
+	if l.node.SandboxChanged != "" {
+		const format = "%s changed after %s started, so its sandbox image is unknown"
+		l.notReady(hint.Errorf(format, l.node.SandboxChanged, l.node.Runtime).
+			Hint("restart %s, and load again", l.node.Runtime).
+			Hint("or give --sandbox-image with the one that it runs with"))
+	}
 	if l.node.SandboxAssumed {
 		l.warn("the sandbox image could not be read from this node, and is assumed to be the default, %s",
 			l.node.Sandbox)
@@ -58,11 +66,11 @@ func (l *loader) provideSandbox(ctx context.Context) error {
 		return nil
 	}
 
-	stored, err := l.rt.Lookup(ctx, l.node.Sandbox)
+	answer, err := l.rt.Prove(ctx, l.node.Sandbox)
 	if err != nil {
 		return err
 	}
-	if stored == nil {
+	if answer.Image == nil || answer.Image.Incomplete {
 		l.aliasOrReportSandbox()
 	}
 	return nil

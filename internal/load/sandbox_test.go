@@ -12,7 +12,7 @@ import (
 	"github.com/imgprep/imgprep/internal/runtime/runtimetest"
 )
 
-func TestSandboxOfAReadyNode(t *testing.T) {
+func TestSandboxOfALoadThatPasses(t *testing.T) {
 	assumed := containerd(pause)
 	assumed.SandboxAssumed = true
 
@@ -23,13 +23,14 @@ func TestSandboxOfAReadyNode(t *testing.T) {
 		sandbox string
 		// pinsCover: the cover image is, or may be, the node's sandbox image.
 		pinsCover bool
+		unproven  bool
 		warnings  []string
 	}{
 		{name: "kubeadm's own", node: containerd(pause), sandbox: pause},
 		{name: "a cover image", node: containerd(coverPause), sandbox: coverPause, pinsCover: true},
 		{name: "one that only the node has", node: containerd(ownPause), sandbox: ownPause},
 		{
-			name: "assumed", node: assumed, sandbox: pause, pinsCover: true,
+			name: "assumed", node: assumed, sandbox: pause, pinsCover: true, unproven: true,
 			warnings: []string{"is assumed to be the default, " + pause},
 		},
 		{name: "given, in place of an assumed one", node: assumed, given: ownPause, sandbox: ownPause},
@@ -48,8 +49,8 @@ func TestSandboxOfAReadyNode(t *testing.T) {
 			result, err := load.Load(t.Context(), rt, open(t, usualSpec()), load.Options{Sandbox: c.given})
 			must(t, err)
 
-			if !result.Ready || result.Node.Sandbox != c.sandbox {
-				t.Errorf("got %+v, want a ready node with the sandbox %s", result, c.sandbox)
+			if result.Ready == c.unproven || result.Node.Sandbox != c.sandbox {
+				t.Errorf("got %+v, want the sandbox %s, and unproven: %t", result, c.sandbox, c.unproven)
 			}
 			if pinned := pinnedNames(result); slices.Contains(pinned, coverPause) != c.pinsCover {
 				t.Errorf("pinned %q, want the cover image among them: %t", pinned, c.pinsCover)

@@ -1,12 +1,10 @@
-//go:build unix
-
 package load
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/imgprep/imgprep/internal/disk"
 	"github.com/imgprep/imgprep/internal/runtime"
 )
 
@@ -32,7 +30,7 @@ func TestCheckSpace(t *testing.T) {
 			work := &runtime.Work{Store: "/store", Bytes: c.needed}
 
 			var refusal string
-			if err := l.checkSpace(work, disk{free: c.free, total: 100 * gib}); err != nil {
+			if err := l.checkSpace(work, disk.Space{Free: c.free, Total: 100 * gib}); err != nil {
 				refusal = err.Error()
 			}
 
@@ -47,29 +45,5 @@ func wantText(t *testing.T, got, want string) {
 	t.Helper()
 	if !strings.Contains(got, want) || (got == "") != (want == "") {
 		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestMeasureDisk(t *testing.T) {
-	dir := t.TempDir()
-	cases := []struct {
-		name  string
-		dir   string
-		known bool
-	}{
-		{name: "a directory", dir: dir, known: true},
-		{name: "one that is still to be made", dir: filepath.Join(dir, "new"), known: true},
-		{name: "one whose parent is absent too", dir: filepath.Join(dir, "new", "new")},
-		{name: "an absent one near the root", dir: "/var/imgprep-absent"},
-		{name: "a relative one", dir: "absent"},
-		{name: "none"},
-	}
-	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) {
-			measured, known := measureDisk(c.dir)
-			if known != c.known || known && (measured.free <= 0 || measured.free > measured.total) {
-				t.Errorf("got %+v and %t, want known: %t", measured, known, c.known)
-			}
-		})
 	}
 }

@@ -35,6 +35,7 @@ type Lock struct {
 	Role          resolver.Role    `json:"role" yaml:"role"`
 	Images        []Entry          `json:"images" yaml:"images"`
 	LeftOut       []LeftOut        `json:"leftOut,omitempty" yaml:"leftOut,omitempty"`
+	Doubts        []Doubt          `json:"doubts,omitempty" yaml:"doubts,omitempty"`
 	// Since is set in a delta, and says which Kubernetes versions its base was for.
 	Since []string `json:"since,omitempty" yaml:"since,omitempty,flow"`
 }
@@ -47,6 +48,10 @@ type Entry struct {
 	// Arch is set for a name such as pause-arm64, which is for one architecture only.
 	Arch    string   `json:"arch,omitempty" yaml:"arch,omitempty"`
 	Reasons []string `json:"reasons" yaml:"reasons"`
+	// Spellings are the other forms of Name by which the kubelet will ask, such as busybox:1.37.
+	Spellings []string `json:"spellings,omitempty" yaml:"spellings,omitempty"`
+	// PulledAlwaysBy has the objects, as KIND/NAME, whose pods pull the image even if the node has it.
+	PulledAlwaysBy []string `json:"pulledAlwaysBy,omitempty" yaml:"pulledAlwaysBy,omitempty"`
 	// Digest is what the name pointed at: an index, or a lone manifest.
 	Digest v1.Hash `json:"digest" yaml:"digest"`
 	// Packed is the digest of an index of just the packed platforms, where upstream's has more. A
@@ -63,11 +68,20 @@ type Platform struct {
 	Size     int64   `json:"size" yaml:"size"`     // of its layers, compressed
 }
 
-// LeftOut is a cover image that the registry did not have.
+// LeftOut is a cover image that the registry did not have, or was not asked for.
 type LeftOut struct {
 	Name string `json:"name" yaml:"name"`
 	Arch string `json:"arch,omitempty" yaml:"arch,omitempty"` // empty for all
 	Why  string `json:"why" yaml:"why"`
+}
+
+// NotAsked is the Why of an image that was left out though no registry said that it is absent.
+const NotAsked = "not in the cache, and not looked up"
+
+// Doubt is something that the connected side could not see, so that the images may not be all that is needed.
+type Doubt struct {
+	What string `json:"what" yaml:"what"`
+	Fix  string `json:"fix" yaml:"fix"`
 }
 
 // Sort puts the images in the order of their names.
@@ -78,6 +92,11 @@ func (l *Lock) Sort() {
 	slices.SortFunc(l.LeftOut, func(a, b LeftOut) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Arch, b.Arch))
 	})
+}
+
+// HasUnasked reports whether an image was left out without a word from its registry.
+func (l *Lock) HasUnasked() bool {
+	return slices.ContainsFunc(l.LeftOut, func(left LeftOut) bool { return left.Why == NotAsked })
 }
 
 // Find returns the image of that name. A nil lock has none.

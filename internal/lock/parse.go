@@ -105,6 +105,12 @@ func (e Entry) validate(arches []string) error {
 		return fmt.Errorf("%s is locked to a digest other than the one in its name", e.Name)
 	}
 
+	for _, spelling := range e.Spellings {
+		if ref.Full(spelling) != e.Name {
+			return fmt.Errorf("%q is not a spelling of %s", spelling, e.Name)
+		}
+	}
+
 	for _, arch := range arches {
 		_, locked := e.For(arch)
 		if !locked && e.requiredOn(arch) {

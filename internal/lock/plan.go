@@ -20,6 +20,7 @@ func New(settings project.Settings, plan *resolver.Plan) *Lock {
 // NewEntry is a plan's image, still without digests.
 func NewEntry(img resolver.Image) Entry {
 	entry := Entry{Name: img.Name, Component: img.Component, Required: img.Required, Arch: img.Arch}
+	entry.Spellings = img.Spellings
 	for _, reason := range img.Reasons {
 		entry.Reasons = append(entry.Reasons, reason.Text)
 	}
@@ -37,6 +38,7 @@ func (l *Lock) Plan() *resolver.Plan {
 
 func (e Entry) planned() resolver.Image {
 	img := resolver.Image{Name: e.Name, Component: e.Component, Required: e.Required, Arch: e.Arch}
+	img.Spellings = e.Spellings
 	for _, reason := range e.Reasons {
 		img.Reasons = append(img.Reasons, resolver.Reason{Text: reason})
 	}

@@ -17,6 +17,9 @@ type Capabilities struct {
 	OwnDigests bool
 	// Deltas: a load can build on layers that the node already has.
 	Deltas bool
+	// SearchesShortNames: a name without a registry means what the node's registries.conf says, which
+	// need not be Docker Hub.
+	SearchesShortNames bool
 	// Dockershim: an old kubelet drives the runtime itself, and kubeadm then picks the sandbox image.
 	Dockershim bool
 	// DefaultSandbox: each release has a default sandbox image of its own in the release data.
@@ -26,8 +29,10 @@ type Capabilities struct {
 // runtimes has one row for each runtime. Pins goes by the release, and so is in the release data.
 var runtimes = map[string]Capabilities{
 	release.Containerd: {MayPin: true, DigestNames: true, Deltas: true, DefaultSandbox: true},
-	release.CRIO:       {PinSetting: "pinned_images in crio.conf", OwnDigests: true, DefaultSandbox: true},
-	Docker:             {Deltas: true, Dockershim: true},
+	release.CRIO: {
+		PinSetting: "pinned_images in crio.conf", OwnDigests: true, SearchesShortNames: true, DefaultSandbox: true,
+	},
+	Docker: {Deltas: true, Dockershim: true},
 }
 
 // Capabilities goes by the runtime's name and version, so it serves a node that is only described, as

@@ -15,8 +15,10 @@ type StoredImage struct {
 	Names []string // in full form; by tag or by digest
 	Arch  string
 	Pin   Pin
-	// Incomplete: the runtime lists it, but has neither its layers nor their unpacked form.
+	// Incomplete: the runtime has the name, but not the content that a container could start from.
 	Incomplete bool
+	// Damage may say what an Incomplete image has lost, and Repair what to do if a load cannot restore that.
+	Damage, Repair string
 	// MoreNames: the source may have left out some of its names.
 	MoreNames bool
 }

@@ -23,10 +23,18 @@ type Info struct {
 	// runtime release's default, and was not read from the node.
 	Sandbox        string `json:"sandboxImage,omitempty" yaml:"sandboxImage,omitempty"`
 	SandboxAssumed bool   `json:"sandboxAssumed,omitempty" yaml:"sandboxAssumed,omitempty"`
+	// SandboxChanged names a settings file that changed after the runtime started. Sandbox is then what
+	// the files say now, and the runtime may still be using another.
+	SandboxChanged string `json:"sandboxChanged,omitempty" yaml:"sandboxChanged,omitempty"`
 }
 
 // Describe names the runtime for a sentence.
 func (i Info) Describe() string { return strings.TrimSpace(i.Runtime + " " + i.RuntimeVersion) }
+
+// TellsSandbox reports whether Sandbox is known to be what the runtime uses now.
+func (i Info) TellsSandbox() bool {
+	return i.Sandbox != "" && !i.SandboxAssumed && i.SandboxChanged == ""
+}
 
 // AssumeSandbox takes the default of a runtime release for the sandbox image, if the data has it.
 func (i *Info) AssumeSandbox(runtime, version string) {

@@ -15,10 +15,49 @@ type State struct {
 	Containers []Container
 	// Partial, if not empty, says why an image that is absent from Images may still be on the node.
 	Partial string
+
+	// Answers has, by the name that was asked for, what a live runtime said. It is nil for any other source.
+	Answers map[string]Answer
+	// Doubts are what a live runtime's driver could not settle.
+	Doubts []Doubt
+	// Store is the directory of a live runtime's images, or empty.
+	Store string
+	// StoreUsedPercent is how full the disk of Store is, as the kubelet counts. It is 0 if that is unknown.
+	StoreUsedPercent int
+	KubeletSettings  KubeletSettings
 }
 
-// Find returns the image that the kubelet gets when it asks for a name.
+// Answer is what a runtime says when the kubelet asks it for an image by name.
+type Answer struct {
+	// Image is nil if the kubelet would not get one.
+	Image *StoredImage
+	// Refusal is the runtime's error, if it would not look the name up.
+	Refusal string
+}
+
+// Doubt is a reason why a pod may not start from an image that the runtime finds.
+type Doubt struct {
+	Message, Evidence, Fix string
+}
+
+// IsLive reports whether the state is from a runtime that was asked for each image.
+func (s *State) IsLive() bool { return s.Answers != nil }
+
+// Find returns the image that the kubelet gets when it asks for a name. A runtime's answer goes before its list.
 func (s *State) Find(name string) (StoredImage, bool) {
+	answer, asked := s.Answers[name]
+	switch {
+	case !asked:
+		return s.FindListed(name)
+	case answer.Image == nil:
+		return StoredImage{}, false
+	default:
+		return *answer.Image, true
+	}
+}
+
+// FindListed returns the image that is listed under a full name.
+func (s *State) FindListed(name string) (StoredImage, bool) {
 	key := ref.Split(name).Key()
 	for _, img := range s.Images {
 		if slices.Contains(img.Names, key) {

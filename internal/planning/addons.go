@@ -7,6 +7,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -29,24 +30,32 @@ func (in *Inputs) Manifests() (addon.Scan, error) {
 	return scan, nil
 }
 
-// addOnList gives each image the first few places that name it.
+// addOnList gives each image all its spellings, and the first few places that name it.
 type addOnList struct {
 	addOns  []resolver.AddOn
-	sources map[string][]string // by image
+	sources map[string][]string // by full name
+	spelled map[string]bool
 }
 
-func (l *addOnList) add(name, source string) {
+func (l *addOnList) add(spelling, source string) {
+	name := ref.Full(spelling)
 	known := l.sources[name]
-	if len(known) == maxSources || slices.Contains(known, source) {
+
+	switch {
+	case len(known) < maxSources && !slices.Contains(known, source):
+		l.sources[name] = append(known, source)
+	case !l.spelled[spelling]:
+		source = known[0] // This adds the spelling, and no reason.
+	default:
 		return
 	}
 
-	l.sources[name] = append(known, source)
-	l.addOns = append(l.addOns, resolver.AddOn{Name: name, Source: source})
+	l.spelled[spelling] = true
+	l.addOns = append(l.addOns, resolver.AddOn{Name: spelling, Source: source})
 }
 
 func (in *Inputs) readAddOns() ([]resolver.AddOn, error) {
-	list := addOnList{sources: map[string][]string{}}
+	list := addOnList{sources: map[string][]string{}, spelled: map[string]bool{}}
 	for _, name := range in.Settings.Image {
 		list.add(name, "")
 	}
@@ -61,10 +70,10 @@ func (in *Inputs) readAddOns() ([]resolver.AddOn, error) {
 	}
 
 	for _, use := range listed {
-		list.add(use.Name, sourceOf(use))
+		list.add(use.Spelling, sourceOf(use))
 	}
 	for _, use := range scan.Uses {
-		list.add(use.Name, sourceOf(use))
+		list.add(use.Spelling, sourceOf(use))
 	}
 	return list.addOns, nil
 }

@@ -20,6 +20,9 @@ type Result struct {
 	request *resolver.Request // nil if the plan is the lock's
 }
 
+// IsResolved is false if the plan was taken from the lock, and no other file was read.
+func (r *Result) IsResolved() bool { return r.request != nil }
+
 // NewLock starts a lock for the plan, with no images yet.
 func (r *Result) NewLock() *lock.Lock {
 	return lock.New(r.Settings.ForDir(filepath.Dir(r.LockPath)), r.Plan)
@@ -46,28 +49,47 @@ func (r *Result) MatchingLock() (*lock.Lock, error) {
 func (r *Result) Stale() error {
 	const changesShown = 6
 
-	changes := lock.Diff(r.Lock.Outline(), lock.OutlineOf(r.Plan))
+	changes := lock.Diff(r.withoutUnlockedPause(r.Lock.Outline()), r.withoutUnlockedPause(lock.OutlineOf(r.Plan)))
 	if changes.Empty() {
+		r.noteUnlockedPause()
 		return nil
 	}
 	return hint.Errorf("%s no longer matches the request: %s", r.LockPath, phrase.Some(changes.Lines(), changesShown)).
 		Hint("run `imgprep lock`").No()
 }
 
+// LockDemands is what nodes should hold when the lock matches.
+func (r *Result) LockDemands() *demand.Set {
+	set := demand.FromLock(r.WithUses(r.Lock))
+	for _, img := range r.unlockedPause() {
+		set.Require(img)
+	}
+	return set
+}
+
 // PlanDemands is what nodes should hold when no lock matches: the plan's images, at any digest. A
 // request that names no architecture is resolved again for those of the nodes.
 func (r *Result) PlanDemands(nodeArches []string) (*demand.Set, error) {
+	plan, err := r.planFor(nodeArches)
+	if err != nil {
+		return nil, err
+	}
+
+	outline := lock.OutlineOf(plan)
+	if r.IsResolved() {
+		outline.Images = r.withUses(outline.Images, plan)
+	}
+	return demand.FromOutline(outline, r.Settings), nil
+}
+
+func (r *Result) planFor(nodeArches []string) (*resolver.Plan, error) {
 	isUnknown := func(arch string) bool { return !slices.Contains(ref.Arches, arch) }
 	nodeArches = slices.DeleteFunc(slices.Clone(nodeArches), isUnknown)
-	if len(r.Settings.Arch) > 0 || len(nodeArches) == 0 || r.request == nil {
-		return demand.FromPlan(r.Plan, r.Settings), nil
+	if len(r.Settings.Arch) > 0 || len(nodeArches) == 0 || !r.IsResolved() {
+		return r.Plan, nil
 	}
 
 	request := *r.request
 	request.Arch = nodeArches
-	plan, err := resolver.Resolve(request)
-	if err != nil {
-		return nil, err
-	}
-	return demand.FromPlan(plan, r.Settings), nil
+	return resolver.Resolve(request)
 }

@@ -4,9 +4,10 @@ import (
 	"slices"
 
 	"github.com/imgprep/imgprep/internal/addon"
-	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/kubeadm"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/internal/yamldoc"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -24,16 +25,31 @@ func (in *Input) InitMachine() *Machine {
 	return nil
 }
 
+// KubeletConfiguration returns the one that this host's kubelet will get, if the files have it.
+func (in *Input) KubeletConfiguration() yamldoc.Node {
+	if initMachine := in.InitMachine(); initMachine != nil {
+		return firstSet(in.Own.Kubelet, initMachine.Kubelet)
+	}
+	return in.Own.Kubelet
+}
+
 // AddDemands adds to Want the images that this host will ask for, whatever was planned: those of its
 // own kubeadm under the given config, and those of its static pods and the given add-ons.
 func (in *Input) AddDemands(arch string, ask func(resolver.Question) ([]string, error)) error {
 	// The caller's set stays as it is.
 	want := *in.Want
 	want.Images = slices.Clone(want.Images)
+	want.Doubts = slices.Clone(want.Doubts)
 	in.Want = &want
 
 	for _, use := range in.Pods.Uses {
-		in.require(podImage(use))
+		in.requirePod(use)
+	}
+	for _, err := range in.SkippedPods {
+		in.Want.Doubts = append(in.Want.Doubts, lock.Doubt{
+			What: "a static pod is not judged: " + err.Error(),
+			Fix:  "correct the file, or move it out of " + in.Host.StaticPodDir,
+		})
 	}
 
 	req, known := in.kubeadmRequest(arch)
@@ -49,35 +65,29 @@ func (in *Input) AddDemands(arch string, ask func(resolver.Question) ([]string, 
 
 	for _, img := range plan.Images {
 		if img.Required && img.Component != resolver.Sandbox {
-			in.require(img)
+			in.Want.Require(img)
 		}
 	}
 	in.Covered = true
 	return nil
 }
 
-func podImage(use addon.Use) resolver.Image {
-	return resolver.Image{
+// requirePod demands a pod's image. The rules judge this pod's pull policy as the file has it now, so
+// what the plan says of that is dropped.
+func (in *Input) requirePod(use addon.Use) {
+	img := resolver.Image{
 		Name:      use.Name,
 		Component: resolver.Extra,
 		Required:  true,
 		Reasons:   []resolver.Reason{{Text: use.Object + " names it, at " + use.Pos.String()}},
 	}
-}
-
-// require adds an image to Want. One that is there as cover becomes required, and keeps its digests.
-func (in *Input) require(img resolver.Image) {
-	i := slices.IndexFunc(in.Want.Images, func(d demand.Demand) bool { return d.Name == img.Name })
-	if i < 0 {
-		in.Want.Images = append(in.Want.Images, demand.Demand{Entry: lock.NewEntry(img)})
-		return
+	if asked := ref.AsAsked(use.Spelling); asked != use.Name {
+		img.Spellings = []string{asked}
 	}
 
-	planned := &in.Want.Images[i]
-	if !planned.Required {
-		planned.Required = true
-		planned.Component = img.Component
-	}
+	planned := in.Want.Require(img)
+	isThisPod := func(user string) bool { return user == use.User() }
+	planned.PulledAlwaysBy = slices.DeleteFunc(slices.Clone(planned.PulledAlwaysBy), isThisPod)
 }
 
 // kubeadmRequest describes what this host's kubeadm will do. That is not known for a host without

@@ -136,7 +136,7 @@ func (f *Files) readObject(object yamldoc.Node) error {
 func (f *Files) ReadStaticPods(dir string) (skipped []error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return []error{err}
+		skipped = append(skipped, err) // The entries before the fault are still read.
 	}
 
 	for _, entry := range entries {

@@ -4,7 +4,9 @@ package preflight
 
 import (
 	"github.com/imgprep/imgprep/internal/demand"
+	"github.com/imgprep/imgprep/internal/drift"
 	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
@@ -17,6 +19,8 @@ type Input struct {
 	Own *Machine
 	// Want is what the node should hold.
 	Want *demand.Set
+	// SkippedPods are the errors of the static pods that could not be read.
+	SkippedPods []error
 	// Covered is true if Want includes what this host's kubeadm will ask for.
 	Covered bool
 }
@@ -47,6 +51,23 @@ var rules = []rule{
 	{code: finding.NoDefaultRoute, needsHost: true, check: noDefaultRoute},
 	{code: finding.KubeadmVersion, needsHost: true, check: kubeadmVersion},
 	{code: finding.KubeletVersion, needsHost: true, check: kubeletVersion},
+}
+
+// CheckHost judges a host's images as load and check do, and then applies the rules.
+func CheckHost(in *Input, state *node.State) []finding.Finding {
+	findings := drift.Check(in.Want, state)
+	for i := range findings {
+		// A running cluster may have a registry to pull from. An install without a network has none.
+		if findings[i].Code == finding.PullAlways {
+			findings[i].Severity = finding.Error
+		}
+	}
+
+	for _, f := range Check(in) {
+		f.Node = state.Name
+		findings = append(findings, f)
+	}
+	return findings
 }
 
 // Check applies the rules.

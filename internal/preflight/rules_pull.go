@@ -7,7 +7,6 @@ import (
 
 	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/finding"
-	"github.com/imgprep/imgprep/internal/ref"
 )
 
 const admissionPluginsFlag = "enable-admission-plugins"
@@ -19,7 +18,7 @@ func podsAlwaysPull(in *Input) []finding.Finding {
 		switch {
 		case use.PullPolicy == "Always":
 			findings = append(findings, at(use.PolicyPos, podPulls(use, "its pull policy is Always")))
-		case use.PullPolicy == "" && ref.Split(use.Name).Tag == "latest":
+		case use.AlwaysPulls():
 			const evidence = "with the tag latest, or no tag, the pull policy defaults to Always"
 			findings = append(findings, at(use.Pos, podPulls(use, evidence)))
 		}

@@ -55,6 +55,22 @@ func Full(s string) string {
 	return n.String()
 }
 
+// AsAsked returns a pod's spelling of an image as the kubelet gives it to the runtime: unchanged, but for
+// the default tag.
+func AsAsked(spelling string) string {
+	if n := Split(spelling); n.Tag == "" && n.Digest == "" {
+		return spelling + ":latest"
+	}
+	return spelling
+}
+
+// IsShort reports whether a spelling leaves out the registry.
+func IsShort(spelling string) bool {
+	first, _, hasPath := strings.Cut(spelling, "/")
+	isHost := first == "localhost" || strings.ContainsAny(first, ".:")
+	return !hasPath || !isHost
+}
+
 func (n Name) String() string {
 	s := n.Repo
 	if n.Tag != "" {

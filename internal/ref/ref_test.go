@@ -59,3 +59,22 @@ func TestArchitectures(t *testing.T) {
 		t.Error("a node may report riscv64, and a request may not name it")
 	}
 }
+
+func TestSpellings(t *testing.T) {
+	cases := []struct {
+		spelling, asked string
+		short           bool
+	}{
+		{spelling: "nginx", asked: "nginx:latest", short: true},
+		{spelling: "nginx:1.27", asked: "nginx:1.27", short: true},
+		{spelling: "lab/short@sha256:00", asked: "lab/short@sha256:00", short: true},
+		{spelling: "docker.io/nginx", asked: "docker.io/nginx:latest"},
+		{spelling: "localhost/app:1", asked: "localhost/app:1"},
+		{spelling: "host:5000/app", asked: "host:5000/app:latest"},
+	}
+	for _, c := range cases {
+		if asked, short := AsAsked(c.spelling), IsShort(c.spelling); asked != c.asked || short != c.short {
+			t.Errorf("%s: got %s and short: %t", c.spelling, asked, short)
+		}
+	}
+}

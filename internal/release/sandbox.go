@@ -1,6 +1,9 @@
 package release
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // The runtimes of the release data.
 const (
@@ -73,4 +76,13 @@ func HasDockershim(kubernetes Version) bool {
 // IsRuntime reports whether the release data has a runtime of this name.
 func IsRuntime(name string) bool {
 	return slices.ContainsFunc(supportTable(), func(support supportRow) bool { return support.Runtime == name })
+}
+
+// SplitRuntime reads NAME[@VERSION], and spells the name as the release data does.
+func SplitRuntime(s string) (name, version string) {
+	name, version, _ = strings.Cut(strings.ToLower(strings.TrimSpace(s)), "@")
+	if name == "crio" {
+		name = CRIO
+	}
+	return name, version
 }

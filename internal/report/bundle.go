@@ -51,6 +51,9 @@ func (c contents) asText(out *page) {
 	for _, left := range c.LeftOut {
 		out.line("left out: %s", LeftOut(left))
 	}
+	for _, doubt := range c.Doubts {
+		out.line("doubt: %s", doubt.What)
+	}
 }
 
 func imageRow(entry lock.Entry) []string {

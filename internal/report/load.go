@@ -1,9 +1,12 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/load"
+	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/phrase"
 )
 
@@ -18,13 +21,31 @@ func (p Printer) Loaded(r *load.Result) error {
 		}
 		out.table(rows)
 
-		switch {
-		case r.DryRun:
-			out.line(dryRunLine)
-		case r.Ready:
-			out.line("ready: the kubelet will find %s in %s", phrase.Count(len(r.Images), "image"), r.Node.Describe())
+		if r.DryRun {
+			out.line("%s, and the node is %s %s", dryRunLine, r.Answer, forKubernetes(r.Kubernetes))
+			return
 		}
+		loadVerdict(out, r)
 	})
+}
+
+func loadVerdict(out *page, r *load.Result) {
+	// The load has warned of missing pins in its own words.
+	findings := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool {
+		return f.Code == finding.Unpinned
+	})
+	verdict := finding.Verdict{
+		Answer: r.Answer, Kubernetes: r.Kubernetes, Nodes: []node.Info{r.Node}, Findings: findings,
+	}
+
+	if !r.Ready {
+		verdictAsText(out, verdict)
+		return
+	}
+
+	listFindings(out, verdict)
+	images := phrase.Count(len(r.Images), "image")
+	out.line("ready: the kubelet will find %s in %s, %s", images, r.Node.Describe(), forKubernetes(r.Kubernetes))
 }
 
 func loadRemarks(img load.Outcome, sandbox string) string {

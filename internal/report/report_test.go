@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/imgprep/imgprep/cache"
+	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/fleet"
 	"github.com/imgprep/imgprep/internal/load"
 	"github.com/imgprep/imgprep/internal/lock"
@@ -134,22 +135,40 @@ func TestLoaded(t *testing.T) {
 			{Name: "k8s.io/pause:3.10", ID: "sha256:bb", Action: load.Replaced, Pinned: true},
 			{Name: node1.Sandbox, ID: "sha256:bb", Action: load.Added, Pinned: true, AliasOf: "k8s.io/pause:3.10"},
 		},
-		Ready:    true,
-		Warnings: []string{"a warning"},
+		Ready:      true,
+		Answer:     finding.Ready,
+		Findings:   []finding.Finding{},
+		Kubernetes: []string{"v1.34.3"},
+		Warnings:   []string{"a warning"},
 	}
 
 	assertReport(t, "loaded", func(p Printer) error { return p.Loaded(result) })
 }
 
 func TestALoadSaysReadyOnlyIfItIs(t *testing.T) {
-	images := []load.Outcome{{Name: "example.com/cni:1", Action: load.Added}}
+	result := &load.Result{
+		Node:       node1,
+		Images:     []load.Outcome{{Name: "example.com/cni:1", Action: load.Added}},
+		Answer:     finding.NotProved,
+		Kubernetes: []string{"v1.33.4", "v1.34.3"},
+		Findings: []finding.Finding{
+			{Code: finding.PullAlways, Severity: finding.Warning, Message: "it pulls", Evidence: "why", Fix: "how"},
+			{Code: finding.Unpinned, Severity: finding.Info},
+		},
+	}
+	report := func(p Printer) error { return p.Loaded(result) }
+	assertText(t, report, `added  example.com/cni:1
+warning[pull-always]: it pulls
+  evidence: why
+  fix: how
+not proved: 0 errors and 1 warning in node1 (containerd 2.1.4), for Kubernetes v1.33.4 and v1.34.3
+`)
 
-	notReady := &load.Result{Images: images}
-	assertText(t, func(p Printer) error { return p.Loaded(notReady) }, "added  example.com/cni:1\n")
-
-	dryRun := &load.Result{Images: images, DryRun: true, Ready: true}
-	assertText(t, func(p Printer) error { return p.Loaded(dryRun) },
-		"added  example.com/cni:1\ndry run: nothing was changed\n")
+	result.DryRun = true
+	result.Ready = true
+	assertText(t, report, `added  example.com/cni:1
+dry run: nothing was changed, and the node is not proved for Kubernetes v1.33.4 and v1.34.3
+`)
 }
 
 func TestPruned(t *testing.T) {

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/node"
@@ -21,6 +22,25 @@ func (p Printer) Verdict(v finding.Verdict) error {
 }
 
 func verdictAsText(out *page, v finding.Verdict) {
+	count := listFindings(out, v)
+
+	answer := string(v.Answer)
+	if v.Answer == finding.Ready {
+		answer = "ok"
+	}
+
+	judged := subject(v.Nodes)
+	if len(v.Kubernetes) > 0 {
+		judged += ", " + forKubernetes(v.Kubernetes)
+	}
+
+	errors := phrase.Count(count[finding.Error], "error")
+	warnings := phrase.Count(count[finding.Warning], "warning")
+	out.line("%s: %s and %s in %s", answer, errors, warnings, judged)
+}
+
+// listFindings prints each distinct finding, and counts them.
+func listFindings(out *page, v finding.Verdict) map[finding.Severity]int {
 	distinct, nodesWith := groupByFinding(v.Findings)
 
 	count := map[finding.Severity]int{}
@@ -34,15 +54,11 @@ func verdictAsText(out *page, v finding.Verdict) {
 		}
 		out.block("  ", details(f))
 	}
+	return count
+}
 
-	answer := "not ready"
-	if v.OK {
-		answer = "ok"
-	}
-
-	errors := phrase.Count(count[finding.Error], "error")
-	warnings := phrase.Count(count[finding.Warning], "warning")
-	out.line("%s: %s and %s in %s", answer, errors, warnings, subject(v.Nodes))
+func forKubernetes(versions []string) string {
+	return "for Kubernetes " + strings.Join(versions, " and ")
 }
 
 // groupByFinding merges the findings that differ only in their node, so that each is printed once.
@@ -68,7 +84,7 @@ func subject(nodes []node.Info) string {
 	case len(nodes) > 1:
 		return phrase.Count(len(nodes), "node")
 	case nodes[0].RuntimeVersion != "":
-		return fmt.Sprintf("%s (%s)", nodes[0].Name, nodes[0].Describe())
+		return fmt.Sprintf("%s (%s)", cmp.Or(nodes[0].Name, "this host"), nodes[0].Describe())
 	default:
 		return cmp.Or(nodes[0].Name, "this host")
 	}

@@ -32,7 +32,11 @@ type Runtime interface {
 	Capabilities() node.Capabilities
 
 	// State lists the images, and the running containers, as the kubelet sees them.
+	// A list proves nothing of an image: that takes Prove.
 	State(ctx context.Context) (*node.State, error)
+	// Prove asks for an image as the kubelet does, by a pod's own spelling. It also tells the image's
+	// architecture, and whether a container could start from its content.
+	Prove(ctx context.Context, spelling string) (node.Answer, error)
 
 	// Prepare works out what a job takes, and refuses one that cannot be done. It changes nothing.
 	// If the job's blobs lack a layer that the runtime cannot do without, the error is a *MissingLayersError.

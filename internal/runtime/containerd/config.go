@@ -10,8 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/ref"
-	"github.com/imgprep/imgprep/internal/runtime/process"
 )
 
 const (
@@ -23,8 +23,8 @@ const (
 type config struct {
 	sandbox     string
 	snapshotter string
-	// changed: a file is newer than the daemon, which may be running on what it held before.
-	changed bool
+	// changed is a file that is newer than the daemon, which may be running on what it held before.
+	changed string
 }
 
 // configDump is what imgprep reads of the output of `containerd config dump`.
@@ -81,12 +81,12 @@ func dumpConfig(ctx context.Context, daemon process.Process, path string) (confi
 	return dump, err
 }
 
-// changedSinceStart reports whether a file that matches one of the patterns is newer than the socket,
-// which the daemon made when it started.
-func changedSinceStart(socket string, patterns []string) bool {
+// changedSinceStart returns a file that matches one of the patterns and is newer than the socket,
+// which the daemon made when it started. With none, it returns "".
+func changedSinceStart(socket string, patterns []string) string {
 	socketInfo, err := os.Stat(socket)
 	if err != nil {
-		return false
+		return ""
 	}
 
 	for _, pattern := range patterns {
@@ -94,9 +94,9 @@ func changedSinceStart(socket string, patterns []string) bool {
 		for _, file := range files {
 			info, err := os.Stat(file)
 			if err == nil && info.ModTime().After(socketInfo.ModTime()) {
-				return true
+				return file
 			}
 		}
 	}
-	return false
+	return ""
 }

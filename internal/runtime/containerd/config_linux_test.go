@@ -48,13 +48,14 @@ func TestSandboxImageOfContainerd2(t *testing.T) {
 		dump    string
 		sandbox string
 		assumed bool
+		changed bool
 	}{
 		{name: "configured", dump: importing("old", time.Hour) + setting, sandbox: configured},
 		{
 			name:    "changed since the start",
 			dump:    importing("new", -time.Hour) + setting,
 			sandbox: configured,
-			assumed: true,
+			changed: true,
 		},
 		{name: "not in the dump", dump: "version = 3\n", sandbox: releaseDefault, assumed: true},
 		{name: "the dump is not TOML", dump: "usage: containerd", sandbox: releaseDefault, assumed: true},
@@ -68,6 +69,7 @@ func TestSandboxImageOfContainerd2(t *testing.T) {
 			info := f.connect(t).Info()
 			wantEqual(t, "sandbox image", info.Sandbox, c.sandbox)
 			wantEqual(t, "assumed", info.SandboxAssumed, c.assumed)
+			wantEqual(t, "changed", info.SandboxChanged != "", c.changed)
 		})
 	}
 }

@@ -99,7 +99,7 @@ func findSandbox(ctx context.Context, client *cri.Client) error {
 
 	config := readConfig(ctx, client.Socket)
 	info.Sandbox = config.sandbox
-	info.SandboxAssumed = config.changed
+	info.SandboxChanged = config.changed
 	if info.Sandbox == "" {
 		info.AssumeSandbox(release.Containerd, info.RuntimeVersion)
 	}

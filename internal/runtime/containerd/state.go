@@ -6,28 +6,19 @@ import (
 
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/oci"
+	"github.com/imgprep/imgprep/internal/ref"
 )
 
-// State is CRI's view, with a mark on the images that CRI lists but could start no container from.
-func (rt *Runtime) State(ctx context.Context) (*node.State, error) {
-	state, err := rt.Client.State(ctx)
-	if err != nil {
-		return nil, err
+// Prove is CRI's answer, with a mark on an image that CRI finds but could start no container from.
+func (rt *Runtime) Prove(ctx context.Context, spelling string) (node.Answer, error) {
+	answer, err := rt.Client.Prove(ctx, spelling)
+	if err != nil || answer.Image == nil {
+		return answer, err
 	}
 
-	ctx = inCRINamespace(ctx)
-	for i, img := range state.Images {
-		if len(img.Names) == 0 {
-			continue
-		}
-
-		incomplete, err := rt.isIncomplete(ctx, img.Names[0])
-		if err != nil {
-			return nil, rt.Explain(err)
-		}
-		state.Images[i].Incomplete = incomplete
-	}
-	return state, nil
+	name := ref.Split(ref.Full(spelling)).Key()
+	answer.Image.Incomplete, err = rt.isIncomplete(inCRINamespace(ctx), name)
+	return answer, rt.Explain(err)
 }
 
 func (rt *Runtime) isIncomplete(ctx context.Context, name string) (bool, error) {

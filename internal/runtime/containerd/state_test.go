@@ -43,11 +43,9 @@ func TestIncompleteImages(t *testing.T) {
 				f.deleteBlob(img.Config.Digest)
 			}
 
-			state, err := f.rt.State(t.Context())
+			answer, err := f.rt.Prove(t.Context(), app)
 			must(t, err)
-			stored, listed := state.Find(app)
-			wantEqual(t, "listed", listed, true)
-			wantEqual(t, "incomplete", stored.Incomplete, c.incomplete)
+			wantEqual(t, "incomplete", answer.Image.Incomplete, c.incomplete)
 		})
 	}
 }
@@ -65,15 +63,15 @@ func (f *fake) loseSnapshot(chainIDs []v1.Hash, i int) {
 	})
 }
 
-func TestStateFailsRatherThanGuess(t *testing.T) {
-	for _, method := range []string{"ImageService/ListImages", "Images/Get", "Snapshots/Stat", "Content/Info"} {
+func TestProveFailsRatherThanGuess(t *testing.T) {
+	for _, method := range []string{"ImageService/ImageStatus", "Images/Get", "Snapshots/Stat", "Content/Info"} {
 		t.Run(method, func(t *testing.T) {
 			f := newFixture(t)
 			f.load(f.image(app))
 			f.locked(func() { clear(f.snapshots) })
 			f.Fail(method, status.Error(codes.Internal, "broken"))
 
-			_, err := f.rt.State(t.Context())
+			_, err := f.rt.Prove(t.Context(), app)
 			wantError(t, err, "containerd at "+f.Socket+": broken")
 		})
 	}

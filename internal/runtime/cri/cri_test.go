@@ -154,6 +154,27 @@ func TestLookup(t *testing.T) {
 	}
 }
 
+func TestProve(t *testing.T) {
+	server := critest.Start(t, critest.Config{Images: twoImages})
+	client := dial(t, server)
+
+	got, err := client.Prove(t.Context(), "busybox:1.37")
+	stored := node.StoredImage{ID: busyboxID, Names: []string{busybox}, Arch: "arm64", Pin: node.Unpinned}
+	wantEqual(t, got, err, node.Answer{Image: &stored})
+
+	got, err = client.Prove(t.Context(), "busybox:1.36")
+	wantEqual(t, got, err, node.Answer{})
+
+	server.Fail("ImageService/ImageStatus", errors.New("short-name did not resolve"))
+	got, err = client.Prove(t.Context(), "busybox:1.37")
+	wantEqual(t, got, err, node.Answer{Refusal: "short-name did not resolve"})
+
+	server.Stop()
+	if got, err := client.Prove(t.Context(), "busybox:1.37"); err == nil {
+		t.Errorf("a runtime that is gone answered %+v", got)
+	}
+}
+
 func TestState(t *testing.T) {
 	server := critest.Start(t, critest.Config{Name: "cri-o", Images: twoImages})
 	server.AddContainer(critest.Container{
@@ -167,27 +188,14 @@ func TestState(t *testing.T) {
 	wantEqual(t, state, err, &node.State{
 		Info: client.Node,
 		Images: []node.StoredImage{
-			{ID: pauseID, Names: []string{pause, pauseDigest}, Arch: "amd64", Pin: node.Pinned},
-			{ID: busyboxID, Names: []string{busybox}, Arch: "arm64", Pin: node.Unpinned},
+			{ID: pauseID, Names: []string{pause, pauseDigest}, Pin: node.Pinned},
+			{ID: busyboxID, Names: []string{busybox}, Pin: node.Unpinned},
 		},
 		Containers: []node.Container{running},
 	})
 
 	all, err := client.Containers(t.Context(), nil)
 	wantEqual(t, all, err, []node.Container{running, {Name: "done", ImageID: pauseID}})
-}
-
-func TestImageThatCannotBeDescribedIsStillListed(t *testing.T) {
-	server := critest.Start(t, critest.Config{Images: twoImages})
-	server.Fail("ImageService/ImageStatus", status.Error(codes.Unknown, "no config"))
-
-	state, err := dial(t, server).State(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-
-	img, _ := state.Find(busybox)
-	wantEqual(t, img, nil, node.StoredImage{ID: busyboxID, Names: []string{busybox}, Pin: node.Unpinned})
 }
 
 func TestFailuresAreExplained(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	api "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"github.com/imgprep/imgprep/internal/node"
@@ -25,6 +27,34 @@ func (c *Client) Lookup(ctx context.Context, name string) (*node.StoredImage, er
 	return &img, nil
 }
 
+// Prove is Lookup with the image's architecture. The kubelet starts no container if the runtime refuses
+// the name, so that is an answer and not an error.
+func (c *Client) Prove(ctx context.Context, spelling string) (node.Answer, error) {
+	answer, err := c.images.ImageStatus(ctx, &api.ImageStatusRequest{Image: &api.ImageSpec{Image: spelling}})
+	switch {
+	case isRefusal(err):
+		return node.Answer{Refusal: status.Convert(err).Message()}, nil
+	case err != nil:
+		return node.Answer{}, c.Explain(err)
+	case answer.GetImage() == nil:
+		return node.Answer{}, nil
+	}
+
+	img := storedImage(answer.GetImage())
+	img.Arch = c.archOf(ctx, answer.GetImage().GetId())
+	return node.Answer{Image: &img}, nil
+}
+
+// isRefusal tells a runtime's own error from a call that did not get through.
+func isRefusal(err error) bool {
+	switch status.Code(err) {
+	case codes.Unknown, codes.InvalidArgument, codes.NotFound, codes.FailedPrecondition:
+		return true
+	default:
+		return false
+	}
+}
+
 // State lists the images and the running containers.
 func (c *Client) State(ctx context.Context) (*node.State, error) {
 	list, err := c.images.ListImages(ctx, &api.ListImagesRequest{})
@@ -34,9 +64,12 @@ func (c *Client) State(ctx context.Context) (*node.State, error) {
 
 	state := &node.State{Info: c.Node}
 	for _, listed := range list.GetImages() {
-		img := storedImage(listed)
-		img.Arch = c.archOf(ctx, listed.GetId())
-		state.Images = append(state.Images, img)
+		state.Images = append(state.Images, storedImage(listed))
+	}
+
+	state.Store, err = c.Store(ctx)
+	if err != nil {
+		return nil, err
 	}
 
 	running := &api.ContainerStateValue{State: api.ContainerState_CONTAINER_RUNNING}

@@ -8,10 +8,10 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/release"
 	"github.com/imgprep/imgprep/internal/runtime/cri"
-	"github.com/imgprep/imgprep/internal/runtime/process"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/runtime/cri/critest"
-	"github.com/imgprep/imgprep/internal/runtime/process"
 )
 
 func TestSandboxFromCRI(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/internal/runtime/docker"
-	"github.com/imgprep/imgprep/internal/runtime/process"
 )
 
 // Options say where to look.
@@ -24,6 +24,8 @@ type Options struct {
 	StateDir string
 	// Root is put before the usual paths, so that tests stay off the host's.
 	Root string
+	// Note, if not nil, tells the user of a change that opening the runtime made to the host.
+	Note func(format string, args ...any)
 }
 
 // Open connects to the one runtime that is live.

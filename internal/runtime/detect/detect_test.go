@@ -16,9 +16,9 @@ import (
 
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/internal/runtime/cri/critest"
-	"github.com/imgprep/imgprep/internal/runtime/process"
 	"github.com/imgprep/imgprep/internal/runtime/runtimetest"
 )
 

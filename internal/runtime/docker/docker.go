@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/internal/runtime/ledger"
-	"github.com/imgprep/imgprep/internal/runtime/process"
 )
 
 const dialTimeout = time.Minute
@@ -68,6 +68,12 @@ func (rt *Runtime) Lookup(ctx context.Context, name string) (*node.StoredImage, 
 
 	img := storedImage(inspected)
 	return &img, nil
+}
+
+// Prove implements runtime.Runtime.
+func (rt *Runtime) Prove(ctx context.Context, spelling string) (node.Answer, error) {
+	img, err := rt.Lookup(ctx, spelling)
+	return node.Answer{Image: img}, err
 }
 
 // State implements runtime.Runtime.

@@ -5,9 +5,9 @@ import (
 	"os/exec"
 	"regexp"
 
+	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/release"
-	"github.com/imgprep/imgprep/internal/runtime/process"
 )
 
 const sandboxFlag = "pod-infra-container-image"

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/imgprep/imgprep/internal/runtime/process"
+	"github.com/imgprep/imgprep/internal/process"
 )
 
 func TestSandboxImage(t *testing.T) {

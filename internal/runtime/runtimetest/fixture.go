@@ -12,6 +12,7 @@ import (
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/load"
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/proof"
 	"github.com/imgprep/imgprep/internal/runtime"
 )
 
@@ -84,11 +85,11 @@ func (f *fixture) prune(keep ...bundletest.Spec) *load.Pruned {
 
 func (f *fixture) check(spec bundletest.Spec) []finding.Finding {
 	f.t.Helper()
-	state, err := f.rt.State(f.t.Context())
-	f.must(err)
-
 	want := demand.FromLock(bundletest.Packing(f.t, spec).Lock)
 	f.must(want.Narrow("", f.sandbox))
+
+	state, err := proof.Examine(f.t.Context(), f.rt, want, proof.Host{})
+	f.must(err)
 	return drift.Check(want, state)
 }
 

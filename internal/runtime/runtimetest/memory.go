@@ -143,6 +143,16 @@ func (m *Memory) Lookup(_ context.Context, name string) (*node.StoredImage, erro
 	return &img, nil
 }
 
+// Prove implements runtime.Runtime. A runtime that searches for short names has no registry to search here.
+func (m *Memory) Prove(ctx context.Context, spelling string) (node.Answer, error) {
+	if m.Capabilities().SearchesShortNames && ref.IsShort(spelling) {
+		return node.Answer{Refusal: fmt.Sprintf("short-name %q did not resolve to an alias", spelling)}, nil
+	}
+
+	img, err := m.Lookup(ctx, ref.Full(spelling))
+	return node.Answer{Image: img}, err
+}
+
 func (m *Memory) describe(id string) node.StoredImage {
 	img := node.StoredImage{ID: id, Arch: m.images[id].arch, Pin: node.Unpinned, Incomplete: m.images[id].incomplete}
 	for name, rec := range m.names {

@@ -25,6 +25,15 @@ func (p Process) Exe() string { return filepath.Join(hostProcesses.dir(p.PID), "
 // WorkDir is the directory that the process's relative paths start from.
 func (p Process) WorkDir() string { return filepath.Join(hostProcesses.dir(p.PID), "cwd") }
 
+// Path returns a path from the process's command line in a form that this process can open.
+func (p Process) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	// Join would take ".." from the link's name, and not from the directory that it leads to.
+	return p.WorkDir() + string(filepath.Separator) + path
+}
+
 // Flag returns the last value of --name or -name, which follows "=" or is the next argument.
 func (p Process) Flag(name string) string {
 	var value string

@@ -1,6 +1,6 @@
 //go:build unix
 
-package load
+package disk
 
 import (
 	"errors"
@@ -9,19 +9,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// measureDisk measures the file system that dir is on, or will be made on.
-func measureDisk(dir string) (measured disk, known bool) {
+// Measure measures the file system that dir is on, or will be made on.
+func Measure(dir string) (measured Space, known bool) {
 	var stat unix.Statfs_t
 	err := unix.Statfs(dir, &stat)
 	if errors.Is(err, unix.ENOENT) && parentCanStandIn(dir) {
 		err = unix.Statfs(filepath.Dir(dir), &stat)
 	}
 	if err != nil || stat.Blocks == 0 {
-		return disk{}, false
+		return Space{}, false
 	}
 
 	blockSize := uint64(stat.Bsize)
-	return disk{free: int64(stat.Bavail * blockSize), total: int64(stat.Blocks * blockSize)}, true
+	return Space{Free: int64(stat.Bavail * blockSize), Total: int64(stat.Blocks * blockSize)}, true
 }
 
 // parentCanStandIn reports whether a parent can be measured in place of dir. The root and a directory

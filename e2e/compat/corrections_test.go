@@ -1,0 +1,29 @@
+package compat
+
+import "slices"
+
+// correction is a wrong result of a release, which later builds put right with one more finding.
+type correction struct {
+	step, code string
+}
+
+var corrections = []correction{
+	// The release took the bundle's sandbox image for the node's, on a Docker that tells none.
+	{step: "imgprep check -o json --bundle old/bundle.tar", code: "sandbox-unknown"},
+}
+
+// withoutCorrections takes those findings out of today's outcome, so that all else is still compared.
+func (o outcome) withoutCorrections(step string) outcome {
+	report, _ := o.Stdout.(map[string]any)
+	findings, hasFindings := report["findings"].([]any)
+	if !hasFindings {
+		return o
+	}
+
+	report["findings"] = slices.DeleteFunc(findings, func(item any) bool {
+		fields, _ := item.(map[string]any)
+		code, _ := fields["code"].(string)
+		return slices.Contains(corrections, correction{step: step, code: code})
+	})
+	return o
+}

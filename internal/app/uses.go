@@ -1,0 +1,65 @@
+package app
+
+import (
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/phrase"
+	"github.com/imgprep/imgprep/internal/planning"
+	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/internal/release"
+)
+
+// mostUsersNamed limits the objects that one warning lists.
+const mostUsersNamed = 3
+
+// refreshUses returns the lock with the spellings and pull policies that the request's files have now.
+// A lock that has none may be from before they were recorded. For spellings alone it is left as it is, so
+// that it still gives the same bytes.
+func (a *App) refreshUses(result *planning.Result, l *lock.Lock) *lock.Lock {
+	if !a.noteIfUsesDiffer(result) {
+		return l
+	}
+
+	isPulled := func(e lock.Entry) bool { return len(e.PulledAlwaysBy) > 0 }
+	hasUses := func(e lock.Entry) bool { return isPulled(e) || len(e.Spellings) > 0 }
+
+	current := result.WithUses(l)
+	if slices.ContainsFunc(l.Images, hasUses) || slices.ContainsFunc(current.Images, isPulled) {
+		return current
+	}
+	return l
+}
+
+func (a *App) noteIfUsesDiffer(result *planning.Result) (differ bool) {
+	sameUses := func(x, y lock.Entry) bool {
+		return slices.Equal(x.Spellings, y.Spellings) && slices.Equal(x.PulledAlwaysBy, y.PulledAlwaysBy)
+	}
+	if slices.EqualFunc(result.Lock.Images, result.WithUses(result.Lock).Images, sameUses) {
+		return false
+	}
+
+	a.Console.Note("%s lacks the spellings or pull policies that the request has now; "+
+		"`imgprep lock --keep` records them", result.LockPath)
+	return true
+}
+
+// warnOfPulls names the images that a node will pull even after they are loaded.
+func (a *App) warnOfPulls(l *lock.Lock) {
+	runtime, _ := release.SplitRuntime(l.Request.Runtime)
+	searches := node.Info{Runtime: runtime}.Capabilities().SearchesShortNames
+
+	for _, entry := range l.Images {
+		if len(entry.PulledAlwaysBy) > 0 {
+			a.Console.Warn("pull-always: %s is pulled at every start of %s; set imagePullPolicy: IfNotPresent",
+				entry.Name, phrase.Some(entry.PulledAlwaysBy, mostUsersNamed))
+		}
+
+		short := slices.IndexFunc(entry.Spellings, ref.IsShort)
+		if searches && short >= 0 {
+			a.Console.Warn("%s is a short name, which %s completes by each node's registries.conf; write %s",
+				entry.Spellings[short], runtime, entry.Name)
+		}
+	}
+}
