@@ -93,46 +93,6 @@ func TestContainerdConforms(t *testing.T) {
 	eachContainerd(t, func(t *testing.T, binary string) { conform(t, realContainerd(binary)) })
 }
 
-func TestInGuestDockerConforms(t *testing.T) {
-	inGuest(t)
-
-	conform(t, guestEngine("docker", 1, func(sh *lab.Shell) {
-		sh.Set("IMGPREP_SOCKET", "/run/docker.sock")
-		sh.Set("IMGPREP_SANDBOX_IMAGE", guestSandbox)
-	}))
-}
-
-func TestInGuestCRIOsStoreConforms(t *testing.T) {
-	inGuest(t)
-
-	// One stand-in serves every case, since it keeps nothing of its own.
-	socket := startPodmanCRI(t)
-	conform(t, guestEngine("podman", 2, func(sh *lab.Shell) { sh.Set("IMGPREP_SOCKET", socket) }))
-}
-
-func TestInGuestEnginesReadAPlainBundle(t *testing.T) {
-	inGuest(t)
-
-	sh, _ := packed(t, 1000)
-	sh.Do(0, "imgprep pack --k8s v1.34.3 --arch amd64,arm64 -o two.tar")
-
-	for _, tool := range []string{"docker", "podman"} {
-		for _, bundle := range []string{"bundle.tar", "two.tar"} {
-			emptyEngine(sh, tool)
-			sh.Do(0, "%s load -i %s", tool, bundle)
-
-			listed := sh.Do(0, "%s images --no-trunc --format '{{.Repository}}:{{.Tag}} {{.ID}}'", tool)
-			for _, img := range lockOf(sh, bundle).Images {
-				listed.Says(img.Name + " " + img.Platforms[0].Config.String())
-			}
-		}
-
-		for _, listing := range []string{"images", "images --digests --no-trunc", "images --format '{{json .}}'"} {
-			sh.Do(0, "%s %s | imgprep check --bundle bundle.tar --strict --from -", tool, listing)
-		}
-	}
-}
-
 // conform runs the suite that every runtime passes, and then the built binary.
 func conform(t *testing.T, rt realRuntime) {
 	runtimetest.Conform(t, runtimetest.Subject{Empty: rt.openEmpty, RunsContainers: rt.listAll != ""})

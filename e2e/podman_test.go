@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/runtime/cri/critest"
 )
@@ -76,4 +77,12 @@ func podmanList(ctx context.Context, command ...string) ([]podmanRow, error) {
 	var rows []podmanRow
 	err = json.Unmarshal(output, &rows)
 	return rows, err
+}
+
+func TestInGuestCRIOsStoreConforms(t *testing.T) {
+	inGuest(t)
+
+	// One stand-in serves every case, since it keeps nothing of its own.
+	socket := startPodmanCRI(t)
+	conform(t, guestEngine("podman", 2, func(sh *lab.Shell) { sh.Set("IMGPREP_SOCKET", socket) }))
 }
