@@ -17,7 +17,7 @@ await() {
       say "gave up on: $*"
       return 1
     fi
-    sleep 5
+    sleep 2
   done
 }
 

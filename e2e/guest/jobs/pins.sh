@@ -1,5 +1,6 @@
 # On containerd 2, with a kubelet of its own: a pod that names its image by the index digest starts,
-# and the kubelet's garbage collection takes an unpinned image and leaves the pinned ones.
+# and the kubelet's garbage collection takes an unpinned image, as imgprep said it would, and leaves
+# the pinned ones.
 . ./common.sh
 
 list_unpinned() {
@@ -40,7 +41,8 @@ spec:
 END
 
 # With these thresholds, the kubelet deletes every image that it may.
-cat >kubelet.yaml <<'END'
+mkdir -p /var/lib/kubelet
+cat >/var/lib/kubelet/config.yaml <<'END'
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 authentication: {webhook: {enabled: false}}
@@ -52,7 +54,10 @@ imageGCHighThresholdPercent: 1
 imageGCLowThresholdPercent: 0
 END
 
-systemd-run -q -u kubelet-alone kubelet --config /job/kubelet.yaml
+expect 1 imgprep check --k8s v1.34.3 --image quay.io/lab/unpinned:1
+grep -q 'error.image-gc.*: quay.io/lab/unpinned:1$' out
+
+systemd-run -q -u kubelet-alone kubelet --config /var/lib/kubelet/config.yaml
 await 300 pod_runs
 say "the pod runs: $(ctr -n k8s.io containers ls | grep -o 'quay.io/lab/agent[^ ]*')"
 
