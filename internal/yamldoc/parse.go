@@ -13,7 +13,10 @@ import (
 // Each decodes a file as people save it, and calls visit with every document that is not empty. It
 // holds one document in memory at a time.
 func Each(file string, data []byte, visit func(Node) error) error {
-	p := newParser(clean(data), &origin{file: file})
+	return newParser(clean(data), &origin{file: file}).each(visit)
+}
+
+func (p *parser) each(visit func(Node) error) error {
 	for {
 		doc, err := p.next()
 		if errors.Is(err, io.EOF) {
@@ -34,8 +37,12 @@ func Each(file string, data []byte, visit func(Node) error) error {
 
 // All returns the documents that Each visits.
 func All(file string, data []byte) ([]Node, error) {
+	return newParser(clean(data), &origin{file: file}).all()
+}
+
+func (p *parser) all() ([]Node, error) {
 	var docs []Node
-	err := Each(file, data, func(doc Node) error {
+	err := p.each(func(doc Node) error {
 		docs = append(docs, doc)
 		return nil
 	})

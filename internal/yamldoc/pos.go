@@ -16,9 +16,14 @@ func (p Pos) String() string {
 type origin struct {
 	file    string
 	skipped int // the lines of the file before the text
+	// oneLine: the text's lines are not the file's, so all of it counts as the line after those skipped.
+	oneLine bool
 }
 
 // pos turns a line of the text into a line of the file.
 func (o *origin) pos(line int) Pos {
+	if o.oneLine {
+		line = 1
+	}
 	return Pos{File: o.file, Line: o.skipped + line}
 }

@@ -1,0 +1,41 @@
+package yamldoc
+
+// This file makes values that do not stand in a file as YAML of their own.
+
+import "gopkg.in/yaml.v3"
+
+// Embedded parses the documents that a string holds. text is the string, decoded if it was encoded. Values
+// keep their lines in a literal block; in any other form they all get the string's own.
+func (n Node) Embedded(text []byte) ([]Node, error) {
+	if !n.Exists() {
+		return nil, nil
+	}
+
+	start := n.from.pos(n.raw.Line)
+	from := &origin{file: start.File, skipped: start.Line}
+
+	keepsLines := n.raw.Style&yaml.LiteralStyle != 0 && !n.from.oneLine && string(text) == n.raw.Value
+	if !keepsLines {
+		from.skipped--
+		from.oneLine = true
+	}
+	return newParser(clean(text), from).all()
+}
+
+// Scalar is a string that was read at pos, from a file of any kind.
+func Scalar(text string, pos Pos) Node {
+	return pinned(&yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}, pos)
+}
+
+// List is a sequence of strings, which all count as written at pos.
+func List(texts []string, pos Pos) Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, text := range texts {
+		list.Content = append(list.Content, Scalar(text, pos).raw)
+	}
+	return pinned(list, pos)
+}
+
+func pinned(raw *yaml.Node, pos Pos) Node {
+	return Node{raw: raw, from: &origin{file: pos.File, skipped: pos.Line - 1, oneLine: true}}
+}
