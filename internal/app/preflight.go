@@ -164,7 +164,7 @@ func (r *preflightRun) examine(ctx context.Context) (*node.State, error) {
 	// kubeadm writes the config's kubelet settings over those on the host.
 	host := r.app.ProofHost()
 	if configured := r.facts.KubeletConfiguration(); configured.Exists() {
-		host.Kubelet = kubelet.OfConfiguration(configured)
+		host.Kubelet = kubelet.Configure(node.KubeletSettings{}, configured)
 	}
 	return examineHost(ctx, rt, r.facts.Want, host)
 }

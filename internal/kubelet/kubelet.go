@@ -32,7 +32,7 @@ func ofProcess(kubelet process.Process) node.KubeletSettings {
 		files = append(files, kubelet.Path(file))
 	}
 	if dir := kubelet.Flag("config-dir"); dir != "" {
-		files = append(files, dropIns(kubelet.Path(dir))...)
+		files = append(files, DropIns(kubelet.Path(dir))...)
 	}
 
 	settings := ofFiles(files)
@@ -42,8 +42,8 @@ func ofProcess(kubelet process.Process) node.KubeletSettings {
 	return settings
 }
 
-// dropIns lists the files in the order in which the kubelet applies them.
-func dropIns(dir string) []string {
+// DropIns lists the files in the order in which the kubelet applies them.
+func DropIns(dir string) []string {
 	var files []string
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		// A path that cannot be listed is kept, so that reading it reports the fault.
@@ -75,9 +75,13 @@ func applyFile(settings *node.KubeletSettings, path string) error {
 	return yamldoc.Each(path, file.Data, func(doc yamldoc.Node) error { return apply(settings, doc) })
 }
 
-// OfConfiguration returns the settings of a KubeletConfiguration.
-func OfConfiguration(doc yamldoc.Node) node.KubeletSettings {
-	var settings node.KubeletSettings
+// Configuration is a KubeletConfiguration: one document, or fields that were gathered from several.
+type Configuration interface {
+	Get(path ...string) yamldoc.Node
+}
+
+// Configure returns the settings with those of a KubeletConfiguration laid over them.
+func Configure(settings node.KubeletSettings, doc Configuration) node.KubeletSettings {
 	if err := apply(&settings, doc); err != nil {
 		settings.Unread = err.Error()
 	}
@@ -85,10 +89,10 @@ func OfConfiguration(doc yamldoc.Node) node.KubeletSettings {
 }
 
 // apply overwrites the settings that a KubeletConfiguration has.
-func apply(settings *node.KubeletSettings, doc yamldoc.Node) error {
+func apply(settings *node.KubeletSettings, doc Configuration) error {
 	if policy := doc.Get("imagePullCredentialsVerificationPolicy"); policy.Exists() {
 		settings.VerificationPolicy = policy.Text()
-		settings.Source = doc.Pos().File
+		settings.Source = policy.Pos().File
 	}
 
 	if list := doc.Get("preloadedImagesVerificationAllowlist"); list.Exists() {
