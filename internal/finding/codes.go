@@ -32,6 +32,8 @@ const (
 	NoDefaultRoute     Code = "no-default-route"
 	KubeadmVersion     Code = "kubeadm-version"
 	KubeletVersion     Code = "kubelet-version"
+	ClusterWideAddress Code = "cluster-wide-address"
+	ResolvConf         Code = "resolv-conf"
 )
 
 // Codes lists every code, and so what --waive accepts. Tests compare it with the constants above, and
@@ -43,6 +45,7 @@ var Codes = []Code{
 
 	LoopbackEndpoint, NodeAddress, DuplicateNodeIP, SeveralInit, KubeletNodeSetting,
 	PullAlways, VersionLookup, NoDefaultRoute, KubeadmVersion, KubeletVersion,
+	ClusterWideAddress, ResolvConf,
 }
 
 // refutesDemand reports whether an error of this code means that the node lacks something that it will ask for.
