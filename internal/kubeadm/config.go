@@ -19,6 +19,8 @@ type Config struct {
 	// JoinConfiguration. In the first two APIs, one MasterConfiguration is both.
 	Cluster Document
 	Node    Document
+	// Upgrade is the UpgradeConfiguration.
+	Upgrade Document
 
 	KubernetesVersion yamldoc.Node
 	ImageRepository   yamldoc.Node

@@ -10,6 +10,20 @@ import (
 // Parse reads a config leniently: it takes the encodings and the empty documents that editors and
 // templates leave.
 func Parse(file string, data []byte) (*Config, error) {
+	config, err := ParseWithUpgrade(file, data)
+	if err != nil {
+		return nil, err
+	}
+
+	if !config.installs() {
+		return nil, noConfigError(file)
+	}
+
+	return config, nil
+}
+
+// ParseWithUpgrade is Parse, and also takes a file that is only for `kubeadm upgrade`.
+func ParseWithUpgrade(file string, data []byte) (*Config, error) {
 	if len(data) > input.MaxSettings {
 		return nil, input.TooLarge(file, input.MaxSettings)
 	}
@@ -38,6 +52,10 @@ func ParseAs(rules release.Rules, file string, data []byte) (*Config, error) {
 		return nil, err
 	}
 
+	if !config.installs() {
+		return nil, noConfigError(file)
+	}
+
 	for _, doc := range config.Documents {
 		if doc.Group == "" && rules.RefusesCoreGroup {
 			return nil, doc.Errorf("kubeadm refuses a %s in its config", doc.Kind).
@@ -60,13 +78,10 @@ func newConfig(file string, nodes []yamldoc.Node) (*Config, error) {
 	}
 
 	config := &Config{Documents: docs}
-	config.findClusterAndNode()
+	config.findDocuments()
 
-	if !config.Cluster.Exists() && !config.Node.Exists() {
-		const kinds = "ClusterConfiguration, InitConfiguration or JoinConfiguration"
-
-		return nil, hint.Errorf("%s holds no %s of %s", file, kinds, Group).
-			Hint("give the file that `kubeadm init --config` will get; add-on YAML goes to --manifests")
+	if !config.installs() && !config.Upgrade.Exists() {
+		return nil, noConfigError(file)
 	}
 
 	var fields fieldReader
@@ -82,7 +97,19 @@ func newConfig(file string, nodes []yamldoc.Node) (*Config, error) {
 	return config, nil
 }
 
-func (c *Config) findClusterAndNode() {
+// installs reports whether the config is one for init or join.
+func (c *Config) installs() bool {
+	return c.Cluster.Exists() || c.Node.Exists()
+}
+
+func noConfigError(file string) error {
+	const kinds = "ClusterConfiguration, InitConfiguration or JoinConfiguration"
+
+	return hint.Errorf("%s holds no %s of %s", file, kinds, Group).
+		Hint("give the file that `kubeadm init --config` will get; add-on YAML goes to --manifests")
+}
+
+func (c *Config) findDocuments() {
 	for _, doc := range c.Documents {
 		if doc.Group != Group {
 			continue
@@ -96,6 +123,8 @@ func (c *Config) findClusterAndNode() {
 			c.Cluster = doc
 		case "InitConfiguration":
 			c.Node = doc
+		case "UpgradeConfiguration":
+			c.Upgrade = doc
 		case "JoinConfiguration", "NodeConfiguration":
 			if !c.Node.Exists() {
 				c.Node = doc
