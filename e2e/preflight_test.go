@@ -13,6 +13,7 @@ const (
 	twoInterfaces = `
 		hostname node1
 		mount --bind hosts /etc/hosts
+		mount --bind resolv.conf /etc/resolv.conf
 		ip link set lo up
 		for n in 0 1; do
 			ip link add eth$n type veth peer name far$n
@@ -26,8 +27,17 @@ const (
 
 	staticPod = `
 		mount -t tmpfs none /etc
+		cp resolv.conf /etc
 		mkdir -p /etc/kubernetes/manifests
 		echo '{apiVersion: v1, kind: Pod, spec: {containers: [{image: kube-vip}]}}' >/etc/kubernetes/manifests/vip`
+
+	// systemd-resolved leaves its stub in /etc/resolv.conf, and the real servers in a file of its own.
+	resolvedStub   = "echo nameserver 127.0.0.53 >resolv.conf"
+	resolvedActive = `
+		export RESOLVED=active
+		mount -t tmpfs none /run
+		mkdir -p /run/systemd/resolve
+		echo nameserver 192.0.2.53 >/run/systemd/resolve/resolv.conf`
 )
 
 // Pieces of kubeadm configs.
@@ -37,10 +47,23 @@ const (
 	// advertiseEth1 may be followed by nodeIP.
 	advertiseEth1 = clusterConfig + "---\n" + kubeadmAPI +
 		"kind: InitConfiguration\nlocalAPIEndpoint: {advertiseAddress: 192.0.2.10}\n"
+	initConfig = clusterConfig + "---\n" + kubeadmAPI + "kind: InitConfiguration\n"
+
+	controlPlaneObject = `apiVersion: controlplane.cluster.x-k8s.io/v1beta1
+kind: KubeadmControlPlane
+spec:
+  version: v1.34.3
+  kubeadmConfigSpec:
+`
 )
 
 func nodeIP(address string) string {
 	return "nodeRegistration: {kubeletExtraArgs: [{name: node-ip, value: " + address + "}]}\n"
+}
+
+// withPatch is a step that makes the directory patches, with just one file.
+func withPatch(name, content string) string {
+	return "rm -rf patches; mkdir patches; echo '" + content + "' >patches/" + name
 }
 
 func joinConfig(server string) string {
@@ -53,6 +76,7 @@ func preflightOn(sh *lab.Shell, setUp []string, config, flags string) lab.Result
 	sh.T.Helper()
 
 	lab.Write(sh.T, sh.Path("hosts"), "127.0.0.1 localhost\n127.0.1.1 node1\n")
+	lab.Write(sh.T, sh.Path("resolv.conf"), "nameserver 192.0.2.53\n")
 	lab.Write(sh.T, sh.Path("kubeadm.yaml"), config)
 
 	script := twoInterfaces + "\n" + strings.Join(setUp, "\n") + "\nimgprep preflight kubeadm.yaml " + flags
@@ -65,6 +89,7 @@ func TestPreflightOnAHost(t *testing.T) {
 
 	// A kubelet may run only in the guest, so a script gives its version here.
 	lab.Write(t, sh.Path("bin/kubelet"), "#!/bin/sh\necho Kubernetes ${KUBELET:-v1.34.3}\n")
+	lab.Write(t, sh.Path("bin/systemctl"), "#!/bin/sh\necho ${RESOLVED:-inactive}\n")
 	sh.PrependPath(sh.Path("bin")).PrependPath(lab.Kubeadm(t, "1.34.3"))
 
 	preflightOn(sh, []string{routeByNAT}, clusterConfig, "").Exits(1).Says(apiServer + " is missing")
@@ -174,6 +199,79 @@ func TestPreflightOnAHost(t *testing.T) {
 			config:   clusterConfig,
 			exit:     1,
 			findings: []string{"node1 error kubeadm-version"},
+		},
+		{
+			name:     "advertiseAddress is another's",
+			setUp:    []string{routeByNAT},
+			config:   initConfig + "localAPIEndpoint: {advertiseAddress: 192.0.2.99}\n",
+			exit:     1,
+			findings: []string{"node1 error node-address"},
+		},
+		{
+			name:     "no nameserver",
+			setUp:    []string{routeByNAT, ": >resolv.conf"},
+			config:   clusterConfig,
+			findings: []string{"node1 warning resolv-conf"},
+		},
+		{
+			name:     "a stub without systemd-resolved",
+			setUp:    []string{routeByNAT, resolvedStub},
+			config:   clusterConfig,
+			findings: []string{"node1 warning resolv-conf"},
+		},
+		{
+			name:   "the stub of systemd-resolved",
+			setUp:  []string{routeByNAT, resolvedStub, resolvedActive},
+			config: clusterConfig,
+		},
+		{
+			name:   "a harmless patch",
+			setUp:  []string{routeByNAT, withPatch("etcd.yaml", "metadata: {labels: {a: b}}")},
+			config: initConfig + "patches: {directory: patches}\n",
+		},
+		{
+			name: "a patch sets another image",
+			setUp: []string{routeByNAT, withPatch("corednsdeployment+json.yaml",
+				"[{op: replace, path: /spec/template/spec/containers/0/image, value: example.test/dns:1}]")},
+			config:   initConfig + "patches: {directory: patches}\n",
+			exit:     1,
+			findings: []string{"node1 error image-missing example.test/dns:1"},
+		},
+		{
+			name: "a patch has the kubelet verify",
+			setUp: []string{
+				routeByNAT, withPatch("kubeletconfiguration.yaml", "imagePullCredentialsVerificationPolicy: AlwaysVerify"),
+			},
+			config:   initConfig + "patches: {directory: patches}\n",
+			exit:     1,
+			findings: []string{"node1 error pull-always"},
+		},
+		{
+			name:     "the patches are absent",
+			setUp:    []string{routeByNAT},
+			config:   initConfig + "patches: {directory: absent}\n",
+			findings: []string{"node1 warning plan-incomplete"},
+		},
+		{
+			name:   "an upgrade to the loaded version",
+			setUp:  []string{routeByNAT},
+			config: kubeadmAPI + "kind: UpgradeConfiguration\napply: {kubernetesVersion: v1.34.3}\n",
+		},
+		{
+			name:   "a sound KubeadmControlPlane",
+			setUp:  []string{routeByNAT},
+			config: controlPlaneObject,
+		},
+		{
+			name:  "a KubeadmControlPlane asks for more",
+			setUp: []string{routeByNAT},
+			config: controlPlaneObject + "    clusterConfiguration: {dns: {imageTag: v9}}\n" +
+				"    files: [{path: /vip.yaml, content: 'spec: {containers: [{image: example.test/vip:1}]}'}]\n",
+			exit: 1,
+			findings: []string{
+				"node1 error image-missing example.test/vip:1",
+				"node1 error image-missing registry.k8s.io/coredns/coredns:v9",
+			},
 		},
 		{
 			name:   "a static pod",

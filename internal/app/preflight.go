@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/bundle"
@@ -11,7 +12,6 @@ import (
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
-	"github.com/imgprep/imgprep/internal/kubelet"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/planning"
 	"github.com/imgprep/imgprep/internal/preflight"
@@ -78,6 +78,7 @@ func (r *preflightRun) paths() []string {
 // readFiles reads each file once, however often it is named.
 func (r *preflightRun) readFiles() error {
 	var done []string
+	var contents []input.File
 	for _, path := range r.paths() {
 		files, err := addon.Files(path)
 		if err != nil {
@@ -88,21 +89,16 @@ func (r *preflightRun) readFiles() error {
 			if slices.ContainsFunc(done, func(other string) bool { return input.SameFile(other, file) }) {
 				continue
 			}
-			if err := r.readFile(file); err != nil {
+
+			content, err := r.app.Files.Read(file, input.MaxInput)
+			if err != nil {
 				return err
 			}
+			contents = append(contents, content)
 			done = append(done, file)
 		}
 	}
-	return nil
-}
-
-func (r *preflightRun) readFile(path string) error {
-	file, err := r.app.Files.Read(path, input.MaxInput)
-	if err != nil {
-		return err
-	}
-	return r.facts.Read(file.Name, file.Data)
+	return r.facts.Read(contents...)
 }
 
 func (r *preflightRun) readManifests() error {
@@ -120,9 +116,14 @@ func (r *preflightRun) readManifests() error {
 
 func (r *preflightRun) judgeFiles() (finding.Verdict, error) {
 	facts := &r.facts
-	if len(facts.Machines) == 0 && len(facts.Endpoints) == 0 && facts.Pods.Objects == 0 {
+	if facts.IsEmpty() {
 		return finding.Verdict{}, UsageErrorf("--static needs a FILE to judge")
 	}
+	if r.options.Bundle != "" {
+		r.app.Console.Warn("--static compares no images, so %s is not read", r.options.Bundle)
+	}
+
+	facts.ReadNamedFiles()
 	return r.options.judge("preflight", nil, preflight.Check(facts)), nil
 }
 
@@ -136,8 +137,9 @@ func (r *preflightRun) judgeHost(ctx context.Context) (finding.Verdict, error) {
 	if err != nil {
 		return finding.Verdict{}, err
 	}
-	demands.Role = cmp.Or(roleOf(facts.Own), demands.Role)
 	facts.Want = demands
+	facts.TakeRole()
+	facts.ReadNamedFiles()
 
 	state, err := r.examine(ctx)
 	if err != nil {
@@ -151,7 +153,8 @@ func (r *preflightRun) judgeHost(ctx context.Context) (finding.Verdict, error) {
 
 // examine adds this host's own demands, and asks its runtime for all of them.
 func (r *preflightRun) examine(ctx context.Context) (*node.State, error) {
-	rt, err := r.app.openRuntime(ctx, RuntimeOptions{Socket: r.socket()}, r.facts.Want.Kubernetes[0])
+	socket := cmp.Or(r.options.Socket, r.facts.Own.CRISocket()) // kubeadm will use the config's.
+	rt, err := r.app.openRuntime(ctx, RuntimeOptions{Socket: socket}, r.facts.Want.Kubernetes[0])
 	if err != nil {
 		return nil, err
 	}
@@ -161,50 +164,21 @@ func (r *preflightRun) examine(ctx context.Context) (*node.State, error) {
 		return nil, err
 	}
 
-	// kubeadm writes the config's kubelet settings over those on the host.
 	host := r.app.ProofHost()
-	if configured := r.facts.KubeletConfiguration(); configured.Exists() {
-		host.Kubelet = kubelet.Configure(node.KubeletSettings{}, configured)
-	}
+	host.Kubelet = r.facts.KubeletSettings(host.Kubelet)
 	return examineHost(ctx, rt, r.facts.Want, host)
 }
 
-// readHost reads this host's network, tools and static pods, and picks its own config from the files.
+// readHost reads this host's network and tools, and picks its own config from the files.
 func (r *preflightRun) readHost(ctx context.Context) error {
 	host, err := r.app.ReadHost(ctx)
 	if err != nil {
 		return err
 	}
 
-	own, found := host.Pick(r.facts.Machines)
-	if !found && len(r.facts.Machines) > 0 {
-		r.app.Console.Warn("none of the files has this host's name or address, so the host is judged without a config")
-	}
 	r.facts.Host = host
-	r.facts.Own = own
-
-	r.facts.SkippedPods = r.facts.ReadStaticPods(host.StaticPodDir)
+	r.facts.Own = host.Pick(r.facts.Machines, resolver.Role(strings.ToLower(r.options.Flags.Role)))
 	return nil
-}
-
-// roleOf is empty if no config is for this machine.
-func roleOf(machine *preflight.Machine) resolver.Role {
-	switch {
-	case machine.IsWorker():
-		return resolver.Worker
-	case machine.Count > 0:
-		return resolver.ControlPlane
-	}
-	return ""
-}
-
-// socket defaults to the one in this host's config, since kubeadm will use that.
-func (r *preflightRun) socket() string {
-	config := r.facts.Own.Config
-	if r.options.Socket != "" || config == nil {
-		return r.options.Socket
-	}
-	return config.CRISocket.Text()
 }
 
 // plannedDemands come from a bundle, or else from the request, or else from the config that starts the cluster.
@@ -266,7 +240,6 @@ func (r *preflightRun) addHostDemands(ctx context.Context, arch string) error {
 		return err
 	}
 
-	// The finding on kubeadm's version is then an error, so the host still fails.
-	r.app.Console.Warn("%v", err)
+	// The finding on kubeadm's version is then an error, so the host still fails. A doubt tells this cause.
 	return nil
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/imgprep/imgprep/internal/bundle"
@@ -62,7 +63,8 @@ func TestPreflightAddsTheHostsOwnDemandsToTheBundle(t *testing.T) {
 	w.check(os.Remove("static/pod"))
 
 	w.host.Kubeadm = "v1.99.0"
-	w.wantVerdict("an unknown kubeadm", w.preflight(w.options(""), "init.yaml"), false, finding.KubeadmVersion)
+	unknownKubeadm := w.preflight(w.options(""), "init.yaml")
+	w.wantVerdict("an unknown kubeadm", unknownKubeadm, false, finding.KubeadmVersion, finding.PlanIncomplete)
 }
 
 func TestPreflightTakesTheRoleFromTheConfig(t *testing.T) {
@@ -89,4 +91,33 @@ func TestStaticPreflightLeavesTheHostAlone(t *testing.T) {
 	verdict, err := w.app.Preflight(t.Context(), PreflightOptions{Static: true, Paths: []string{"."}})
 	w.check(err)
 	w.wantVerdict("a pod", verdict, false, finding.PullAlways)
+}
+
+func TestPreflightReportsTheKubeletsPolicyOnce(t *testing.T) {
+	w := newWorld(t)
+	w.packAndLoad()
+	w.write("init.yaml", initConfig)
+	w.write("kubelet.yaml", "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n"+
+		"imagePullCredentialsVerificationPolicy: AlwaysVerify\n")
+
+	verdict := w.preflight(w.options(""), "init.yaml", "kubelet.yaml")
+
+	w.wantVerdict("a file of its own", verdict, false, finding.PullAlways)
+	if len(verdict.Findings) != 1 || !strings.HasPrefix(verdict.Findings[0].Evidence, "kubelet.yaml:3 sets") {
+		t.Errorf("got %+v", verdict.Findings)
+	}
+}
+
+func TestAHostThatNoConfigIsForIsNotProved(t *testing.T) {
+	w := newWorld(t)
+	w.packAndLoad()
+	w.write("init.yaml", initConfig)
+	w.write("join.yaml", joinConfig)
+
+	verdict := w.preflight(w.options(""), "init.yaml", "join.yaml")
+
+	w.wantVerdict("two configs", verdict, true, finding.PlanIncomplete)
+	if verdict.Answer != finding.NotProved {
+		t.Errorf("the answer is %s", verdict.Answer)
+	}
 }

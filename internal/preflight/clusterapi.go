@@ -23,11 +23,15 @@ const (
 	kindControlPlaneTemplate = "KubeadmControlPlaneTemplate"
 	kindCluster              = "Cluster"
 	kindMachine              = "Machine"
+	kindMachineDeployment    = "MachineDeployment"
+	kindMachinePool          = "MachinePool"
+	kindMachineSet           = "MachineSet"
 )
 
 var (
 	clusterAPIKinds = []string{
-		kindConfig, kindConfigTemplate, kindControlPlane, kindControlPlaneTemplate, kindCluster, kindMachine,
+		kindConfig, kindConfigTemplate, kindControlPlane, kindControlPlaneTemplate, kindCluster,
+		kindMachine, kindMachineDeployment, kindMachinePool, kindMachineSet,
 	}
 	wellFormedKind = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 )
@@ -36,6 +40,15 @@ var (
 type Endpoint struct {
 	ClusterName string
 	Host        yamldoc.Node
+	// version is that of the Cluster's topology, if it has one.
+	version yamldoc.Node
+}
+
+// owner is an object that makes machines from a KubeadmConfig, or from a template of one.
+type owner struct {
+	object yamldoc.Node
+	// machine is the spec of its machines.
+	machine yamldoc.Node
 }
 
 // readClusterAPI adds an object of one of clusterAPIKinds, and skips those of other providers.
@@ -54,7 +67,9 @@ func (f *Files) readClusterAPI(doc kubeadm.Document) error {
 	case kindCluster:
 		f.readClusterObject(doc.Node)
 	case kindMachine:
-		f.readMachineObject(doc.Node)
+		f.owners = append(f.owners, owner{object: doc.Node, machine: doc.Get("spec")})
+	case kindMachineDeployment, kindMachinePool, kindMachineSet:
+		f.owners = append(f.owners, owner{object: doc.Node, machine: doc.Get("spec", "template", "spec")})
 	default:
 		f.Machines = append(f.Machines, newClusterAPIMachine(doc, kind))
 	}
@@ -65,34 +80,43 @@ func (f *Files) readClusterObject(object yamldoc.Node) {
 	f.Endpoints = append(f.Endpoints, Endpoint{
 		ClusterName: namespaced(object, objectName(object)),
 		Host:        object.Get("spec", "controlPlaneEndpoint", "host"),
+		version:     object.Get("spec", "topology", "version"),
 	})
 }
 
-// readMachineObject notes which cluster the Machine's KubeadmConfig belongs to.
-func (f *Files) readMachineObject(object yamldoc.Node) {
-	cluster := declaredCluster(object)
-	if cluster == "" {
-		return
-	}
+// linkObjects goes through all machines, since the objects that tell of one may come before or after it, and in
+// another file.
+func (f *Files) linkObjects() {
+	for _, m := range f.Machines {
+		for _, o := range f.owners {
+			if o.refersTo(m) {
+				m.takeFrom(o)
+			}
+		}
 
-	if f.clusterOfConfig == nil {
-		f.clusterOfConfig = map[string]string{}
+		// A ClusterClass names no cluster, so its version is known only if the files have just one.
+		if m.Kind == kindControlPlaneTemplate && len(f.Endpoints) == 1 {
+			m.Version = f.Endpoints[0].version
+		}
 	}
-	config := object.Get("spec", "bootstrap", "configRef", "name").Text()
-	f.clusterOfConfig[namespaced(object, config)] = namespaced(object, cluster)
 }
 
-// assignConfigsToClusters goes through all machines, since a Machine object may come before or after its
-// KubeadmConfig, and in another file.
-func (f *Files) assignConfigsToClusters() {
-	for _, m := range f.Machines {
-		if m.Kind != kindConfig {
-			continue
-		}
+func (o owner) refersTo(m *Machine) bool {
+	ref := o.machine.Get("bootstrap", "configRef")
+	kind := cmp.Or(ref.Get("kind").Text(), kindConfig)
+	name := namespaced(o.object, ref.Get("name").Text())
 
-		if cluster, ok := f.clusterOfConfig[namespaced(m.Object, objectName(m.Object))]; ok {
-			m.ClusterName = cluster
-		}
+	return kind == m.Kind && name == namespaced(m.Object, objectName(m.Object))
+}
+
+func (m *Machine) takeFrom(o owner) {
+	m.Version = firstSet(o.machine.Get("version"), m.Version)
+	if m.Kind == kindConfig {
+		m.hostName = objectName(o.object)
+	}
+
+	if cluster := declaredCluster(o.object); cluster != "" {
+		m.ClusterName = namespaced(o.object, cluster)
 	}
 }
 
@@ -116,6 +140,9 @@ func newClusterAPIMachine(doc kubeadm.Document, kind string) *Machine {
 
 	cluster := cmp.Or(declaredCluster(object), m.Cluster.Get("clusterName").Text())
 	m.ClusterName = namespaced(object, cluster)
+	m.Version = firstSet(object.Get("spec", "version"), m.Cluster.Get("kubernetesVersion"))
+
+	m.readWrittenFiles(settings.Get("files"))
 	return m
 }
 

@@ -1,11 +1,12 @@
 package preflight
 
 import (
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/kubeadm"
-	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 	"github.com/imgprep/imgprep/resolver"
@@ -13,63 +14,58 @@ import (
 
 // InitMachine returns the plain config that holds the settings of this host's cluster, or nil.
 func (in *Input) InitMachine() *Machine {
-	if in.Own.isInitConfig() {
-		return in.Own
-	}
-
-	for _, peer := range in.peers(in.Own) {
-		if peer.isInitConfig() {
-			return peer
-		}
+	if founder := in.founder(in.Own); founder.isInitConfig() {
+		return founder
 	}
 	return nil
 }
 
-// KubeletConfiguration returns the one that this host's kubelet will get, if the files have it.
-func (in *Input) KubeletConfiguration() yamldoc.Node {
-	if initMachine := in.InitMachine(); initMachine != nil {
-		return firstSet(in.Own.Kubelet, initMachine.Kubelet)
-	}
-	return in.Own.Kubelet
-}
-
 // AddDemands adds to Want the images that this host will ask for, whatever was planned: those of its
-// own kubeadm under the given config, and those of its static pods and the given add-ons.
+// own kubeadm under the given config and its patches, and those of its static pods and the given add-ons.
 func (in *Input) AddDemands(arch string, ask func(resolver.Question) ([]string, error)) error {
 	// The caller's set stays as it is.
 	want := *in.Want
 	want.Images = slices.Clone(want.Images)
-	want.Doubts = slices.Clone(want.Doubts)
 	in.Want = &want
 
-	for _, use := range in.Pods.Uses {
+	for _, use := range in.podsOnHost() {
 		in.requirePod(use)
 	}
-	for _, err := range in.SkippedPods {
-		in.Want.Doubts = append(in.Want.Doubts, lock.Doubt{
-			What: "a static pod is not judged: " + err.Error(),
-			Fix:  "correct the file, or move it out of " + in.Host.StaticPodDir,
-		})
+
+	base := resolver.Request{
+		Arch:         []string{arch},
+		Role:         in.Want.Role,
+		SandboxImage: anySandbox,
+		Ask:          ask,
+	}
+	for _, m := range in.peers(in.Own) {
+		in.requireUpgrade(base, m.upgradeVersion())
 	}
 
-	req, known := in.kubeadmRequest(arch)
-	if !known {
+	if founder := in.founder(in.Own); founder.Object.Exists() || in.Own.Object.Exists() {
+		in.requireClusterAPI(base, founder)
 		return nil
 	}
-	req.Ask = ask
+	return in.requireInstall(base)
+}
 
-	plan, err := resolver.Resolve(req)
-	if err != nil {
-		return err
-	}
+// anySandbox spares the release data from knowing the sandbox image, for which the runtime is asked.
+const anySandbox = "any"
 
-	for _, img := range plan.Images {
-		if img.Required && img.Component != resolver.Sandbox {
-			in.Want.Require(img)
+// podsOnHost returns the images of every pod that may run on this host, but for kubeadm's own.
+func (in *Input) podsOnHost() []addon.Use {
+	uses := slices.Concat(in.Pods.Uses, in.Own.Pods.Uses, in.patched)
+
+	// A workload among the control plane's files is there to be applied to the cluster.
+	if founder := in.founder(in.Own); founder != in.Own {
+		for _, use := range founder.Pods.Uses {
+			if !strings.HasPrefix(use.Object, "Pod/") {
+				uses = append(uses, use)
+			}
 		}
 	}
-	in.Covered = true
-	return nil
+
+	return slices.DeleteFunc(uses, func(use addon.Use) bool { return use.Name == "" })
 }
 
 // requirePod demands a pod's image. The rules judge this pod's pull policy as the file has it now, so
@@ -90,34 +86,61 @@ func (in *Input) requirePod(use addon.Use) {
 	planned.PulledAlwaysBy = slices.DeleteFunc(slices.Clone(planned.PulledAlwaysBy), isThisPod)
 }
 
-// kubeadmRequest describes what this host's kubeadm will do. That is not known for a host without
-// kubeadm, or if the plan had a config that is not given here.
-func (in *Input) kubeadmRequest(arch string) (req resolver.Request, known bool) {
+// requireKubeadms demands what kubeadm deploys or checks for.
+func (in *Input) requireKubeadms(req resolver.Request) error {
+	images, err := kubeadmsImages(req)
+	for _, img := range images {
+		in.Want.Require(img)
+	}
+	return err
+}
+
+func kubeadmsImages(req resolver.Request) ([]resolver.Image, error) {
+	plan, err := resolver.Resolve(req)
+	if err != nil {
+		return nil, err
+	}
+
+	isOthers := func(img resolver.Image) bool { return !img.Required || img.Component == resolver.Sandbox }
+	return slices.DeleteFunc(plan.Images, isOthers), nil
+}
+
+// requireInstall demands what this host's kubeadm will ask for under a plain config, or none. That is not known
+// for a host without kubeadm, or if the plan had a config that is not given here.
+func (in *Input) requireInstall(req resolver.Request) error {
 	initMachine := in.InitMachine()
+	if in.Host.Kubeadm == "" && initMachine != nil {
+		in.doubtImages(initMachine.mainDocument(), errors.New("there is no kubeadm whose version would tell them"))
+	}
+
 	configIsMissing := initMachine == nil && in.Want.FromConfig
 	if in.Host.Kubeadm == "" || configIsMissing {
-		return resolver.Request{}, false
+		return nil
 	}
 
-	req = resolver.Request{
-		Kubeadm:      in.Host.Kubeadm,
-		Arch:         []string{arch},
-		Role:         in.Want.Role,
-		SandboxImage: "any", // The runtime is asked for that, so the release data need not know it.
-	}
-
+	req.Kubeadm = in.Host.Kubeadm
 	if initMachine == nil {
-		req.Kubernetes = []string{in.plannedKubernetes()}
 		req.ImageRepository = in.Want.ImageRepository
-		return req, true
+	} else {
+		req.Config = initMachine.File
+		req.ConfigName = initMachine.Name
+	}
+	if initMachine == nil || !kubeadm.IsExact(initMachine.Config.KubernetesVersion.Text()) {
+		req.Kubernetes = []string{in.plannedKubernetes()}
 	}
 
-	req.Config = initMachine.File
-	req.ConfigName = initMachine.Name
-	if !kubeadm.IsExact(initMachine.Config.KubernetesVersion.Text()) {
-		req.Kubernetes = []string{in.plannedKubernetes()}
+	err := in.requireKubeadms(req)
+	in.Covered = err == nil
+	if err != nil {
+		in.doubtImages(in.Own.mainDocument(), err)
 	}
-	return req, true
+	return err
+}
+
+// doubtImages notes that kubeadm's images could not be worked out from a setting.
+func (in *Input) doubtImages(setting yamldoc.Node, cause error) {
+	in.doubt(setting.Pos(), "the images that kubeadm will ask for are not known: "+cause.Error(),
+		"correct that, and give rendered files with exact versions, the first control-plane node's too")
 }
 
 // plannedKubernetes is the version that the plan pairs with this host's kubeadm, or else the plan's first.

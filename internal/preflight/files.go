@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/kubeadm"
+	"github.com/imgprep/imgprep/internal/kubeadm/patch"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
@@ -24,18 +24,52 @@ const (
 // Files is what the user's files hold.
 type Files struct {
 	Machines []*Machine
-	// Pods are the add-ons' and the static pods'.
-	Pods addon.Scan
+	// contents has the pods of add-ons, and the host's static pods.
+	contents
 	// Endpoints are the hosts in Cluster API's Cluster objects, by cluster.
 	Endpoints []Endpoint
 
-	// clusterOfConfig has the cluster of each KubeadmConfig that a Machine object refers to. Keys and
-	// values are NAMESPACE/NAME.
-	clusterOfConfig map[string]string
+	owners []owner
+	// patchCopies are the directories among the files that have the name of a config's patches directory.
+	patchCopies []string
 }
 
-// Read adds one machine's kubeadm config, or a file of Cluster API or other Kubernetes objects.
-func (f *Files) Read(file string, data []byte) error {
+// Read adds files, each of which is one machine's kubeadm config, holds Cluster API or other Kubernetes objects,
+// or is a patch in a copy of the directory that one of the others names.
+func (f *Files) Read(files ...input.File) error {
+	var mayBePatches []input.File
+	for _, file := range files {
+		if looksLikePatch(file) {
+			mayBePatches = append(mayBePatches, file)
+		} else if err := f.readFile(file.Name, file.Data); err != nil {
+			return err
+		}
+	}
+
+	for _, file := range mayBePatches {
+		if f.notePatchCopy(file.Name) {
+			continue
+		}
+		if err := f.readFile(file.Name, file.Data); err != nil {
+			return err
+		}
+	}
+
+	f.linkObjects()
+	return nil
+}
+
+// looksLikePatch goes by the name, which a static pod may have too. The config of a machine named etcd1 is none.
+func looksLikePatch(file input.File) bool {
+	if _, hasTarget := patch.TargetOf(filepath.Base(file.Name)); !hasTarget {
+		return false
+	}
+
+	docs, _ := yamldoc.All(file.Name, file.Data) // Whatever reads the file reports its faults.
+	return !slices.ContainsFunc(docs, isKubeadmDocument)
+}
+
+func (f *Files) readFile(file string, data []byte) error {
 	docs, err := yamldoc.All(file, data)
 	if err != nil {
 		return err
@@ -53,9 +87,12 @@ func (f *Files) Read(file string, data []byte) error {
 		return hint.Errorf("%s holds no kubeadm config, Cluster API object or pod", file).
 			Hint("give the file that `kubeadm init --config` or `kubeadm join --config` will get")
 	}
-
-	f.assignConfigsToClusters()
 	return nil
+}
+
+// IsEmpty reports whether nothing was read.
+func (f *Files) IsEmpty() bool {
+	return f.count() == 0 && f.Pods.Objects == 0
 }
 
 func isKubeadmDocument(doc yamldoc.Node) bool {
@@ -64,11 +101,11 @@ func isKubeadmDocument(doc yamldoc.Node) bool {
 
 // count is the number of things read so far that a rule can use.
 func (f *Files) count() int {
-	return len(f.Machines) + len(f.Endpoints) + len(f.Pods.Uses) + len(f.clusterOfConfig)
+	return len(f.Machines) + len(f.Endpoints) + len(f.Pods.Uses) + len(f.owners) + len(f.doubts)
 }
 
 func (f *Files) readConfig(file string, data []byte) error {
-	config, err := kubeadm.Parse(file, data)
+	config, err := kubeadm.ParseWithUpgrade(file, data)
 	if err != nil {
 		return err
 	}
@@ -77,7 +114,8 @@ func (f *Files) readConfig(file string, data []byte) error {
 		Name:    file,
 		Count:   1,
 		Cluster: config.Cluster.Node,
-		API:     cmp.Or(config.Node.API, config.Cluster.API),
+		Upgrade: config.Upgrade.Node,
+		API:     cmp.Or(config.Node.API, config.Cluster.API, config.Upgrade.API),
 		File:    data,
 		Config:  config,
 	}
@@ -91,6 +129,9 @@ func (f *Files) readConfig(file string, data []byte) error {
 			m.Kubelet = doc.Node
 		}
 	}
+	if !m.mainDocument().Exists() {
+		m.Count = 0
+	}
 
 	// A MasterConfiguration holds the kubelet's settings itself.
 	m.Kubelet = firstSet(m.Kubelet, m.Cluster.Get("kubeletConfiguration", "baseConfig"))
@@ -101,6 +142,20 @@ func (f *Files) readConfig(file string, data []byte) error {
 	}
 
 	f.Machines = append(f.Machines, m)
+	return f.readBesideConfig(config.Documents)
+}
+
+// readBesideConfig reads the objects in a config's file that are not for kubeadm.
+func (f *Files) readBesideConfig(docs []kubeadm.Document) error {
+	for _, doc := range docs {
+		if doc.Group == kubeadm.Group || doc.Kind == "KubeletConfiguration" {
+			continue
+		}
+
+		if err := f.readObject(doc.Node); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -127,13 +182,13 @@ func (f *Files) readObject(object yamldoc.Node) error {
 	case strings.HasSuffix(doc.Group, clusterAPIGroup):
 		return f.readClusterAPI(doc)
 	default:
-		return f.Pods.Add(object)
+		return f.addObject(object, 0)
 	}
 }
 
-// ReadStaticPods adds the pods that the kubelet will start from its directory. It reads every file
+// readStaticPods adds the pods that the kubelet will start from its directory. It reads every file
 // there but the hidden ones, as the kubelet does, and returns the errors of those that it cannot.
-func (f *Files) ReadStaticPods(dir string) (skipped []error) {
+func (f *Files) readStaticPods(dir string) (skipped []error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		skipped = append(skipped, err) // The entries before the fault are still read.

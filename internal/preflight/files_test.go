@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/imgprep/imgprep/internal/input"
 )
 
 // writeFiles puts files into a temporary directory, and returns that. They are executable, as some are scripts.
@@ -36,6 +38,7 @@ func TestReadFindsMachines(t *testing.T) {
 			file: "{apiVersion: v1, kind: List, items: [" + object + "]}",
 			want: []string{"KubeadmConfig/a"},
 		},
+		{name: "a Machine with no cluster", file: capiDoc("Machine", "m", "", "{}")},
 		{name: "a bare list", file: "[" + object + "]", want: []string{"KubeadmConfig/a"}},
 		{
 			name: "a kind in lower case",
@@ -80,7 +83,7 @@ func TestReadRefuses(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			err := new(Files).Read("in.yaml", []byte(test.file))
+			err := new(Files).Read(input.File{Name: "in.yaml", Data: []byte(test.file)})
 
 			if err == nil || !strings.Contains(err.Error(), test.want) {
 				t.Errorf("got %v, want %s", err, test.want)
@@ -102,7 +105,7 @@ func TestStaticPodsAreReadAsTheKubeletReadsThem(t *testing.T) {
 	}
 
 	var files Files
-	skipped := files.ReadStaticPods(dir)
+	skipped := files.readStaticPods(dir)
 
 	var got []string
 	for _, use := range files.Pods.Uses {
@@ -125,10 +128,10 @@ func TestStaticPodsAreReadAsTheKubeletReadsThem(t *testing.T) {
 func TestAStaticPodDirectoryMayBeAbsentButNotUnreadable(t *testing.T) {
 	dir := writeFiles(t, map[string]string{"file": ""})
 
-	if skipped := new(Files).ReadStaticPods(filepath.Join(dir, "absent")); len(skipped) != 0 {
+	if skipped := new(Files).readStaticPods(filepath.Join(dir, "absent")); len(skipped) != 0 {
 		t.Errorf("an absent directory gives %v", skipped)
 	}
-	if skipped := new(Files).ReadStaticPods(filepath.Join(dir, "file")); len(skipped) != 1 {
+	if skipped := new(Files).readStaticPods(filepath.Join(dir, "file")); len(skipped) != 1 {
 		t.Errorf("a file in its place gives %v, want one error", skipped)
 	}
 }

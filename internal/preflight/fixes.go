@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/kubeadm"
+	"github.com/imgprep/imgprep/internal/kubeadm/patch"
 )
 
 const (
 	// The user fills in the placeholders, where the files do not tell an address.
 	nodePlaceholder         = "THIS_NODES_ADDRESS"
 	controlPlanePlaceholder = "CONTROL_PLANE_ADDRESS"
+	versionPlaceholder      = "vMAJOR.MINOR.PATCH"
 
 	defaultAPIPort = "6443"
 )
@@ -75,6 +77,29 @@ func (m *Machine) kubeletArgLines(name, value string) string {
 		arg = "  " + arg // A mapping is indented below its key, and a list is not.
 	}
 	return m.inDocument(m.nodeDocumentKind(), under("nodeRegistration", "kubeletExtraArgs:\n"+arg))
+}
+
+// advertiseLines set the address of this machine's API server.
+func (m *Machine) advertiseLines(address string) string {
+	line := fmt.Sprintf("advertiseAddress: %q", address)
+	switch {
+	case !kubeadm.Since(m.API, "v1alpha3"):
+		return under("api", line)
+	case m.API == "v1alpha3":
+		return under("apiEndpoint", line)
+	case m.onlyJoins():
+		return under("controlPlane", under("localAPIEndpoint", line))
+	default:
+		return under("localAPIEndpoint", line)
+	}
+}
+
+// flagPatchLines are a patch that gives a static pod a flag on one machine alone.
+func flagPatchLines(target patch.Target, name, value string) string {
+	const format = `# in %s+json.yaml, in the patches directory of that node alone
+- {op: add, path: /spec/containers/0/command/-, value: %q}`
+
+	return fmt.Sprintf(format, target, "--"+name+"="+value)
 }
 
 // nodeDocumentKind is the kind of the document that holds the machine's nodeRegistration.

@@ -1,10 +1,12 @@
 package preflight
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 
 	"github.com/imgprep/imgprep/internal/yamldoc"
+	"github.com/imgprep/imgprep/resolver"
 )
 
 // Host is what the rules need to know of this machine. It is plain data, which ReadHost fills in.
@@ -20,11 +22,13 @@ type Host struct {
 	// NodeIP is the kubelet's --node-ip, if its own environment file sets one.
 	NodeIP   string
 	NodeIPAt yamldoc.Pos
+	// KubeletFlags are the other flags in those files that a rule heeds.
+	KubeletFlags map[string]yamldoc.Node
 
 	// Kubeadm and Kubelet are the programs' versions, or empty.
 	Kubeadm, Kubelet string
-	// StaticPodDir is where the kubelet looks for static pods.
-	StaticPodDir string
+	// StaticPodDir and ResolvConf are the kubelet's paths, unless its settings name others.
+	StaticPodDir, ResolvConf string
 }
 
 func (h *Host) has(addr netip.Addr) bool {
@@ -53,25 +57,51 @@ func (h *Host) addressesInSubnetOf(other netip.Addr) []netip.Addr {
 }
 
 // Pick returns this host's machine: the one with its name, or with one of its addresses, or else the only
-// one. With none, it returns an empty one.
-func (h *Host) Pick(machines []*Machine) (own *Machine, found bool) {
-	// A KubeletConfiguration on its own describes no machine.
-	candidates := slices.DeleteFunc(slices.Clone(machines), func(m *Machine) bool { return m.Count == 0 })
+// one, unless that is not for the role that the user states. With none, it returns an empty one.
+func (h *Host) Pick(machines []*Machine, statedRole resolver.Role) *Machine {
+	candidates := realMachines(machines)
 
 	for _, matches := range []func(*Machine) bool{h.matchesName, h.matchesAdvertiseAddress, h.matchesNodeIP} {
 		if i := slices.IndexFunc(candidates, matches); i >= 0 {
-			return candidates[i], true
+			return candidates[i]
 		}
 	}
 
-	if len(candidates) == 1 && candidates[0].Config != nil {
-		return candidates[0], true
+	if len(candidates) == 1 {
+		only := candidates[0]
+		if only.Config != nil && (statedRole == "" || statedRole == only.Role()) {
+			return only
+		}
 	}
-	return &Machine{API: newestAPI()}, false
+	return &Machine{API: newestAPI()}
+}
+
+// realMachines leaves out the settings that describe no machine.
+func realMachines(machines []*Machine) []*Machine {
+	return slices.DeleteFunc(slices.Clone(machines), func(m *Machine) bool { return m.Count == 0 })
+}
+
+// TakeRole settles the host's role, and with it the machine of a host that Pick found none for. Cluster API's
+// objects rarely name a host, so if just one is for that role, it is this host's.
+func (in *Input) TakeRole() {
+	if role := in.Own.Role(); role != "" {
+		in.Want.Role = role
+		return
+	}
+
+	role := cmp.Or(in.Want.Role, resolver.ControlPlane)
+	fitting := slices.DeleteFunc(slices.Clone(in.Machines), func(m *Machine) bool { return m.Role() != role })
+	if len(fitting) == 1 && fitting[0].Object.Exists() {
+		in.Own = fitting[0]
+	}
+}
+
+func (in *Input) hostIsWorker() bool {
+	return in.Host != nil && in.Want.Role == resolver.Worker
 }
 
 func (h *Host) matchesName(m *Machine) bool {
-	return m.nodeName() == h.Name
+	return m.nodeName() == h.Name || (m.hostName != "" && m.hostName == h.Name)
 }
 
 func (h *Host) matchesAdvertiseAddress(m *Machine) bool {

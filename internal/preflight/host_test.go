@@ -1,6 +1,10 @@
 package preflight
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/imgprep/imgprep/resolver"
+)
 
 func TestPick(t *testing.T) {
 	byName := joinDoc("nodeRegistration: {name: Node1}")
@@ -10,6 +14,7 @@ func TestPick(t *testing.T) {
 	tests := []struct {
 		name  string
 		files []string
+		role  resolver.Role
 		// want is the machine's name, or empty if none is this host's.
 		want string
 	}{
@@ -19,14 +24,23 @@ func TestPick(t *testing.T) {
 		{name: "then the only config", files: []string{kubeletDoc(), joinDoc()}, want: "1"},
 		{name: "not the only Cluster API object", files: []string{capiDoc("KubeadmConfig", "a", "x", initSpec)}},
 		{name: "not by loopback", files: []string{joinDoc(nodeIP("127.0.0.1")), initDoc(advertise("127.0.0.1"))}},
+		{name: "not the only config, if it is for another role", files: []string{initDoc()}, role: resolver.Worker},
+		{
+			name: "the KubeadmConfig of the Machine with its name",
+			files: []string{
+				capiDoc("KubeadmConfig", "a", "x", "{}"), capiDoc("KubeadmConfig", "b", "x", "{}"),
+				capiDoc("Machine", "node1", "", "{bootstrap: {configRef: {name: b}}}"),
+			},
+			want: "KubeadmConfig/b",
+		},
 		{name: "no files"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			own, found := newHost().Pick(readFiles(t, test.files...).Machines)
+			own := newHost().Pick(readFiles(t, test.files...).Machines, test.role)
 
-			if own.Name != test.want || found != (test.want != "") {
-				t.Errorf("got %q (found: %t), want %q", own.Name, found, test.want)
+			if own.Name != test.want {
+				t.Errorf("got %q, want %q", own.Name, test.want)
 			}
 		})
 	}
@@ -46,6 +60,8 @@ func TestIsWorker(t *testing.T) {
 		{name: "controlPlane is true", file: kubeadmDoc("v1alpha3", "JoinConfiguration", "controlPlane: true")},
 		{name: "controlPlane is a mapping", file: joinDoc("controlPlane: {}")},
 		{name: "an init and a join", file: initDoc() + joinDoc()},
+		{name: "a template with no join", file: capiDoc("KubeadmConfigTemplate", "a", "x", "{}"), want: true},
+		{name: "a control plane with only a join", file: kcp("v1.30.3", "joinConfiguration: {}")},
 		{name: "a ClusterConfiguration", file: clusterDoc()},
 	}
 	for _, test := range tests {

@@ -1,10 +1,12 @@
 package preflight
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/kubeadm"
 	"github.com/imgprep/imgprep/internal/yamldoc"
+	"github.com/imgprep/imgprep/resolver"
 )
 
 // Machine is the kubeadm settings of one machine, or of several that a template makes.
@@ -15,17 +17,25 @@ type Machine struct {
 	// is NAMESPACE/NAME, where the name may be empty.
 	ClusterName string
 	// Count is the least number of machines that these settings are for. It is zero for a
-	// KubeletConfiguration on its own.
+	// KubeletConfiguration or an UpgradeConfiguration on its own, which is for any machine.
 	Count int
 
-	// Cluster, Init and Join are the kubeadm documents; Kubelet is the cluster-wide KubeletConfiguration.
-	Cluster, Init, Join, Kubelet yamldoc.Node
+	// Cluster, Init, Join and Upgrade are the kubeadm documents; Kubelet is the cluster-wide
+	// KubeletConfiguration.
+	Cluster, Init, Join, Upgrade, Kubelet yamldoc.Node
 	// API is kubeadm's API version, or for a Cluster API object the one that its fields resemble.
 	API string
 
 	// Object is the Cluster API object, and Kind its kind. A plain kubeadm config has neither.
 	Object yamldoc.Node
 	Kind   string
+	// Version is the Kubernetes version that Cluster API gives the machine, if the files tell it.
+	Version yamldoc.Node
+	// hostName is the name of the Machine object that a KubeadmConfig is for.
+	hostName string
+	// written are the entries of the object's files, and contents what they hold.
+	written []writtenFile
+	contents
 
 	// File and Config are the content of a plain kubeadm config.
 	File   []byte
@@ -38,12 +48,37 @@ func newestAPI() string {
 
 // IsWorker reports whether the machine joins as a worker.
 func (m *Machine) IsWorker() bool {
-	if !m.onlyJoins() {
+	mayBeWorker := m.Kind == kindConfigTemplate || (m.onlyJoins() && !m.makesControlPlane())
+	if !mayBeWorker {
 		return false
 	}
 
 	controlPlane := m.Join.Get("controlPlane") // In v1alpha3, this is a boolean.
 	return !controlPlane.Exists() || controlPlane.Text() == "false"
+}
+
+func (m *Machine) makesControlPlane() bool {
+	return m.Kind == kindControlPlane || m.Kind == kindControlPlaneTemplate
+}
+
+// Role is empty if the settings describe no machine.
+func (m *Machine) Role() resolver.Role {
+	switch {
+	case m.Count == 0:
+		return ""
+	case m.IsWorker():
+		return resolver.Worker
+	default:
+		return resolver.ControlPlane
+	}
+}
+
+// CRISocket is the runtime's socket that kubeadm is told to use, or empty.
+func (m *Machine) CRISocket() string {
+	if m.Config != nil {
+		return m.Config.CRISocket.Text()
+	}
+	return firstSet(m.Init.Get("nodeRegistration", "criSocket"), m.Join.Get("nodeRegistration", "criSocket")).Text()
 }
 
 func (m *Machine) onlyJoins() bool {
@@ -132,6 +167,33 @@ func (m *Machine) pullPolicies() []yamldoc.Node {
 		firstSet(m.Init.Get("nodeRegistration", "imagePullPolicy"), m.Init.Get("imagePullPolicy")),
 		firstSet(m.Join.Get("nodeRegistration", "imagePullPolicy"), m.Join.Get("imagePullPolicy")),
 	}
+}
+
+// kubernetesVersion is the version that the machine is installed with, as it is written, or empty.
+func (m *Machine) kubernetesVersion() string {
+	return firstSet(m.Version, m.Cluster.Get("kubernetesVersion")).Text()
+}
+
+func (m *Machine) upgradeVersion() yamldoc.Node {
+	return m.Upgrade.Get("apply", "kubernetesVersion")
+}
+
+func (m *Machine) hasExternalEtcd() bool {
+	return m.Cluster.Get("etcd", "external").Exists() || len(m.Cluster.Get("etcd", "endpoints").Items()) > 0
+}
+
+func (m *Machine) etcdArg(name string) yamldoc.Node {
+	return kubeadm.Arg(m.Cluster.Get("etcd", "local", "extraArgs"), name)
+}
+
+// omits reports whether the cluster's settings leave out an add-on: coredns or kube-proxy.
+func (m *Machine) omits(addOn string) bool {
+	section := map[string]string{"coredns": "dns", "kube-proxy": "proxy"}[addOn]
+	disabled, _ := m.Cluster.Get(section, "disabled").Bool()
+
+	return disabled || slices.ContainsFunc(m.Init.Get("skipPhases").Items(), func(phase yamldoc.Node) bool {
+		return phase.Text() == "addon" || phase.Text() == "addon/"+addOn
+	})
 }
 
 func (m *Machine) apiServerArg(name string) yamldoc.Node {

@@ -1,6 +1,9 @@
 package preflight
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // peers returns the machines of m's cluster, m included if it is from the files.
 func (f *Files) peers(m *Machine) []*Machine {
@@ -11,6 +14,37 @@ func (f *Files) peers(m *Machine) []*Machine {
 		}
 	}
 	return peers
+}
+
+// founder returns the machine that has the settings of m's cluster, or an empty one if the files have none.
+func (f *Files) founder(m *Machine) *Machine {
+	if founders := f.founders(m); len(founders) > 0 {
+		return founders[0]
+	}
+	return &Machine{}
+}
+
+// founders returns the machines whose cluster m may be of. The endpoint that m joins through narrows them.
+func (f *Files) founders(m *Machine) []*Machine {
+	if m.hasClusterSettings() {
+		return []*Machine{m}
+	}
+
+	all := slices.DeleteFunc(f.peers(m), func(peer *Machine) bool { return !peer.hasClusterSettings() })
+	joined := slices.DeleteFunc(slices.Clone(all), func(peer *Machine) bool { return !m.joinsThrough(peer) })
+	if len(joined) > 0 {
+		return joined
+	}
+	return all
+}
+
+func (m *Machine) hasClusterSettings() bool {
+	return m.makesControlPlane() || (m.hasInitSettings() && !(m.Object.Exists() && m.IsWorker()))
+}
+
+func (m *Machine) joinsThrough(other *Machine) bool {
+	host := hostOf(m.discoveryEndpoint().Text())
+	return host != "" && (host == identifyingHost(other) || host == other.advertiseAddress().Text())
 }
 
 // sameCluster is true unless something shows that two machines are of different clusters.

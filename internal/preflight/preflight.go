@@ -3,9 +3,11 @@
 package preflight
 
 import (
+	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/drift"
 	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/kubeadm/patch"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
@@ -19,10 +21,23 @@ type Input struct {
 	Own *Machine
 	// Want is what the node should hold.
 	Want *demand.Set
-	// SkippedPods are the errors of the static pods that could not be read.
-	SkippedPods []error
 	// Covered is true if Want includes what this host's kubeadm will ask for.
 	Covered bool
+
+	// ReadNamedFiles sets these.
+	patched  []addon.Use // One has no name if a patch leaves kubeadm's image as it is.
+	kubelets []kubeletConfig
+	resolver resolverFile
+}
+
+// ReadNamedFiles reads what the settings point to: kubeadm's patches, and on a host the kubelet's drop-ins,
+// static pods and resolv.conf. What cannot be read becomes a doubt.
+func (in *Input) ReadNamedFiles() {
+	in.applyPatches(patch.ReadDir)
+
+	if in.Host != nil {
+		in.readKubeletsFiles()
+	}
 }
 
 // rule finds one cause of failure.
@@ -41,16 +56,26 @@ var rules = []rule{
 	{code: finding.DuplicateNodeIP, check: duplicateNodeIP},
 	{code: finding.SeveralInit, check: severalInit},
 	{code: finding.KubeletNodeSetting, check: kubeletNodeSetting},
+	{code: finding.ClusterWideAddress, check: clusterWideAddress},
+	{code: finding.NodeAddress, check: placeholderAddress},
 	{code: finding.PullAlways, check: podsAlwaysPull},
 	{code: finding.PullAlways, check: configsAlwaysPull},
+	{code: finding.PullAlways, check: kubeletPullsAgain},
 	{code: finding.VersionLookup, check: versionLookup},
+	{code: finding.VersionLookup, check: upgradeVersionLookup},
+	{code: finding.PlanIncomplete, check: unreadInput},
 
 	{code: finding.VersionLookup, needsHost: true, check: versionLookupWithoutConfig},
+	{code: finding.PlanIncomplete, needsHost: true, check: noConfigForHost},
+	{code: finding.PlanIncomplete, needsHost: true, check: severalClusters},
+	{code: finding.NodeAddress, needsHost: true, check: foreignAdvertiseAddress},
 	{code: finding.NodeAddress, needsHost: true, check: unreachableNodeIP},
 	{code: finding.NodeAddress, needsHost: true, check: wrongDefaultNodeIP},
 	{code: finding.NoDefaultRoute, needsHost: true, check: noDefaultRoute},
 	{code: finding.KubeadmVersion, needsHost: true, check: kubeadmVersion},
 	{code: finding.KubeletVersion, needsHost: true, check: kubeletVersion},
+	{code: finding.KubeletVersion, needsHost: true, check: machineVersion},
+	{code: finding.ResolvConf, needsHost: true, check: unusableResolvConf},
 }
 
 // CheckHost judges a host's images as load and check do, and then applies the rules.
@@ -73,6 +98,7 @@ func CheckHost(in *Input, state *node.State) []finding.Finding {
 // Check applies the rules.
 func Check(in *Input) []finding.Finding {
 	var findings []finding.Finding
+	reported := map[finding.Finding]bool{} // Several machines may share one file, or one patch.
 	for _, r := range rules {
 		if r.needsHost && in.Host == nil {
 			continue
@@ -80,7 +106,10 @@ func Check(in *Input) []finding.Finding {
 
 		for _, f := range r.check(in) {
 			f.Code = r.code
-			findings = append(findings, f)
+			if !reported[f] {
+				findings = append(findings, f)
+			}
+			reported[f] = true
 		}
 	}
 	return findings

@@ -2,12 +2,15 @@ package preflight
 
 import (
 	"fmt"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/kubeadm/patch"
 )
 
 // The functions below write YAML documents. In a kubeadm document, the body starts on its fourth line.
@@ -28,6 +31,19 @@ func masterDoc(api string, body ...string) string {
 
 func initDoc(body ...string) string { return kubeadmDoc("v1beta3", "InitConfiguration", body...) }
 func joinDoc(body ...string) string { return kubeadmDoc("v1beta3", "JoinConfiguration", body...) }
+
+func upgradeDoc(body ...string) string { return kubeadmDoc("v1beta4", "UpgradeConfiguration", body...) }
+
+// kcp is a KubeadmControlPlane with its version on the sixth line, and its settings from the ninth.
+func kcp(version string, settings ...string) string {
+	spec := "\n  version: " + version + "\n  replicas: 3\n  kubeadmConfigSpec:\n" + indent(4, settings...)
+	return capiDoc("KubeadmControlPlane", "cp", "a", spec)
+}
+
+func indent(spaces int, lines ...string) string {
+	margin := strings.Repeat(" ", spaces)
+	return margin + strings.ReplaceAll(strings.Join(lines, "\n"), "\n", "\n"+margin)
+}
 
 func kubeletDoc(body ...string) string {
 	const header = "---\napiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n"
@@ -65,12 +81,23 @@ func discover(endpoint string) string {
 // readFiles names the files 0, 1 and so on.
 func readFiles(t *testing.T, files ...string) *Input {
 	t.Helper()
-	in := &Input{}
+	var named []input.File
 	for i, content := range files {
-		if err := in.Read(strconv.Itoa(i), []byte(content)); err != nil {
-			t.Fatal(err)
-		}
+		named = append(named, input.File{Name: strconv.Itoa(i), Data: []byte(content)})
 	}
+
+	in := &Input{}
+	if err := in.Read(named...); err != nil {
+		t.Fatal(err)
+	}
+	return in
+}
+
+// static is the input for judging files alone.
+func static(t *testing.T, files ...string) *Input {
+	t.Helper()
+	in := readFiles(t, files...)
+	in.ReadNamedFiles()
 	return in
 }
 
@@ -90,7 +117,7 @@ func summarize(findings []finding.Finding) string {
 func TestEveryRuleFiresInSomeCase(t *testing.T) {
 	var inputs []*Input
 	for _, test := range fileCases {
-		inputs = append(inputs, readFiles(t, test.faulty...))
+		inputs = append(inputs, static(t, test.faulty...))
 	}
 	for _, test := range hostCases {
 		inputs = append(inputs, test.input(t))
@@ -113,12 +140,14 @@ func FuzzFiles(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, a, b string) {
 		in := &Input{}
-		if in.Read("a", []byte(a)) != nil || in.Read("b", []byte(b)) != nil {
+		if in.Read(input.File{Name: "a", Data: []byte(a)}, input.File{Name: "b", Data: []byte(b)}) != nil {
 			return
 		}
+		in.applyPatches(func(string) (patch.Set, error) { return patch.Set{}, fs.ErrNotExist })
 
 		for _, found := range Check(in) {
-			if found.File == "" || found.Line < 1 || found.Lines == "" {
+			lacksLines := found.Lines == "" && found.Code != finding.PlanIncomplete
+			if found.File == "" || found.Line < 1 || lacksLines {
 				t.Errorf("no place, or no lines to write: %+v", found)
 			}
 		}

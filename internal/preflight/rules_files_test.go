@@ -10,11 +10,11 @@ import (
 func TestRulesOnFiles(t *testing.T) {
 	for _, test := range fileCases {
 		t.Run(test.name, func(t *testing.T) {
-			if got := Check(readFiles(t, test.sound...)); len(got) > 0 {
+			if got := Check(static(t, test.sound...)); len(got) > 0 {
 				t.Errorf("the sound files give %s", summarize(got))
 			}
 
-			findings := Check(readFiles(t, test.faulty...))
+			findings := Check(static(t, test.faulty...))
 			if got := summarize(findings); got != test.want {
 				t.Fatalf("the faulty files give %q, want %q", got, test.want)
 			}
@@ -30,7 +30,18 @@ func TestRulesOnFiles(t *testing.T) {
 	}
 }
 
-const initSpec = "{initConfiguration: {}, clusterConfiguration: {}}"
+const (
+	initSpec     = "{initConfiguration: {}, clusterConfiguration: {}}"
+	advertiseArg = "apiServer: {extraArgs: {advertise-address: 192.0.2.1}}"
+
+	alwaysVerify  = policyField + ": AlwaysVerify"
+	neverVerify   = policyField + ": NeverVerifyPreloadedImages"
+	allowUpstream = policyField + ": NeverVerifyAllowlistedImages\n" + allowlistField + ": [registry.k8s.io/*]"
+)
+
+func etcdListens(urls string) string {
+	return clusterDoc("etcd: {local: {extraArgs: {listen-client-urls: '" + urls + "'}}}")
+}
 
 func joinV1beta4(nodeIP string) string {
 	arg := "  - {name: node-ip, value: '" + nodeIP + "'}"
@@ -401,8 +412,122 @@ Environment="KUBELET_EXTRA_ARGS=--provider-id=vm1"`,
 		want:  "0:5 error pull-always",
 		lines: `enable-admission-plugins: "NodeRestriction"`,
 	},
+	{
+		name:   "the policy of upgrade apply",
+		faulty: []string{upgradeDoc("apply: {imagePullPolicy: Always}")},
+		sound:  []string{upgradeDoc("apply: {imagePullPolicy: Never}")},
+		want:   "0:4 error pull-always",
+		lines:  "apply:\n  imagePullPolicy: IfNotPresent",
+	},
+	{
+		name:   "the policy of upgrade node",
+		faulty: []string{clusterDoc(), upgradeDoc("node: {imagePullPolicy: Always}")},
+		sound:  []string{clusterDoc(), upgradeDoc("node: {}")},
+		want:   "1:4 error pull-always",
+		lines:  "node:\n  imagePullPolicy: IfNotPresent",
+	},
+	{
+		name:   "a pod in a config's file",
+		faulty: []string{joinDoc() + "---\n" + podDoc("image: a")},
+		sound:  []string{joinDoc() + "---\n" + podDoc("image: a:1")},
+		want:   "0:10 error pull-always",
+		lines:  "imagePullPolicy: IfNotPresent",
+	},
+	{
+		name:   "the kubelet always verifies, for two machines",
+		faulty: []string{clusterDoc() + kubeletDoc(alwaysVerify), joinDoc()},
+		sound:  []string{clusterDoc() + kubeletDoc(policyField+": NeverVerify"), joinDoc()},
+		want:   "0:9 error pull-always",
+		lines:  neverVerify,
+	},
+	{
+		name:   "the kubelet always verifies, in a file of its own",
+		faulty: []string{kubeletDoc(alwaysVerify)},
+		sound:  []string{kubeletDoc(neverVerify)},
+		want:   "0:4 error pull-always",
+		lines:  neverVerify,
+	},
+	{
+		name:   "the allowlist lacks one of kubeadm's images",
+		faulty: []string{clusterDoc("dns: {imageRepository: dns.test}"), kubeletDoc(allowUpstream)},
+		sound:  []string{clusterDoc(), kubeletDoc(allowUpstream)},
+		want:   "1:4 error pull-always",
+		lines:  neverVerify,
+	},
+	{
+		name:   "the allowlist lacks a pod's image",
+		faulty: []string{kcp("v1.30.3"), kubeletDoc(allowUpstream), podDoc("image: a:1")},
+		sound:  []string{kcp("v1.30.3"), kubeletDoc(allowUpstream), podDoc("image: registry.k8s.io/a:1")},
+		want:   "1:4 error pull-always",
+		lines:  neverVerify,
+	},
+	{
+		name:   "an allowlist, and no cluster to compare it with",
+		faulty: []string{kubeletDoc(allowUpstream)},
+		sound:  []string{kubeletDoc(allowUpstream), clusterDoc()},
+		want:   "0:4 warning pull-always",
+		lines:  neverVerify,
+	},
+
+	// node-address
+	{
+		name:   "kubeadm's placeholder",
+		faulty: []string{initDoc(advertise("1.2.3.4")) + clusterDoc()},
+		sound:  []string{initDoc(advertise("192.0.2.4")) + clusterDoc()},
+		want:   "0:4 error node-address",
+		lines:  "localAPIEndpoint:\n  advertiseAddress: \"THIS_NODES_ADDRESS\"",
+	},
+	{
+		name:   "kubeadm's placeholder in a join",
+		faulty: []string{joinDoc("controlPlane: {" + advertise("1.2.3.4") + "}")},
+		sound:  []string{joinDoc("controlPlane: {}")},
+		want:   "0:4 error node-address",
+		lines:  "controlPlane:\n  localAPIEndpoint:\n    advertiseAddress: \"THIS_NODES_ADDRESS\"",
+	},
+
+	// cluster-wide-address
+	{
+		name:   "etcd's URL, with a second control-plane node",
+		faulty: []string{etcdListens("https://127.0.0.1:2379,https://[2001:db8::1]:2379"), joinDoc("controlPlane: {}")},
+		sound:  []string{etcdListens("https://127.0.0.1:2379,https://0.0.0.0:2379"), joinDoc("controlPlane: {}")},
+		want:   "0:5 error cluster-wide-address",
+		lines: `# in etcd+json.yaml, in the patches directory of that node alone
+- {op: add, path: /spec/containers/0/command/-, value: "--listen-client-urls=https://127.0.0.1:2379,` +
+			`https://[2001:db8::1]:2379"}`,
+	},
+	{
+		name:   "the API server's address, with only a worker",
+		faulty: []string{clusterDoc(advertiseArg), joinDoc()},
+		sound:  []string{clusterDoc(advertiseArg, "controlPlaneEndpoint: 192.0.2.1:6443"), joinDoc("controlPlane: {}")},
+		want:   "0:5 warning cluster-wide-address",
+		lines: `# in kube-apiserver+json.yaml, in the patches directory of that node alone
+- {op: add, path: /spec/containers/0/command/-, value: "--advertise-address=192.0.2.1"}`,
+	},
+	{
+		name:   "the scheduler's address, in three replicas",
+		faulty: []string{kcp("v1.30.3", "clusterConfiguration: {scheduler: {extraArgs: {bind-address: 'fd00::1'}}}")},
+		sound:  []string{kcp("v1.30.3", "clusterConfiguration: {scheduler: {extraArgs: {bind-address: '::'}}}")},
+		want:   "0:9 error cluster-wide-address",
+		lines: `# in kube-scheduler+json.yaml, in the patches directory of that node alone
+- {op: add, path: /spec/containers/0/command/-, value: "--bind-address=fd00::1"}`,
+	},
+
+	// plan-incomplete
+	{
+		name:   "patches that cannot be read",
+		faulty: []string{joinDoc("patches: {directory: absent}")},
+		sound:  []string{kubeadmDoc("v1beta2", "JoinConfiguration", "patches: {directory: absent}")},
+		want:   "0:4 warning plan-incomplete",
+	},
 
 	// version-lookup
+	{
+		name:   "an upgrade to a label",
+		faulty: []string{upgradeDoc("apply: {kubernetesVersion: stable}")},
+		sound:  []string{upgradeDoc("apply: {kubernetesVersion: v1.34.3}")},
+		want:   "0:4 error version-lookup",
+		lines:  "apply:\n  kubernetesVersion: vMAJOR.MINOR.PATCH",
+	},
 	{
 		name:   "a label",
 		faulty: []string{kubeadmDoc("v1beta4", "ClusterConfiguration", "kubernetesVersion: stable-1.34")},

@@ -37,8 +37,9 @@ func onHost(t *testing.T, files ...string) *Input {
 	t.Helper()
 	in := readFiles(t, files...)
 	in.Host = newHost()
-	in.Own, _ = in.Host.Pick(in.Machines)
+	in.Own = in.Host.Pick(in.Machines, "")
 	in.Want = &demand.Set{Kubernetes: []string{"v1.30.3"}, Kubeadm: []string{"v1.30.3"}, Role: resolver.ControlPlane}
+	in.TakeRole()
 	return in
 }
 
@@ -46,6 +47,8 @@ type hostCase struct {
 	name string
 	// config is the host's kubeadm config, if it has one.
 	config string
+	// others are further files.
+	others []string
 	change func(in *Input)
 	// want is the findings as summarize writes them. With none, the host is sound.
 	want string
@@ -60,10 +63,11 @@ func (c hostCase) input(t *testing.T) *Input {
 		files = append(files, c.config)
 	}
 
-	in := onHost(t, files...)
+	in := onHost(t, append(files, c.others...)...)
 	if c.change != nil {
 		c.change(in)
 	}
+	in.ReadNamedFiles()
 	return in
 }
 
@@ -228,6 +232,89 @@ var hostCases = []hostCase{
 		},
 	},
 
+	// node-address, of the API server
+	{
+		name:   "advertiseAddress is another host's",
+		config: initDoc(advertise("192.0.2.99")) + clusterDoc(),
+		want:   "0:4 error node-address",
+		says:   "advertiseAddress is 192.0.2.99, which is not an address of this host",
+	},
+	{
+		name:   "with external etcd, NAT may lead back",
+		config: initDoc(advertise("192.0.2.99")) + clusterDoc("etcd: {external: {}}"),
+		want:   "0:4 warning node-address",
+	},
+	{
+		name:   "the placeholder is reported once",
+		config: initDoc(advertise("1.2.3.4")) + clusterDoc(),
+		want:   "0:4 error node-address",
+		says:   "placeholder",
+	},
+	{
+		name:   "another machine advertises its own address",
+		config: joinDoc(nodeIP(clusterIP)),
+		others: []string{initDoc(advertise("192.0.2.99")) + clusterDoc()},
+	},
+
+	// cluster-wide-address
+	{
+		name:   "the only control-plane node has the address",
+		config: etcdListens("https://192.0.2.10:2379"),
+		want:   "0:5 warning cluster-wide-address",
+	},
+	{
+		name:   "the only control-plane node lacks the address",
+		config: etcdListens("https://192.0.2.11:2379"),
+		want:   "0:5 error cluster-wide-address",
+	},
+
+	// plan-incomplete
+	{
+		name:   "no config is this host's",
+		config: clusterDoc(),
+		others: []string{joinDoc()},
+		want:   "warning plan-incomplete",
+		says:   "set nodeRegistration.name in it to node1",
+	},
+	{
+		name:   "no Cluster API object is for this host's role",
+		config: workerTemplate(""),
+		want:   "warning plan-incomplete",
+		says:   "give --role",
+	},
+	{
+		name:   "one Cluster API object is for this host's role",
+		config: kcp("v1.30.3") + workerTemplate(""),
+	},
+	{
+		name:   "settings that are for any machine",
+		config: kubeletDoc(),
+		others: []string{upgradeDoc()},
+	},
+	{
+		name:   "two clusters to join",
+		config: joinDoc(nodeIP(clusterIP)),
+		others: []string{clusterDoc("controlPlaneEndpoint: a.test"), clusterDoc("controlPlaneEndpoint: b.test")},
+		want:   "0:2 warning plan-incomplete",
+	},
+	{
+		name:   "two clusters, and the endpoint of one",
+		config: joinDoc(nodeIP(clusterIP), discover("b.test:6443")),
+		others: []string{clusterDoc("controlPlaneEndpoint: a.test"), clusterDoc("controlPlaneEndpoint: b.test")},
+	},
+	{
+		name:   "static pods from a URL",
+		config: clusterDoc() + kubeletDoc("staticPodURL: http://pods.test"),
+		want:   "0:9 warning plan-incomplete",
+	},
+
+	// resolv-conf
+	{
+		name:   "the kubelet is given no resolv.conf",
+		config: clusterDoc() + kubeletDoc("resolvConf: ''"),
+		want:   "0:9 warning resolv-conf",
+	},
+
 	// no-default-route
 	{
 		name:   "no route and no advertised address",
@@ -314,6 +401,12 @@ var hostCases = []hostCase{
 	},
 
 	// kubelet-version
+	{
+		name:   "Cluster API's version is another",
+		config: kcp("v1.30.1"),
+		want:   "0:6 warning kubelet-version",
+		says:   "this machine's version is v1.30.1",
+	},
 	{
 		name:   "no kubelet",
 		config: clusterDoc(),

@@ -1,12 +1,14 @@
 package preflight
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
 const admissionPluginsFlag = "enable-admission-plugins"
@@ -14,7 +16,7 @@ const admissionPluginsFlag = "enable-admission-plugins"
 // podsAlwaysPull finds the pods that pull an image even if the node has it.
 func podsAlwaysPull(in *Input) []finding.Finding {
 	var findings []finding.Finding
-	for _, use := range in.Pods.Uses {
+	for _, use := range in.allPods() {
 		switch {
 		case use.PullPolicy == "Always":
 			findings = append(findings, at(use.PolicyPos, podPulls(use, "its pull policy is Always")))
@@ -26,12 +28,22 @@ func podsAlwaysPull(in *Input) []finding.Finding {
 	return findings
 }
 
+// allPods returns the images of the pods in all files and patches, whichever machine they are for.
+func (in *Input) allPods() []addon.Use {
+	uses := slices.Clone(in.Pods.Uses)
+	for _, m := range in.Machines {
+		uses = append(uses, m.Pods.Uses...)
+	}
+	return append(uses, in.patched...)
+}
+
 func podPulls(use addon.Use, evidence string) finding.Finding {
 	object := strings.TrimSpace(use.Object)
+	image := cmp.Or(use.Name, "its image") // A patch may set the policy alone.
 	return finding.Finding{
 		Severity: finding.Error,
 		Image:    use.Name,
-		Message:  fmt.Sprintf("%s pulls %s at every start, so a loaded image does not help", object, use.Name),
+		Message:  fmt.Sprintf("%s pulls %s at every start, so a loaded image does not help", object, image),
 		Evidence: evidence,
 		Fix:      "set the policy, so that the loaded image is used",
 		Lines:    use.PolicyKey + ": IfNotPresent",
@@ -50,9 +62,9 @@ func configsAlwaysPull(in *Input) []finding.Finding {
 
 func kubeadmPulls(m *Machine) []finding.Finding {
 	var findings []finding.Finding
-	for _, policy := range m.pullPolicies() {
+	report := func(policy yamldoc.Node, lines string) {
 		if policy.Text() != "Always" {
-			continue
+			return
 		}
 
 		findings = append(findings, at(policy.Pos(), finding.Finding{
@@ -60,8 +72,15 @@ func kubeadmPulls(m *Machine) []finding.Finding {
 			Message:  "kubeadm would pull every image, even those that are loaded",
 			Evidence: "imagePullPolicy is Always",
 			Fix:      "set the policy, so that the loaded images are used",
-			Lines:    m.pullPolicyLines(),
+			Lines:    lines,
 		}))
+	}
+
+	for _, policy := range m.pullPolicies() {
+		report(policy, m.pullPolicyLines())
+	}
+	for _, command := range []string{"apply", "node"} {
+		report(m.Upgrade.Get(command, "imagePullPolicy"), under(command, "imagePullPolicy: IfNotPresent"))
 	}
 	return findings
 }

@@ -44,6 +44,27 @@ func versionLookup(in *Input) []finding.Finding {
 	return findings
 }
 
+// upgradeVersionLookup finds an upgrade whose version kubeadm would have to look up. One with no version gets it
+// on the command line.
+func upgradeVersionLookup(in *Input) []finding.Finding {
+	var findings []finding.Finding
+	for _, m := range in.Machines {
+		version := m.upgradeVersion()
+		if version.Text() == "" || kubeadm.IsExact(version.Text()) {
+			continue
+		}
+
+		findings = append(findings, at(version.Pos(), finding.Finding{
+			Severity: finding.Error,
+			Message:  fmt.Sprintf("the upgrade is to %s, which is not an exact version", version.Text()),
+			Evidence: lookupEvidence,
+			Fix:      "name the exact version",
+			Lines:    under("apply", "kubernetesVersion: "+versionPlaceholder),
+		}))
+	}
+	return findings
+}
+
 // versionLookupWithoutConfig is only a reminder, since the user may give kubeadm the version as a flag.
 func versionLookupWithoutConfig(in *Input) []finding.Finding {
 	if len(in.Machines) > 0 {
@@ -60,7 +81,7 @@ func versionLookupWithoutConfig(in *Input) []finding.Finding {
 
 func (in *Input) suggestedVersion() string {
 	if in.Want == nil {
-		return "vMAJOR.MINOR.PATCH"
+		return versionPlaceholder
 	}
 	return in.Want.Kubernetes[0]
 }
@@ -104,6 +125,22 @@ func kubeletVersion(in *Input) []finding.Finding {
 		f.Severity = finding.Warning
 	}
 	return []finding.Finding{f}
+}
+
+// machineVersion finds a kubelet that is not of the version that Cluster API gives this host's machine.
+func machineVersion(in *Input) []finding.Finding {
+	version := in.Own.Version
+	p := program{name: "kubelet", installed: in.Host.Kubelet, wanted: []string{version.Text()}}
+	if p.installed == "" || !kubeadm.IsExact(version.Text()) || p.match() == sameVersion {
+		return nil
+	}
+
+	return []finding.Finding{at(version.Pos(), finding.Finding{
+		Severity: finding.Warning,
+		Message:  fmt.Sprintf("kubelet is %s, and this machine's version is %s", p.installed, version.Text()),
+		Evidence: "Cluster API installs no programs, and takes the host to have those of that version",
+		Fix:      p.installFix() + ", or correct the version",
+	})}
 }
 
 // program is one of the node's programs.

@@ -18,14 +18,19 @@ import (
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
-const kubeletTimeout = time.Minute
+const (
+	programTimeout = time.Minute
+
+	// resolvedFile names the servers behind systemd-resolved, where /etc/resolv.conf names only its stub.
+	resolvedFile = "/run/systemd/resolve/resolv.conf"
+)
 
 // system is where a Host is read from.
 type system struct {
 	// etc is the directory of the system's settings.
 	etc string
-	// kubeadm and kubelet are paths, or names on PATH.
-	kubeadm, kubelet string
+	// These programs are paths, or names on PATH.
+	kubeadm, kubelet, systemctl string
 
 	hostname       func() (string, error)
 	interfaceAddrs func() ([]net.Addr, error)
@@ -38,6 +43,7 @@ func ReadHost(ctx context.Context) (*Host, error) {
 		etc:            "/etc",
 		kubeadm:        "kubeadm",
 		kubelet:        "kubelet",
+		systemctl:      "systemctl",
 		hostname:       os.Hostname,
 		interfaceAddrs: net.InterfaceAddrs,
 		defaultRouteIP: utilnet.ChooseHostInterface, // kubeadm and the kubelet make the same call.
@@ -59,6 +65,8 @@ func (s system) readHost(ctx context.Context) (*Host, error) {
 	nodeIP, nodeIPAt := s.kubeletNodeIP()
 	return &Host{
 		StaticPodDir: filepath.Join(s.etc, "kubernetes", "manifests"),
+		ResolvConf:   s.resolvConf(ctx),
+		KubeletFlags: s.kubeletFlags(),
 		Name:         strings.ToLower(name),
 		Addresses:    addresses,
 		Default:      s.defaultAddress(),
@@ -114,22 +122,56 @@ func (s system) hostsFile() map[string][]netip.Addr {
 
 var nodeIPFlag = regexp.MustCompile(`--node-ip[= ]+["']?([0-9a-fA-F.:,]+)`)
 
-// kubeletNodeIP returns the last --node-ip in the kubelet's systemd drop-ins and environment files.
+// kubeletNodeIP returns the kubelet's own --node-ip.
 func (s system) kubeletNodeIP() (value string, pos yamldoc.Pos) {
+	flag := s.kubeletFlag(nodeIPFlag)
+	return flag.Text(), flag.Pos()
+}
+
+// kubeletFlags is nil if none is set.
+func (s system) kubeletFlags() map[string]yamldoc.Node {
+	var flags map[string]yamldoc.Node
+	for _, name := range heededFlags() {
+		flag := s.kubeletFlag(regexp.MustCompile(`--` + name + `[= ]["']?([^\s"']*)`))
+		if !flag.Exists() {
+			continue
+		}
+
+		if flags == nil {
+			flags = map[string]yamldoc.Node{}
+		}
+		flags[name] = flag
+	}
+	return flags
+}
+
+// kubeletFlag returns the last value of a flag in the kubelet's systemd drop-ins and environment files.
+func (s system) kubeletFlag(flag *regexp.Regexp) yamldoc.Node {
 	dropIns := filepath.Join(s.etc, "systemd/system/kubelet.service.d/*.conf")
 	paths, _ := filepath.Glob(dropIns) // Only a malformed pattern is an error.
 	paths = append(paths, filepath.Join(s.etc, "default/kubelet"), filepath.Join(s.etc, "sysconfig/kubelet"))
 
+	var value yamldoc.Node
 	for _, path := range paths {
 		for i, line := range readSettings(path) {
-			match := nodeIPFlag.FindStringSubmatch(line)
-			if match != nil {
-				value = match[1]
-				pos = yamldoc.Pos{File: path, Line: i + 1}
+			for _, match := range flag.FindAllStringSubmatch(line, -1) {
+				value = yamldoc.Scalar(match[1], yamldoc.Pos{File: path, Line: i + 1})
 			}
 		}
 	}
-	return value, pos
+	return value
+}
+
+// resolvConf is the file that kubeadm names to the kubelet by default. It asks systemd as kubeadm does.
+func (s system) resolvConf(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, programTimeout)
+	defer cancel()
+
+	out, _ := exec.CommandContext(ctx, s.systemctl, "is-active", "systemd-resolved").Output() // It prints any state.
+	if state := strings.TrimSpace(string(out)); state == "active" || state == "activating" {
+		return resolvedFile
+	}
+	return filepath.Join(s.etc, "resolv.conf")
 }
 
 // readSettings returns each line of a system file, without its comment. A file that cannot be read has none.
@@ -155,7 +197,7 @@ func (s system) kubeadmVersion(ctx context.Context) string {
 
 // kubeletVersion is empty if there is no working kubelet.
 func (s system) kubeletVersion(ctx context.Context) string {
-	ctx, cancel := context.WithTimeout(ctx, kubeletTimeout)
+	ctx, cancel := context.WithTimeout(ctx, programTimeout)
 	defer cancel()
 
 	out, _ := exec.CommandContext(ctx, s.kubelet, "--version").Output() // A failure leaves no version.

@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"path/filepath"
@@ -22,6 +23,7 @@ func newSystem(t *testing.T, files map[string]string) system {
 		etc:            dir,
 		kubeadm:        filepath.Join(dir, "bin/kubeadm"),
 		kubelet:        filepath.Join(dir, "bin/kubelet"),
+		systemctl:      filepath.Join(dir, "bin/systemctl"),
 		hostname:       func() (string, error) { return "Node1", nil },
 		interfaceAddrs: func() ([]net.Addr, error) { return addrs, nil },
 		defaultRouteIP: func() (net.IP, error) { return ip, nil },
@@ -51,6 +53,7 @@ func TestReadHost(t *testing.T) {
 	assertHost(t, s, &Host{
 		Name:         "node1",
 		StaticPodDir: filepath.Join(s.etc, "kubernetes/manifests"),
+		ResolvConf:   filepath.Join(s.etc, "resolv.conf"),
 		Addresses:    []netip.Prefix{netip.MustParsePrefix("192.0.2.10/24")},
 		Default:      netip.MustParseAddr("192.0.2.10"),
 		Names: map[string][]netip.Addr{
@@ -71,6 +74,7 @@ func TestReadAHostWithNoRouteSettingsOrWorkingPrograms(t *testing.T) {
 	assertHost(t, s, &Host{
 		Name:         "node1",
 		StaticPodDir: filepath.Join(s.etc, "kubernetes/manifests"),
+		ResolvConf:   filepath.Join(s.etc, "resolv.conf"),
 		Addresses:    []netip.Prefix{netip.MustParsePrefix("192.0.2.10/24")},
 		Names:        map[string][]netip.Addr{},
 	})
@@ -125,5 +129,32 @@ func TestKubeletNodeIP(t *testing.T) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
+	}
+}
+
+func TestKubeletFlagsAreReadWithTheirPlaces(t *testing.T) {
+	s := newSystem(t, map[string]string{
+		"systemd/system/kubelet.service.d/20.conf": `Environment="A=--resolv-conf=/old --config-dir /drop-ins"`,
+		"default/kubelet":                          "#\nARGS='--image-gc-high-threshold=50 --resolv-conf= --image-gc-high-threshold=60'",
+	})
+
+	got := map[string]string{}
+	for name, value := range s.kubeletFlags() {
+		got[name] = fmt.Sprintf("%s at %d", value.Text(), value.Pos().Line)
+	}
+
+	want := map[string]string{"config-dir": "/drop-ins at 1", "resolv-conf": " at 2", "image-gc-high-threshold": "60 at 2"}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheKubeletGetsTheFileOfAnActiveSystemdResolved(t *testing.T) {
+	for state, want := range map[string]bool{"active": true, "activating": true, "inactive": false} {
+		s := newSystem(t, map[string]string{"bin/systemctl": "#!/bin/sh\necho " + state + "\nexit 3\n"})
+
+		if got := s.resolvConf(t.Context()); (got == resolvedFile) != want {
+			t.Errorf("%s gives %s", state, got)
+		}
 	}
 }
