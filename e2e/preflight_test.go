@@ -198,7 +198,7 @@ func TestPreflightOnAHost(t *testing.T) {
 			setUp:    []string{routeByNAT, "PATH=" + lab.Kubeadm(t, "1.30.3") + ":$PATH"},
 			config:   clusterConfig,
 			exit:     1,
-			findings: []string{"node1 error kubeadm-version"},
+			findings: []string{"node1 error kubeadm-version", "node1 warning plan-incomplete"},
 		},
 		{
 			name:     "advertiseAddress is another's",
@@ -240,7 +240,8 @@ func TestPreflightOnAHost(t *testing.T) {
 		{
 			name: "a patch has the kubelet verify",
 			setUp: []string{
-				routeByNAT, withPatch("kubeletconfiguration.yaml", "imagePullCredentialsVerificationPolicy: AlwaysVerify"),
+				routeByNAT,
+				withPatch("kubeletconfiguration.yaml", "imagePullCredentialsVerificationPolicy: AlwaysVerify"),
 			},
 			config:   initConfig + "patches: {directory: patches}\n",
 			exit:     1,

@@ -241,10 +241,15 @@ func TestAddDemandsFollowsAVersionOutsideTheConfig(t *testing.T) {
 			in:   asWorker(t, kcp("v1.31.4"), workerTemplate(""), deployment),
 			want: upstream + "v1.31.4",
 		},
-		{name: "a MachineDeployment alone", in: asWorker(t, workerTemplate(""), deployment), want: upstream + "v1.30.1"},
+		{
+			name: "a MachineDeployment alone",
+			in:   asWorker(t, workerTemplate(""), deployment),
+			want: upstream + "v1.30.1",
+		},
 		{
 			name: "a skipped add-on",
-			in:   asWorker(t, kcp("v1.30.3", "initConfiguration: {skipPhases: [addon/kube-proxy]}"), workerTemplate("")),
+			in: asWorker(t,
+				kcp("v1.30.3", "initConfiguration: {skipPhases: [addon/kube-proxy]}"), workerTemplate("")),
 		},
 		{
 			name:  "a version that this kubeadm refuses",

@@ -57,7 +57,7 @@ func (in *Input) requireClusterAPI(req resolver.Request, founder *Machine) {
 			"give the KubeadmControlPlane that is made from it")
 	}
 
-	version := firstSet(founder.Version, in.Own.Version)
+	version := firstSet(founder.kubernetesVersion(), in.Own.Version)
 	kubernetes := cmp.Or(version.Text(), in.plannedKubernetes())
 	place := firstSet(version, founder.Object, in.Own.Object)
 	if !kubeadm.IsExact(kubernetes) {

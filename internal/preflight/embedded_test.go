@@ -48,6 +48,7 @@ func inConfigMaps(count int, text string) string {
 func TestPodsInClusterAPIFiles(t *testing.T) {
 	const secret = "s3cr3t"
 	pulling := podDoc("image: vip:1", "imagePullPolicy: Always")
+	secretObject := "apiVersion: v1\nkind: Secret\nstringData: {containers: [{image: " + secret + "}]}"
 	fromSecret := ", contentFrom: {secret: {name: a, key: b}}}"
 
 	// The entry starts on line 10.
@@ -75,7 +76,7 @@ func TestPodsInClusterAPIFiles(t *testing.T) {
 		{"a static pod from a Secret", "- {path: " + vipPath + fromSecret, "0:10 warning plan-incomplete", "Secret"},
 		{"another file from a Secret", "- {path: /etc/cloud.conf" + fromSecret, "", ""},
 		{"a credential", written("/etc/password", "*"+secret), "", ""},
-		{"a Secret", written("a", "apiVersion: v1\nkind: Secret\nstringData: {containers: [{image: "+secret+"}]}"), "", ""},
+		{"a Secret", written("a", secretObject), "", ""},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

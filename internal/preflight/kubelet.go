@@ -31,7 +31,8 @@ const (
 
 var (
 	kubeletFields = []string{
-		policyField, allowlistField, gcThresholdField, gcAgeField, resolvConfField, staticPodDirField, staticPodURLField,
+		policyField, allowlistField, gcThresholdField, gcAgeField,
+		resolvConfField, staticPodDirField, staticPodURLField,
 	}
 	// fieldOfFlag has the flags that override one of those.
 	fieldOfFlag = map[string]string{
@@ -118,6 +119,7 @@ func (in *Input) readKubeletsFiles() {
 	for _, config := range in.kubelets {
 		maps.Copy(config.fields, overrides)
 		staticPodDirs = append(staticPodDirs, cmp.Or(config.Get(staticPodDirField).Text(), in.Host.StaticPodDir))
+		in.resolvers = append(in.resolvers, in.readResolverFile(config.Get(resolvConfField)))
 
 		if url := config.Get(staticPodURLField); url.Text() != "" {
 			in.doubt(url.Pos(), "the static pods that the kubelet takes from a URL are not judged",
@@ -132,8 +134,6 @@ func (in *Input) readKubeletsFiles() {
 				"correct the file, or move it out of "+dir)
 		}
 	}
-
-	in.resolver = in.readResolverFile(in.kubelets[0].Get(resolvConfField))
 }
 
 // readDropIns returns the fields that the files in the kubelet's --config-dir set.

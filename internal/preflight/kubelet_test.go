@@ -40,9 +40,11 @@ func TestTheKubeletsSettingsComeInLayers(t *testing.T) {
 		{name: "kubeletExtraArgs", files: []string{initDoc(kubeletArgs(dropIns+", "+flag)) + cluster}, want: "50 "},
 		{name: "the host's flag", files: []string{initDoc(kubeletArgs(flag)) + cluster}, hostFlag: "60", want: "60 "},
 		{
-			name:  "a join ignores its own KubeletConfiguration",
-			files: []string{joinDoc(nodeIP(clusterIP)) + kubeletDoc(neverVerify), clusterDoc() + kubeletDoc(alwaysVerify)},
-			want:  "85 AlwaysVerify",
+			name: "a join ignores its own KubeletConfiguration",
+			files: []string{
+				joinDoc(nodeIP(clusterIP)) + kubeletDoc(neverVerify), clusterDoc() + kubeletDoc(alwaysVerify),
+			},
+			want: "85 AlwaysVerify",
 		},
 		{
 			name:  "the harsher of two runs",
@@ -59,7 +61,8 @@ func TestTheKubeletsSettingsComeInLayers(t *testing.T) {
 			}
 			in.ReadNamedFiles()
 
-			settings := in.KubeletSettings(node.KubeletSettings{GCThreshold: new(90), VerificationPolicy: "NeverVerify"})
+			now := node.KubeletSettings{GCThreshold: new(90), VerificationPolicy: "NeverVerify"}
+			settings := in.KubeletSettings(now)
 
 			if got := fmt.Sprint(settings.GCPercent(), " ", settings.VerificationPolicy); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
@@ -103,11 +106,12 @@ func TestResolvConf(t *testing.T) {
 		{name: "empty", want: "warning resolv-conf"},
 		{name: "only comments", content: "# " + server + "; " + server, want: "warning resolv-conf"},
 		{name: "a stub", content: "#\nnameserver 127.0.0.53", want: "resolv.conf:2 warning resolv-conf"},
-		{name: "loopback beside a server", content: server + "nameserver ::1", want: "resolv.conf:2 warning resolv-conf"},
+		{name: "also loopback", content: server + "nameserver ::1", want: "resolv.conf:2 warning resolv-conf"},
 		{name: "loopback beyond the third", content: strings.Repeat(server, 3) + "nameserver ::1"},
 		{name: "no CoreDNS", config: initDoc("skipPhases: [addon/coredns]") + clusterDoc()},
 		{name: "the config names another", config: clusterDoc() + kubeletDoc("resolvConf: other.conf")},
 		{name: "a flag names another", config: joinDoc(kubeletArgs("resolv-conf: other.conf"))},
+		{name: "a patch names another", config: joinDoc(usePatches) + clusterDoc()},
 		{name: "Cluster API writes it", config: kcp("v1.30.3", "files:", written("resolv.conf", server))},
 		{
 			name: "the named one is absent", content: server,
@@ -117,7 +121,11 @@ func TestResolvConf(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			t.Chdir(writeFiles(t, map[string]string{"resolv.conf": test.content, "other.conf": server}))
+			t.Chdir(writeFiles(t, map[string]string{
+				"resolv.conf":                       test.content,
+				"other.conf":                        server,
+				"patches/kubeletconfiguration.yaml": "resolvConf: other.conf",
+			}))
 			in := onHost(t, cmp.Or(test.config, clusterDoc()))
 			in.Host.ResolvConf = "resolv.conf"
 			in.ReadNamedFiles()

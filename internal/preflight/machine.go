@@ -169,9 +169,9 @@ func (m *Machine) pullPolicies() []yamldoc.Node {
 	}
 }
 
-// kubernetesVersion is the version that the machine is installed with, as it is written, or empty.
-func (m *Machine) kubernetesVersion() string {
-	return firstSet(m.Version, m.Cluster.Get("kubernetesVersion")).Text()
+// kubernetesVersion is the version that the machine is installed with.
+func (m *Machine) kubernetesVersion() yamldoc.Node {
+	return firstSet(m.Version, m.Cluster.Get("kubernetesVersion"))
 }
 
 func (m *Machine) upgradeVersion() yamldoc.Node {

@@ -180,7 +180,9 @@ func (f *Files) notePatchCopy(file string) bool {
 // copyOf returns the copy of a run's patches directory: the only one of that name, or the one beside its file.
 func (f *Files) copyOf(r run) string {
 	name := path.Base(r.directory.Text())
-	copies := slices.DeleteFunc(slices.Clone(f.patchCopies), func(dir string) bool { return filepath.Base(dir) != name })
+	hasOtherName := func(dir string) bool { return filepath.Base(dir) != name }
+
+	copies := slices.DeleteFunc(slices.Clone(f.patchCopies), hasOtherName)
 	if len(copies) == 1 {
 		return copies[0]
 	}

@@ -24,7 +24,11 @@ func recentCluster(body ...string) string {
 }
 
 func TestPatchedImagesAreDemandedWhereTheyRun(t *testing.T) {
-	t.Chdir(writeFiles(t, map[string]string{"patches/etcd.yaml": etcdPatch, "patches/corednsdeployment.yaml": dnsPatch}))
+	t.Chdir(writeFiles(t, map[string]string{
+		"patches/etcd.yaml":              etcdPatch,
+		"patches/corednsdeployment.yaml": dnsPatch,
+	}))
+
 	const (
 		dns    = "patch.test/dns:1"
 		etcd   = "patch.test/etcd:1"
@@ -40,15 +44,15 @@ func TestPatchedImagesAreDemandedWhereTheyRun(t *testing.T) {
 		want, doubt string
 	}{
 		{name: "init", files: []string{initDoc(usePatches) + recentCluster()}, want: both},
-		{name: "an older kubeadm", files: []string{initDoc(usePatches) + clusterDoc()}, kubeadm: "v1.30.3", want: etcd},
+		{name: "an old kubeadm", files: []string{initDoc(usePatches) + clusterDoc()}, kubeadm: "v1.30.3", want: etcd},
 		{name: "external etcd", files: []string{initDoc(usePatches) + recentCluster("etcd: {external: {}}")}, want: dns},
 		{name: "no CoreDNS", files: []string{initDoc(usePatches, "skipPhases: [addon]") + recentCluster()}, want: etcd},
 		{name: "a control plane's join", files: []string{join(usePatches, "controlPlane: {}")}, want: etcd},
 		{name: "a worker's join", files: []string{join(usePatches)}},
-		{name: "a worker runs the cluster's add-ons", files: []string{join(), initDoc(usePatches) + recentCluster()}, want: dns},
+		{name: "a worker's add-ons", files: []string{join(), initDoc(usePatches) + recentCluster()}, want: dns},
 		{name: "upgrade apply", files: []string{upgradeDoc("apply: {" + usePatches + "}")}, want: both},
 		{name: "upgrade node", files: []string{upgradeDoc("node: {" + usePatches + "}")}, want: both},
-		{name: "upgrade apply, on a worker", files: []string{join(), upgradeDoc("apply: {" + usePatches + "}")}, want: dns},
+		{name: "apply on a worker", files: []string{join(), upgradeDoc("apply: {" + usePatches + "}")}, want: dns},
 		{
 			name: "Cluster API's files go over those on the host",
 			files: []string{kcp("v1.31.4", "initConfiguration: {"+usePatches+"}", "files:",
@@ -78,7 +82,8 @@ func TestPatchesAreJudgedInTheFiles(t *testing.T) {
 	const elsewhere = "patches: {directory: /no/such/patches}"
 	config := initDoc(elsewhere) + clusterDoc()
 	inKCP := func(entry string) string {
-		return kcp("v1.30.3", "initConfiguration: {"+elsewhere+"}", "joinConfiguration: {"+elsewhere+"}", "files:", entry)
+		const settings = "initConfiguration: {" + elsewhere + "}\njoinConfiguration: {" + elsewhere + "}"
+		return kcp("v1.30.3", settings, "files:", entry)
 	}
 
 	tests := []struct {
@@ -113,14 +118,18 @@ func TestPatchesAreJudgedInTheFiles(t *testing.T) {
 			want: "patches/etcd+merge.yaml:1 error pull-always",
 		},
 		{
-			name:  "a placeholder for an image",
-			files: map[string]string{"init.yaml": config, "patches/etcd.yaml": strings.Replace(etcdPatch, ":1", ":$V", 1)},
-			want:  "init.yaml:4 warning plan-incomplete",
+			name: "a placeholder for an image",
+			files: map[string]string{
+				"init.yaml": config, "patches/etcd.yaml": strings.Replace(etcdPatch, ":1", ":$V", 1),
+			},
+			want: "init.yaml:4 warning plan-incomplete",
 		},
 		{
-			name:  "the kubelet's policy",
-			files: map[string]string{"join.yaml": joinDoc(elsewhere), "patches/kubeletconfiguration.yaml": alwaysVerify},
-			want:  "patches/kubeletconfiguration.yaml:1 error pull-always",
+			name: "the kubelet's policy",
+			files: map[string]string{
+				"join.yaml": joinDoc(elsewhere), "patches/kubeletconfiguration.yaml": alwaysVerify,
+			},
+			want: "patches/kubeletconfiguration.yaml:1 error pull-always",
 		},
 		{
 			name: "a patch takes the kubelet's policy back",

@@ -39,7 +39,10 @@ func (f *Files) founders(m *Machine) []*Machine {
 }
 
 func (m *Machine) hasClusterSettings() bool {
-	return m.makesControlPlane() || (m.hasInitSettings() && !(m.Object.Exists() && m.IsWorker()))
+	if m.Object.Exists() && m.IsWorker() { // Cluster API ignores a worker's clusterConfiguration.
+		return false
+	}
+	return m.makesControlPlane() || m.hasInitSettings()
 }
 
 func (m *Machine) joinsThrough(other *Machine) bool {

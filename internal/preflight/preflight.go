@@ -25,9 +25,9 @@ type Input struct {
 	Covered bool
 
 	// ReadNamedFiles sets these.
-	patched  []addon.Use // One has no name if a patch leaves kubeadm's image as it is.
-	kubelets []kubeletConfig
-	resolver resolverFile
+	patched   []addon.Use // One has no name if a patch leaves kubeadm's image as it is.
+	kubelets  []kubeletConfig
+	resolvers []resolverFile
 }
 
 // ReadNamedFiles reads what the settings point to: kubeadm's patches, and on a host the kubelet's drop-ins,

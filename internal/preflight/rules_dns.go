@@ -63,7 +63,14 @@ func (m *Machine) futureContent(path string) ([]byte, error) {
 
 // unusableResolvConf finds a resolv.conf with which no pod starts, or CoreDNS does not.
 func unusableResolvConf(in *Input) []finding.Finding {
-	file := in.resolver
+	var findings []finding.Finding
+	for _, file := range in.resolvers {
+		findings = append(findings, in.judgeResolverFile(file)...)
+	}
+	return findings
+}
+
+func (in *Input) judgeResolverFile(file resolverFile) []finding.Finding {
 	if file.err != nil {
 		return []finding.Finding{at(file.setting.Pos(), file.unreadable())}
 	}

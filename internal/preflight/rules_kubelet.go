@@ -71,7 +71,9 @@ func (in *Input) imagesOf(m *Machine) (names []string, areAll bool) {
 	}
 
 	founder := in.founder(m)
-	req, err := founder.atVersion(resolver.Request{Role: m.Role(), SandboxImage: anySandbox}, founder.kubernetesVersion())
+	req := resolver.Request{Role: m.Role(), SandboxImage: anySandbox}
+
+	req, err := founder.atVersion(req, founder.kubernetesVersion().Text())
 	if err == nil {
 		var images []resolver.Image
 		images, err = kubeadmsImages(req)

@@ -23,13 +23,14 @@ func (m *Machine) runs() []run {
 	var runs []run
 	add := func(settings yamldoc.Node, r run) {
 		r.machine = m
-		if directory := settings.Get("patches", "directory"); directory.Text() != "" && kubeadm.Since(m.API, "v1beta3") {
+		directory := settings.Get("patches", "directory")
+		if directory.Text() != "" && kubeadm.Since(m.API, "v1beta3") {
 			r.directory = directory
 		}
 		runs = append(runs, r)
 	}
 
-	if m.hasClusterSettings() {
+	if m.makesControlPlane() || (m.hasInitSettings() && !m.onlyJoins()) {
 		add(m.Init, run{deploysAddOns: true})
 	}
 	if m.Join.Exists() || m.IsWorker() {
@@ -103,6 +104,6 @@ func (in *Input) kubeadmOf(r run) string {
 	case in.isOnHost(r):
 		return in.Host.Kubeadm
 	default:
-		return in.founder(m).kubernetesVersion()
+		return in.founder(m).kubernetesVersion().Text()
 	}
 }

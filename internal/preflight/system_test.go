@@ -135,7 +135,8 @@ func TestKubeletNodeIP(t *testing.T) {
 func TestKubeletFlagsAreReadWithTheirPlaces(t *testing.T) {
 	s := newSystem(t, map[string]string{
 		"systemd/system/kubelet.service.d/20.conf": `Environment="A=--resolv-conf=/old --config-dir /drop-ins"`,
-		"default/kubelet":                          "#\nARGS='--image-gc-high-threshold=50 --resolv-conf= --image-gc-high-threshold=60'",
+		"default/kubelet": "#\nARGS='--image-gc-high-threshold=50 --resolv-conf= " +
+			"--image-gc-high-threshold=60'",
 	})
 
 	got := map[string]string{}
@@ -143,7 +144,9 @@ func TestKubeletFlagsAreReadWithTheirPlaces(t *testing.T) {
 		got[name] = fmt.Sprintf("%s at %d", value.Text(), value.Pos().Line)
 	}
 
-	want := map[string]string{"config-dir": "/drop-ins at 1", "resolv-conf": " at 2", "image-gc-high-threshold": "60 at 2"}
+	want := map[string]string{
+		"config-dir": "/drop-ins at 1", "resolv-conf": " at 2", "image-gc-high-threshold": "60 at 2",
+	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -134,9 +134,11 @@ var imageCases = []struct {
 		want:  "a:9 IfNotPresent",
 	},
 	{
-		name:  "a subdirectory is read, in the place of its name",
-		files: files{"old/etcd.yaml": setImage("a:1"), "old-2/etcd.yaml": setImage("a:2"), "etcd.yaml": setImage("a:3")},
-		want:  "a:2 IfNotPresent",
+		name: "a subdirectory is read, in the place of its name",
+		files: files{
+			"old/etcd.yaml": setImage("a:1"), "old-2/etcd.yaml": setImage("a:2"), "etcd.yaml": setImage("a:3"),
+		},
+		want: "a:2 IfNotPresent",
 	},
 	{
 		name:  "a + after a dot is no type",
