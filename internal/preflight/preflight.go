@@ -64,6 +64,7 @@ var rules = []rule{
 	{code: finding.VersionLookup, check: versionLookup},
 	{code: finding.VersionLookup, check: upgradeVersionLookup},
 	{code: finding.PlanIncomplete, check: unreadInput},
+	{code: finding.PlanIncomplete, check: unknownPolicies},
 
 	{code: finding.VersionLookup, needsHost: true, check: versionLookupWithoutConfig},
 	{code: finding.PlanIncomplete, needsHost: true, check: noConfigForHost},

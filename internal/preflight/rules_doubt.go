@@ -1,7 +1,9 @@
 package preflight
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/phrase"
@@ -28,6 +30,40 @@ func unreadInput(in *Input) []finding.Finding {
 		if in.Host == nil || m == in.Own {
 			findings = append(findings, m.doubts...)
 		}
+	}
+	return findings
+}
+
+// The values that Kubernetes takes, in just this letter case.
+var (
+	pullPolicies         = []string{"IfNotPresent", "Never", "Always"}
+	verificationPolicies = []string{
+		"NeverVerifyPreloadedImages", "NeverVerify", "NeverVerifyAllowlistedImages", "AlwaysVerify",
+	}
+)
+
+// unknownPolicies finds a policy that is mistyped, or a placeholder, and so may be meant to pull.
+func unknownPolicies(in *Input) []finding.Finding {
+	var findings []finding.Finding
+	check := func(policy string, pos yamldoc.Pos, known []string) {
+		if policy != "" && !slices.Contains(known, policy) {
+			what := fmt.Sprintf("the policy %q is none of %s", policy, strings.Join(known, ", "))
+			findings = append(findings, newDoubt(pos, what, "write "+known[0]))
+		}
+	}
+
+	for _, use := range in.allPods() {
+		check(use.PullPolicy, use.PolicyPos, pullPolicies)
+	}
+	for _, m := range in.Machines {
+		upgrade := []yamldoc.Node{m.Upgrade.Get("apply", "imagePullPolicy"), m.Upgrade.Get("node", "imagePullPolicy")}
+		for _, policy := range append(m.pullPolicies(), upgrade...) {
+			check(policy.Text(), policy.Pos(), pullPolicies)
+		}
+	}
+	for _, config := range in.kubelets {
+		policy := config.Get(policyField)
+		check(policy.Text(), policy.Pos(), verificationPolicies)
 	}
 	return findings
 }

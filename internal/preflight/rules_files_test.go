@@ -514,6 +514,24 @@ Environment="KUBELET_EXTRA_ARGS=--provider-id=vm1"`,
 
 	// plan-incomplete
 	{
+		name:   "a pod's policy is mistyped",
+		faulty: []string{podDoc("image: a:1", "imagePullPolicy: always")},
+		sound:  []string{podDoc("image: a:1", "imagePullPolicy: ''")},
+		want:   "0:6 warning plan-incomplete",
+	},
+	{
+		name:   "an upgrade's policy is a placeholder",
+		faulty: []string{upgradeDoc("node: {imagePullPolicy: $POLICY}")},
+		sound:  []string{upgradeDoc("node: {imagePullPolicy: IfNotPresent}")},
+		want:   "0:4 warning plan-incomplete",
+	},
+	{
+		name:   "the kubelet's policy is mistyped",
+		faulty: []string{kubeletDoc(policyField + ": alwaysverify")},
+		sound:  []string{kubeletDoc(policyField + ": ''")},
+		want:   "0:4 warning plan-incomplete",
+	},
+	{
 		name:   "patches that cannot be read",
 		faulty: []string{joinDoc("patches: {directory: absent}")},
 		sound:  []string{kubeadmDoc("v1beta2", "JoinConfiguration", "patches: {directory: absent}")},
