@@ -45,7 +45,7 @@ func TestPatchedImagesAreDemandedWhereTheyRun(t *testing.T) {
 	}{
 		{name: "init", files: []string{initDoc(usePatches) + recentCluster()}, want: both},
 		{name: "an old kubeadm", files: []string{initDoc(usePatches) + clusterDoc()}, kubeadm: "v1.30.3", want: etcd},
-		{name: "external etcd", files: []string{initDoc(usePatches) + recentCluster("etcd: {external: {}}")}, want: dns},
+		{name: "no own etcd", files: []string{initDoc(usePatches) + recentCluster("etcd: {external: {}}")}, want: dns},
 		{name: "no CoreDNS", files: []string{initDoc(usePatches, "skipPhases: [addon]") + recentCluster()}, want: etcd},
 		{name: "a control plane's join", files: []string{join(usePatches, "controlPlane: {}")}, want: etcd},
 		{name: "a worker's join", files: []string{join(usePatches)}},
