@@ -58,6 +58,9 @@ type Entry struct {
 	// node that pulls what `push` wrote reports this one.
 	Packed    string     `json:"packed,omitempty" yaml:"packed,omitempty"`
 	Platforms []Platform `json:"platforms" yaml:"platforms"`
+	// NestedIndexes has the text of each index between Digest and a platform's manifest. They are here
+	// because a bundle has no other place for them.
+	NestedIndexes []string `json:"nestedIndexes,omitempty" yaml:"nestedIndexes,omitempty"`
 }
 
 // Platform is an image for one architecture.
