@@ -45,6 +45,8 @@ type goldenImage struct {
 	// platforms are those of upstream's index. Without any, the image is a lone manifest for linux/amd64.
 	platforms []string
 	layers    []string
+	// locked has, by architecture, the platform that the first release chose, where today's choice is another.
+	locked map[string]string
 }
 
 // goldenStore keeps blobs, and describes each as a descriptor's fields in JSON.
@@ -91,7 +93,7 @@ func (s goldenStore) putImage(img goldenImage) v1.Hash {
 	return digest
 }
 
-// member walks an image as `imgprep lock` does.
+// member walks an image as the first release's `imgprep lock` did.
 func (s goldenStore) member(t *testing.T, golden goldenImage, arches []string) bundle.Member {
 	top := s.putImage(golden)
 	name := ref.Split(golden.name)
@@ -106,7 +108,12 @@ func (s goldenStore) member(t *testing.T, golden goldenImage, arches []string) b
 	check(t, err)
 	img.NamedArch = golden.namedArch
 	for _, arch := range arches {
-		variant, err := oci.Select(t.Context(), s, &img, arch)
+		var locked v1.Hash
+		if platform, ok := golden.locked[arch]; ok {
+			locked, _ = s.putManifest(golden, platform)
+		}
+
+		variant, err := oci.SelectLocked(t.Context(), s, &img, arch, locked)
 		check(t, err)
 		img.Variants = append(img.Variants, variant)
 	}
@@ -183,6 +190,7 @@ func goldenBundles() []goldenBundle {
 				name:      "example.com/a:1",
 				types:     ociTypes,
 				platforms: []string{"amd64/v3", "amd64/v1", "arm/v6", "arm/v7", "arm64", "arm64/v8"},
+				locked:    map[string]string{"arm64": "arm64/v8"},
 				layers:    []string{"a"},
 			}},
 			sha256: "c098f7212903826d98529aedabb3c71c49a80d8b097dae4176bcf0e525c6cde1",

@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"context"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -22,6 +23,12 @@ func NewMember(entry lock.Entry, img oci.Image) Member {
 	entry.Digest = img.Top.Digest
 	for _, variant := range img.Variants {
 		entry.Platforms = append(entry.Platforms, platformOf(variant))
+
+		for _, index := range variant.Indexes {
+			if text := string(index.Bytes); !slices.Contains(entry.NestedIndexes, text) {
+				entry.NestedIndexes = append(entry.NestedIndexes, text)
+			}
+		}
 	}
 
 	packed := img.Whole().Digest
@@ -39,8 +46,9 @@ func ReadMember(ctx context.Context, src oci.Source, entry lock.Entry) (Member, 
 	}
 	img.NamedArch = entry.Arch
 
+	src = lockedIndexes{Source: src, texts: entry.NestedIndexes}
 	for _, locked := range entry.Platforms {
-		variant, err := oci.Select(ctx, src, &img, locked.Arch)
+		variant, err := oci.SelectLocked(ctx, src, &img, locked.Arch, locked.Manifest)
 		if err != nil {
 			return Member{}, err
 		}
@@ -53,6 +61,22 @@ func ReadMember(ctx context.Context, src oci.Source, entry lock.Entry) (Member, 
 		img.Variants = append(img.Variants, variant)
 	}
 	return Member{Entry: entry, Image: img}, nil
+}
+
+// lockedIndexes is a source that takes an image's nested indexes from its lock.
+type lockedIndexes struct {
+	oci.Source
+	texts []string
+}
+
+// Manifest implements oci.Source.
+func (s lockedIndexes) Manifest(ctx context.Context, name ref.Name, digest v1.Hash) ([]byte, error) {
+	for _, text := range s.texts {
+		if oci.Sum([]byte(text)) == digest {
+			return []byte(text), nil
+		}
+	}
+	return s.Source.Manifest(ctx, name, digest)
 }
 
 // platformOf is what a lock records of a variant.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/bundle/bundletest"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/oci/ocitest"
@@ -63,5 +64,28 @@ func TestReadMember(t *testing.T) {
 			_, err := bundle.ReadMember(t.Context(), store, entry)
 			requireError(t, err, test.want)
 		})
+	}
+}
+
+func TestNestedIndexesTravelInTheLock(t *testing.T) {
+	store := ocitest.Store{}
+	inner := store.Add(t, ocitest.Spec{Name: "example.com/a:1"})
+	img := oci.Image{Ref: inner.Ref, Top: oci.NewIndex(inner.Top.MediaType, []oci.Entry{inner.Top.Entry()})}
+	variant, err := oci.Select(t.Context(), store, &img, "amd64")
+	check(t, err)
+	img.Variants = []oci.Variant{variant}
+
+	member := bundle.NewMember(lock.Entry{Name: "example.com/a:1", Component: "extra"}, img)
+	versions := []string{"v1.34.3"}
+	l := &lock.Lock{FormatVersion: 1, Kubernetes: versions, Kubeadm: versions, Arch: []string{"amd64"}}
+	l.Images = []lock.Entry{member.Entry}
+	packing := &bundle.Packing{Lock: l, Images: []bundle.Member{member}, Source: store, Jobs: 1}
+
+	read := bundletest.Pipe(t, bytesOf(t, packing)).Images[0]
+	if !reflect.DeepEqual(read.Image, img) || len(variant.Indexes) != 1 {
+		t.Errorf("got  %+v\nwant %+v", read.Image, img)
+	}
+	if read.Packed == "" {
+		t.Error("push would write the top index, without the one below it")
 	}
 }

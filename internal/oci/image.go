@@ -1,6 +1,8 @@
 package oci
 
 import (
+	"slices"
+
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/internal/ref"
@@ -19,11 +21,18 @@ type Image struct {
 
 // Variant is an image for one architecture.
 type Variant struct {
-	Arch     string
+	Arch string
+	// Indexes are the nested indexes between the image's Top and Manifest, outermost first. Few images have any.
+	Indexes  []Document
 	Manifest Document // with its Platform
 	Config   Document
 	Layers   []v1.Descriptor // bottom first
 	DiffIDs  []v1.Hash       // the digests of the uncompressed layers
+}
+
+// Path returns the documents that the image's top index leads through: Indexes, and then Manifest.
+func (v Variant) Path() []Document {
+	return append(slices.Clone(v.Indexes), v.Manifest)
 }
 
 // Variant returns the image for one architecture.

@@ -67,6 +67,12 @@ func (img Image) hasEveryPlatform() bool {
 		return true
 	}
 
+	for _, variant := range img.Variants {
+		if len(variant.Indexes) > 0 {
+			return false
+		}
+	}
+
 	var upstream Index
 	err := json.Unmarshal(img.Top.Bytes, &upstream)
 	return err == nil && len(upstream.Manifests) == len(img.Variants)

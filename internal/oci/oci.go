@@ -16,7 +16,11 @@ const (
 	MaxDocument = 8 << 20 // an index, a manifest or a config
 	MaxLayer    = 1 << 40
 	MaxLayers   = 1000
+	MaxNesting  = 8 // indexes below the top one
 )
+
+// LegacyConfig is the media type that old versions of Docker gave a config.
+const LegacyConfig = "application/octet-stream"
 
 // ErrNoPlatform marks an image that is not built for an architecture.
 var ErrNoPlatform = errors.New("wrong platform")

@@ -1,8 +1,6 @@
 package oci
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -34,42 +32,7 @@ func rankPlatform(platform v1.Platform, arch string) (rank int, runs bool) {
 	return rank, rank >= 0
 }
 
-// bestEntry returns the entry of an index that best matches an architecture; of equal ones, the first.
-func bestEntry(index Document, arch string) (v1.Descriptor, error) {
-	parsed, err := v1.ParseIndexManifest(bytes.NewReader(index.Bytes))
-	if err != nil {
-		return v1.Descriptor{}, fmt.Errorf("its index is malformed: %w", err)
-	}
-
-	var (
-		offered  []string
-		best     *v1.Descriptor
-		bestRank int
-	)
-	for _, entry := range parsed.Manifests {
-		isAttestation := entry.Platform == nil || entry.Platform.OS == "unknown"
-		if isAttestation {
-			continue
-		}
-		offered = append(offered, entry.Platform.String())
-
-		rank, runs := rankPlatform(*entry.Platform, arch)
-		if !runs || !withinLimit(entry, MaxDocument) {
-			continue
-		}
-		if best == nil || rank < bestRank {
-			best = &entry
-			bestRank = rank
-		}
-	}
-
-	if best == nil {
-		return v1.Descriptor{}, noPlatformError(arch, offered)
-	}
-	return *best, nil
-}
-
-// lonePlatform is the platform of an image without an index, if that runs on the architecture.
+// lonePlatform is the platform of an image that no index gives one, if that runs on the architecture.
 func lonePlatform(img *Image, inConfig v1.Platform, arch string) (*v1.Platform, error) {
 	platform := inConfig
 	if img.NamedArch == arch {

@@ -24,17 +24,22 @@ func ReadTop(ctx context.Context, src Source, name ref.Name, digest v1.Hash) (Im
 }
 
 // Select walks from an image's top document to its variant for one architecture.
+func Select(ctx context.Context, src Source, img *Image, arch string) (Variant, error) {
+	return SelectLocked(ctx, src, img, arch, v1.Hash{})
+}
+
+// SelectLocked is Select for an image whose manifest a lock has, and the first release may have chosen.
 //
 // A bundle is read by this walk, and holds only what the walk asked for when it was packed. So for an
 // image that it accepts, neither the choice of a manifest nor the order of the requests may change.
-func Select(ctx context.Context, src Source, img *Image, arch string) (Variant, error) {
-	manifestDoc, err := readManifest(ctx, src, img, arch)
+func SelectLocked(ctx context.Context, src Source, img *Image, arch string, locked v1.Hash) (Variant, error) {
+	manifestDoc, indexes, err := readManifest(ctx, src, img, arch, locked)
 	if err != nil {
 		return Variant{}, err
 	}
 	manifest, err := parseManifest(manifestDoc)
 	if err != nil {
-		return Variant{}, err
+		return Variant{}, blameEntry(img, manifestDoc, err)
 	}
 
 	configData, err := src.Config(ctx, img.Ref, manifest.Config)
@@ -43,7 +48,7 @@ func Select(ctx context.Context, src Source, img *Image, arch string) (Variant, 
 	}
 	config, err := parseConfig(configData, manifest)
 	if err != nil {
-		return Variant{}, err
+		return Variant{}, blameEntry(img, manifestDoc, err)
 	}
 
 	// The platform that an index gives takes precedence over the config's, which old images have wrong.
@@ -56,6 +61,7 @@ func Select(ctx context.Context, src Source, img *Image, arch string) (Variant, 
 
 	return Variant{
 		Arch:     arch,
+		Indexes:  indexes,
 		Manifest: manifestDoc,
 		Config:   NewDocument(manifest.Config.MediaType, configData),
 		Layers:   manifest.Layers,
@@ -63,31 +69,60 @@ func Select(ctx context.Context, src Source, img *Image, arch string) (Variant, 
 	}, nil
 }
 
-// readManifest returns the manifest for an architecture. One that comes from an index has its platform set.
-func readManifest(ctx context.Context, src Source, img *Image, arch string) (Document, error) {
-	if !img.Top.MediaType.IsIndex() {
-		return img.Top, nil
+// blameEntry makes a fault in an entry without a platform an ErrNoPlatform. Such an entry is often no
+// image at all, but a signature beside the images of other architectures.
+func blameEntry(img *Image, manifest Document, fault error) error {
+	if !img.Top.MediaType.IsIndex() || manifest.Platform != nil {
+		return fault
+	}
+	return fmt.Errorf("%w: only an entry without a platform could match, and %w", ErrNoPlatform, fault)
+}
+
+// readManifest returns the manifest for an architecture, and the nested indexes that lead to it.
+func readManifest(
+	ctx context.Context, src Source, img *Image, arch string, locked v1.Hash,
+) (manifest Document, indexes []Document, err error) {
+	doc := img.Top
+	for doc.MediaType.IsIndex() {
+		if len(indexes) > MaxNesting {
+			return Document{}, nil, fmt.Errorf("its indexes are nested more than %d deep", MaxNesting)
+		}
+
+		entry, err := chooseEntry(doc, arch, locked)
+		if err != nil {
+			return Document{}, nil, err
+		}
+		doc, err = readEntry(ctx, src, img.Ref, entry)
+		if err != nil {
+			return Document{}, nil, err
+		}
+
+		if doc.MediaType.IsIndex() {
+			indexes = append(indexes, doc)
+		}
+	}
+	return doc, indexes, nil
+}
+
+// readEntry returns the document that an index lists, with the entry's platform.
+func readEntry(ctx context.Context, src Source, name ref.Name, entry v1.Descriptor) (Document, error) {
+	data, err := src.Manifest(ctx, name, entry.Digest)
+	if err != nil {
+		return Document{}, err
 	}
 
-	entry, err := bestEntry(img.Top, arch)
-	if err != nil {
-		return Document{}, err
-	}
-	data, err := src.Manifest(ctx, img.Ref, entry.Digest)
+	doc, err := Identify(data)
 	if err != nil {
 		return Document{}, err
 	}
 
-	manifest, err := Identify(data)
-	if err != nil {
-		return Document{}, err
-	}
-	if manifest.MediaType.IsIndex() || manifest.Size != entry.Size {
+	hidesIndex := doc.MediaType.IsIndex() && !entry.MediaType.IsIndex()
+	if hidesIndex || doc.Size != entry.Size {
 		return Document{}, fmt.Errorf("its index gives the wrong type or size for the manifest %s", entry.Digest)
 	}
 
-	manifest.Platform = entry.Platform
-	return manifest, nil
+	doc.Platform = entry.Platform
+	return doc, nil
 }
 
 func parseManifest(doc Document) (*v1.Manifest, error) {
@@ -96,7 +131,7 @@ func parseManifest(doc Document) (*v1.Manifest, error) {
 		return nil, fmt.Errorf("its manifest is malformed: %w", err)
 	}
 
-	if !manifest.Config.MediaType.IsConfig() {
+	if !manifest.Config.MediaType.IsConfig() && manifest.Config.MediaType != LegacyConfig {
 		return nil, hint.Errorf("it is a %s, not a container image", manifest.Config.MediaType).
 			Hint("leave it out of the request")
 	}

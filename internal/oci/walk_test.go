@@ -52,7 +52,10 @@ func (u upstream) entry(platform string) v1.Descriptor {
 		u.t.Fatal(err)
 	}
 
-	entry := u.put(types.OCIManifestSchema1, u.manifest())
+	manifest := u.manifest()
+	manifest.Annotations = map[string]string{"platform": platform} // Each has a digest of its own.
+
+	entry := u.put(types.OCIManifestSchema1, manifest)
 	entry.Platform = parsed
 	return entry
 }
@@ -85,7 +88,10 @@ func TestSelectChoosesTheBestPlatform(t *testing.T) {
 		{name: "by architecture", offered: "linux/amd64 linux/s390x", arch: "s390x", want: "linux/s390x"},
 		{name: "not Windows", offered: "windows/amd64 linux/amd64", arch: "amd64", want: "linux/amd64"},
 		{name: "what every amd64 CPU runs", offered: "linux/amd64/v3 linux/amd64", arch: "amd64", want: "linux/amd64"},
-		{name: "v8 for arm64", offered: "linux/arm64 linux/arm64/v8", arch: "arm64", want: "linux/arm64/v8"},
+		{name: "v1 is amd64", offered: "linux/amd64/v1 linux/amd64", arch: "amd64", want: "linux/amd64/v1"},
+		{name: "v8 is arm64", offered: "linux/arm64 linux/arm64/v8", arch: "arm64", want: "linux/arm64"},
+		{name: "not 386", offered: "linux/386 linux/amd64", arch: "amd64", want: "linux/amd64"},
+		{name: "only a variant", offered: "linux/ppc64le/power8", arch: "ppc64le", want: "linux/ppc64le/power8"},
 		{name: "v7 for arm", offered: "linux/arm/v6 linux/arm/v7 linux/arm/v5", arch: "arm", want: "linux/arm/v7"},
 		{name: "an older arm", offered: "linux/arm/v5 linux/arm/v6", arch: "arm", want: "linux/arm/v6"},
 		{name: "the first of equals", offered: "linux/aarch64 linux/arm64", arch: "arm64", want: "linux/aarch64"},
