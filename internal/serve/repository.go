@@ -45,7 +45,7 @@ func (repo repository) manifests(reference string) []oci.Document {
 func manifestsWithDigest(img *bundle.Member, digest string) []oci.Document {
 	all := []oci.Document{img.Top, img.Whole()}
 	for _, variant := range img.Variants {
-		all = append(all, variant.Manifest)
+		all = append(all, variant.Path()...)
 	}
 	return slices.DeleteFunc(all, func(doc oci.Document) bool { return doc.Digest.String() != digest })
 }
