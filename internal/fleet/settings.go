@@ -13,6 +13,8 @@ type Setting struct {
 	For   string `json:"for" yaml:"for"`
 	File  string `json:"file" yaml:"file"`
 	Lines string `json:"lines" yaml:"lines"`
+	// Note is what to look out for, if anything.
+	Note string `json:"note,omitempty" yaml:"note,omitempty"`
 }
 
 const (
@@ -21,6 +23,14 @@ const (
 	crioConfig         = "/etc/crio/crio.conf.d/imgprep.conf"
 	crioRegistries     = "/etc/containers/registries.conf.d/imgprep.conf"
 )
+
+// The line `version` in containerd's config decides the names of its sections. containerd 2 also reads version 2.
+const (
+	containerdVersion2 = "containerd, if its config says version = 2"
+	containerdVersion3 = "containerd, if its config says version = 3 or later"
+)
+
+const mirrorsNote = "first remove any registry.mirrors sections: beside config_path, they keep CRI from starting"
 
 // RepositorySettings make kubeadm and the runtime ask a repository for their images. The sandbox image
 // may be empty, and plainHTTP says that the repository's registry has no TLS.
@@ -41,12 +51,12 @@ func sandboxSettings(sandbox string) []Setting {
 	quoted := strconv.Quote(sandbox)
 	return []Setting{
 		{
-			For:   "containerd 1.x",
+			For:   containerdVersion2,
 			File:  containerdConfig,
 			Lines: lines(`[plugins."io.containerd.grpc.v1.cri"]`, "  sandbox_image = "+quoted),
 		},
 		{
-			For:   "containerd 2.x",
+			For:   containerdVersion3,
 			File:  containerdConfig,
 			Lines: lines(`[plugins."io.containerd.cri.v1.images".pinned_images]`, "  sandbox = "+quoted),
 		},
@@ -111,14 +121,16 @@ func hostsDirSettings() []Setting {
 	configPath := "  config_path = " + strconv.Quote(containerdHostsDir)
 	return []Setting{
 		{
-			For:   "containerd 1.x",
+			For:   containerdVersion2,
 			File:  containerdConfig,
 			Lines: lines(`[plugins."io.containerd.grpc.v1.cri".registry]`, configPath),
+			Note:  mirrorsNote,
 		},
 		{
-			For:   "containerd 2.x",
+			For:   containerdVersion3,
 			File:  containerdConfig,
 			Lines: lines(`[plugins."io.containerd.cri.v1.images".registry]`, configPath),
+			Note:  mirrorsNote,
 		},
 	}
 }
