@@ -39,6 +39,9 @@ func (r Published) asText(out *page) {
 	for _, setting := range r.Settings {
 		out.line("")
 		out.line("# %s: %s", setting.For, setting.File)
+		if setting.Note != "" {
+			out.line("# %s", setting.Note)
+		}
 		out.block("", setting.Lines)
 	}
 }
