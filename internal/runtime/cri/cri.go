@@ -47,10 +47,16 @@ type Client struct {
 	images  api.ImageServiceClient
 	// v1alpha2 is set for a runtime that is too old for CRI v1.
 	v1alpha2 atomic.Bool
+	// silence is how long the runtime had not answered when the connection was given up, or 0.
+	silence atomic.Int64
 }
 
 // Dial connects, and asks the runtime for its name.
 func Dial(ctx context.Context, socket string) (*Client, error) {
+	return dial(ctx, socket, probeInterval)
+}
+
+func dial(ctx context.Context, socket string, probeEvery time.Duration) (*Client, error) {
 	c, err := newClient(socket)
 	if err != nil {
 		return nil, err
@@ -70,17 +76,19 @@ func Dial(ctx context.Context, socket string) (*Client, error) {
 		RuntimeVersion: strings.TrimPrefix(version.GetRuntimeVersion(), "v"),
 		Arch:           runtime.GOARCH,
 	}
+
+	go c.watch(probeEvery)
 	return c, nil
 }
 
 func newClient(socket string) (*Client, error) {
 	c := &Client{Socket: socket}
-	dial := func(ctx context.Context, _ string) (net.Conn, error) {
+	connect := func(ctx context.Context, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", socket)
 	}
 
 	conn, err := grpc.NewClient("passthrough:///localhost",
-		grpc.WithContextDialer(dial),
+		grpc.WithContextDialer(connect),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithUnaryInterceptor(c.intercept),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswerSize)),
@@ -147,6 +155,11 @@ func (c *Client) Explain(err error) error {
 	failure, isRPC := status.FromError(err)
 	if err == nil || !isRPC {
 		return err
+	}
+
+	if silence := time.Duration(c.silence.Load()); silence > 0 {
+		return hint.Errorf("%s at %s has not answered for %s", c.Node.Runtime, c.Socket, silence).
+			Hint("look in the runtime's log, restart it, and run the command again")
 	}
 
 	explained := hint.Errorf("%s at %s: %s", cmp.Or(c.Node.Runtime, "the runtime"), c.Socket, failure.Message())

@@ -9,22 +9,35 @@ import (
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
-// Sandbox returns the sandbox image from the runtime's status, or "" if that does not have it.
-func (c *Client) Sandbox(ctx context.Context) (string, error) {
-	answer, err := c.runtime.Status(ctx, &api.StatusRequest{Verbose: true})
-	if err != nil {
-		return "", c.Explain(err)
+// Settings is what a runtime's status tells of the settings that it runs with. Any field may be empty.
+type Settings struct {
+	SandboxImage string
+	Containerd   struct {
+		DefaultRuntimeName    string
+		DiscardUnpackedLayers bool
+		// Runtimes has the handlers of the runtime classes.
+		Runtimes map[string]struct{ Snapshotter string }
 	}
-	return sandboxImageIn(answer.GetInfo()), nil
 }
 
-// sandboxImageIn reads the verbose part of a status, whose form is each runtime's own.
-func sandboxImageIn(verbose map[string]string) string {
-	var config struct{ SandboxImage string }
-	if err := json.Unmarshal([]byte(verbose["config"]), &config); err != nil {
-		return ""
+// Settings reads the verbose part of the status, whose form is each runtime's own.
+func (c *Client) Settings(ctx context.Context) (Settings, error) {
+	answer, err := c.runtime.Status(ctx, &api.StatusRequest{Verbose: true})
+	if err != nil {
+		return Settings{}, c.Explain(err)
 	}
-	return ref.Full(config.SandboxImage)
+
+	var settings Settings
+	_ = json.Unmarshal([]byte(answer.GetInfo()["config"]), &settings) // What is in another form stays empty.
+
+	settings.SandboxImage = ref.Full(settings.SandboxImage)
+	return settings, nil
+}
+
+// Sandbox returns the sandbox image from the runtime's status, or "" if that does not have it.
+func (c *Client) Sandbox(ctx context.Context) (string, error) {
+	settings, err := c.Settings(ctx)
+	return settings.SandboxImage, err
 }
 
 // Store returns the directory that the runtime unpacks images in, or "" if it tells none.
