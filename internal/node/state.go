@@ -33,6 +33,8 @@ type Answer struct {
 	Image *StoredImage
 	// Refusal is the runtime's error, if it would not look the name up.
 	Refusal string
+	// Doubts are what the driver could not settle about this image.
+	Doubts []Doubt
 }
 
 // Doubt is a reason why a pod may not start from an image that the runtime finds.

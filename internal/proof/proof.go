@@ -35,6 +35,7 @@ func Examine(ctx context.Context, rt runtime.Runtime, want *demand.Set, host Hos
 		if err != nil {
 			return nil, err
 		}
+		state.Doubts = append(state.Doubts, state.Answers[name].Doubts...)
 	}
 
 	state.KubeletSettings = host.Kubelet
