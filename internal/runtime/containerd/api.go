@@ -2,6 +2,7 @@ package containerd
 
 import (
 	"context"
+	"strings"
 
 	"github.com/containerd/containerd/api/types"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -20,12 +21,14 @@ func isNotFound(err error) bool { return status.Code(err) == codes.NotFound }
 
 func isAlreadyExists(err error) bool { return status.Code(err) == codes.AlreadyExists }
 
-// found turns the error of a look-up into its answer.
-func found(err error) (bool, error) {
-	if isNotFound(err) {
-		return false, nil
-	}
-	return err == nil, err
+func isRPCError(err error) bool {
+	_, isRPC := status.FromError(err)
+	return err != nil && isRPC
+}
+
+// lacksDirectory reports whether the daemon has missed a directory of its own.
+func lacksDirectory(err error) bool {
+	return isRPCError(err) && strings.Contains(err.Error(), "no such file or directory")
 }
 
 // updateMask limits an update to the given labels and fields, so that other labels stay.

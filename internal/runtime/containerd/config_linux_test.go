@@ -6,18 +6,17 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/imgprep/imgprep/internal/runtime/containerd"
 	"github.com/imgprep/imgprep/internal/runtime/cri/critest"
 )
 
-// dumpVariable holds what `config dump` prints. If it is empty, that command fails.
+// dumpVariable holds what `config migrate` prints. If it is empty, that command fails.
 const dumpVariable = "FAKE_CONTAINERD_CONFIG_DUMP"
 
 // The driver runs the binary of the process behind the socket, and that is the test's own.
 func TestMain(m *testing.M) {
-	if !slices.Equal(os.Args[1:], []string{"--config", "/etc/containerd/config.toml", "config", "dump"}) {
+	if !slices.Equal(os.Args[1:], []string{"--config", "/etc/containerd/config.toml", "config", "migrate"}) {
 		os.Exit(m.Run())
 	}
 
@@ -35,13 +34,7 @@ func TestSandboxImageOfContainerd2(t *testing.T) {
 		releaseDefault = "registry.k8s.io/pause:3.10"
 	)
 
-	dir := t.TempDir()
-	importing := func(name string, age time.Duration) string {
-		path := filepath.Join(dir, name+".toml")
-		must(t, os.WriteFile(path, nil, 0o600))
-		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
-		return fmt.Sprintf("imports = ['%s/%s*']\n", dir, name)
-	}
+	builtInImport := fmt.Sprintf("imports = ['%s/*.toml']\n", t.TempDir())
 
 	cases := []struct {
 		name    string
@@ -50,13 +43,8 @@ func TestSandboxImageOfContainerd2(t *testing.T) {
 		assumed bool
 		changed bool
 	}{
-		{name: "configured", dump: importing("old", time.Hour) + setting, sandbox: configured},
-		{
-			name:    "changed since the start",
-			dump:    importing("new", -time.Hour) + setting,
-			sandbox: configured,
-			changed: true,
-		},
+		{name: "configured", dump: setting, sandbox: configured},
+		{name: "changed since the start", dump: builtInImport + setting, sandbox: configured, changed: true},
 		{name: "not in the dump", dump: "version = 3\n", sandbox: releaseDefault, assumed: true},
 		{name: "the dump is not TOML", dump: "usage: containerd", sandbox: releaseDefault, assumed: true},
 		{name: "the dump fails", dump: "", sandbox: releaseDefault, assumed: true},
@@ -90,9 +78,10 @@ func TestSnapshotterWithADirectoryOfItsOwn(t *testing.T) {
 
 	t.Run("unknown", func(t *testing.T) {
 		t.Setenv(dumpVariable, "")
-		f := startFake(t, critest.Config{Store: "/data/snapshots"})
+		store := filepath.Join(t.TempDir(), "snapshots")
+		f := startFake(t, critest.Config{Store: store})
 
 		_, err := containerd.New(t.Context(), f.dial(t))
-		wantError(t, err, "cannot tell which snapshotter containerd's CRI uses for /data/snapshots")
+		wantError(t, err, "cannot tell which snapshotter containerd's CRI uses for "+store)
 	})
 }

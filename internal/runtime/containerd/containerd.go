@@ -2,6 +2,9 @@
 //
 // A load takes a lease (lease.go), and surveys what the node lacks (survey.go). It writes those blobs
 // (write.go), unpacks each layer as it arrives (unpack.go), and makes the names last (records.go).
+//
+// containerd's database may outlive the files. A load and a proof (state.go) find that out in the same way
+// (inventory.go), and the load mends it (repair.go).
 package containerd
 
 import (
@@ -29,8 +32,12 @@ const snapshotterDirPrefix = "io.containerd.snapshotter.v1."
 type Runtime struct {
 	*cri.Client
 	// snapshotter is the one that CRI starts containers from, and storeDir is its directory.
-	snapshotter string
-	storeDir    string
+	snapshotter    string
+	storeDir       string
+	classes        []runtimeClass
+	discardsLayers bool
+	// examined is what Prove has seen since State. It may be nil.
+	examined *inventory
 
 	containers containers.ContainersClient
 	content    content.ContentClient
@@ -47,63 +54,60 @@ func New(ctx context.Context, client *cri.Client) (*Runtime, error) {
 		return nil, err
 	}
 
-	snapshotter, err := findSnapshotter(ctx, client.Socket, storeDir)
+	live, err := client.Settings(ctx)
 	if err != nil {
 		return nil, err
 	}
 
-	if err := findSandbox(ctx, client); err != nil {
-		return nil, err
+	// What the daemon tells is the truth. The files are read only for what it does not.
+	name, isNamed := strings.CutPrefix(filepath.Base(storeDir), snapshotterDirPrefix)
+	var files config
+	if !isNamed || live.SandboxImage == "" {
+		files = readConfig(ctx, client.Socket, client.Node.RuntimeVersion)
 	}
 
+	// The directory's name is the one place where every containerd tells CRI's snapshotter.
+	snapshotter := files.snapshotter
+	if isNamed {
+		snapshotter = name
+	}
+	if snapshotter == "" {
+		return nil, hint.Errorf("cannot tell which snapshotter containerd's CRI uses for %s", storeDir).
+			Hint("run imgprep as root, on the node itself")
+	}
+
+	setSandbox(&client.Node, live, files)
+
 	return &Runtime{
-		Client:      client,
-		snapshotter: snapshotter,
-		storeDir:    storeDir,
-		containers:  containers.NewContainersClient(client.Conn),
-		content:     content.NewContentClient(client.Conn),
-		diff:        diff.NewDiffClient(client.Conn),
-		images:      images.NewImagesClient(client.Conn),
-		leases:      leases.NewLeasesClient(client.Conn),
-		snapshots:   snapshots.NewSnapshotsClient(client.Conn),
+		Client:         client,
+		snapshotter:    snapshotter,
+		storeDir:       storeDir,
+		classes:        classesOf(live, snapshotter),
+		discardsLayers: live.Containerd.DiscardUnpackedLayers || files.discardsLayers,
+
+		containers: containers.NewContainersClient(client.Conn),
+		content:    content.NewContentClient(client.Conn),
+		diff:       diff.NewDiffClient(client.Conn),
+		images:     images.NewImagesClient(client.Conn),
+		leases:     leases.NewLeasesClient(client.Conn),
+		snapshots:  snapshots.NewSnapshotsClient(client.Conn),
 	}, nil
 }
 
-func findSnapshotter(ctx context.Context, socket, storeDir string) (string, error) {
-	// The directory's name is the one place where every containerd tells CRI's snapshotter.
-	if name, ok := strings.CutPrefix(filepath.Base(storeDir), snapshotterDirPrefix); ok {
-		return name, nil
-	}
-
-	name := readConfig(ctx, socket).snapshotter
-	if name == "" {
-		return "", hint.Errorf("cannot tell which snapshotter containerd's CRI uses for %s", storeDir).
-			Hint("run imgprep as root, on the node itself")
-	}
-	return name, nil
-}
-
-// findSandbox sets the node's sandbox image from the best source that has it: CRI's status, the
+// setSandbox sets the node's sandbox image from the best source that has it: CRI's status, the
 // daemon's configuration, or the release's default.
-func findSandbox(ctx context.Context, client *cri.Client) error {
-	info := &client.Node
-
-	reported, err := client.Sandbox(ctx)
-	if err != nil {
-		return err
-	}
-	if reported != "" {
-		info.Sandbox = reported
-		return nil
+func setSandbox(info *node.Info, live cri.Settings, files config) {
+	if live.SandboxImage != "" {
+		info.Sandbox = live.SandboxImage
+		return
 	}
 
-	config := readConfig(ctx, client.Socket)
-	info.Sandbox = config.sandbox
-	info.SandboxChanged = config.changed
+	info.Sandbox = files.sandbox
+	info.SandboxChanged = files.changed
+	info.SandboxAssumed = files.mayBeDeleted
 	if info.Sandbox == "" {
 		info.AssumeSandbox(release.Containerd, info.RuntimeVersion)
 	}
-	return nil
 }
 
 // Info implements runtime.Runtime.

@@ -2,6 +2,7 @@ package containerd
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,8 +35,10 @@ func sourceLabels(img runtime.Import) map[string]string {
 
 func documentsOf(img runtime.Import, snapshotter string) []document {
 	documents := []document{configDocument(img, snapshotter), manifestDocument(img)}
-	if img.Top.MediaType.IsIndex() {
-		documents = append(documents, indexDocument(img))
+	for _, index := range append(slices.Clone(img.Indexes), img.Top) {
+		if index.MediaType.IsIndex() {
+			documents = append(documents, indexDocument(img, index))
+		}
 	}
 	return documents
 }
@@ -62,24 +65,22 @@ func manifestDocument(img runtime.Import) document {
 
 // indexDocument gives every entry the label that a pull gives it, even those of other platforms, so
 // that ours displaces none of a pull's.
-func indexDocument(img runtime.Import) document {
+func indexDocument(img runtime.Import, doc oci.Document) document {
 	labels := sourceLabels(img)
 
-	index, err := v1.ParseIndexManifest(bytes.NewReader(img.Top.Bytes))
+	index, err := v1.ParseIndexManifest(bytes.NewReader(doc.Bytes))
 	if err == nil { // It was parsed before, to choose the variant.
 		for i, entry := range index.Manifests {
 			labels[manifestRefLabel+strconv.Itoa(i)] = entry.Digest.String()
 		}
 	}
-	return document{Document: img.Top, labels: labels}
+	return document{Document: doc, labels: labels}
 }
 
 // referencesAreIn reports whether a stored blob's labels keep alive what the document refers to.
-// Layers do not count, as they may be discarded once unpacked.
 func (d document) referencesAreIn(stored map[string]string) bool {
 	for key, value := range d.labels {
-		needed := strings.HasPrefix(key, refLabelPrefix) && !strings.HasPrefix(key, layerRefLabel)
-		if needed && stored[key] != value {
+		if strings.HasPrefix(key, refLabelPrefix) && stored[key] != value {
 			return false
 		}
 	}

@@ -8,12 +8,13 @@ import (
 	content "github.com/containerd/containerd/api/services/content/v1"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/imgprep/imgprep/internal/oci"
 )
 
 type fakeBlob struct {
-	data   []byte
+	data   []byte // nil if its file is lost
 	labels map[string]string
 }
 
@@ -44,6 +45,13 @@ func (s contentService) Update(ctx context.Context, req *content.UpdateRequest) 
 	})
 }
 
+func (s contentService) Delete(ctx context.Context, req *content.DeleteContentRequest) (*emptypb.Empty, error) {
+	return serve(ctx, s.fake, func() (*emptypb.Empty, error) {
+		delete(s.blobs, req.GetDigest())
+		return &emptypb.Empty{}, nil
+	})
+}
+
 // Read sends small chunks, so that even a manifest takes several.
 func (s contentService) Read(req *content.ReadContentRequest, stream content.Content_ReadServer) error {
 	blob, err := serve(stream.Context(), s.fake, func() (*fakeBlob, error) {
@@ -57,7 +65,11 @@ func (s contentService) Read(req *content.ReadContentRequest, stream content.Con
 		return err
 	}
 
-	for chunk := range slices.Chunk(blob.data, 300) {
+	if blob.data == nil {
+		return notFound("the file of " + req.GetDigest())
+	}
+
+	for chunk := range slices.Chunk(blob.data[min(int(req.GetOffset()), len(blob.data)):], 300) {
 		if err := stream.Send(&content.ReadContentResponse{Data: chunk}); err != nil {
 			return err
 		}

@@ -5,6 +5,9 @@ import (
 	"compress/gzip"
 	"context"
 	"io"
+	"os"
+	"path/filepath"
+	"strings"
 
 	diff "github.com/containerd/containerd/api/services/diff/v1"
 	snapshots "github.com/containerd/containerd/api/services/snapshots/v1"
@@ -19,6 +22,10 @@ import (
 type fakeSnapshot struct {
 	parent string
 	diffID string // of the layer that was applied to it
+	dir    string // has one file, once a layer is applied
+	labels map[string]string
+	// forgotten: the snapshotter has lost it, and containerd has not.
+	forgotten bool
 }
 
 func (s *fakeSnapshot) chainID() string {
@@ -37,10 +44,47 @@ func (s snapshotService) Stat(
 	ctx context.Context, req *snapshots.StatSnapshotRequest,
 ) (*snapshots.StatSnapshotResponse, error) {
 	return serve(ctx, s.fake, func() (*snapshots.StatSnapshotResponse, error) {
-		if req.GetSnapshotter() != snapshotter || s.snapshots[req.GetKey()] == nil {
-			return nil, notFound(req.GetKey())
+		found := s.snapshots[req.GetKey()]
+		switch {
+		case req.GetSnapshotter() != snapshotter || found == nil:
+			return nil, notFound("snapshot " + req.GetKey() + " does not exist")
+		case found.forgotten:
+			return nil, notFound("snapshot does not exist")
 		}
-		return &snapshots.StatSnapshotResponse{}, nil
+		return &snapshots.StatSnapshotResponse{Info: &snapshots.Info{Labels: found.labels}}, nil
+	})
+}
+
+// Usage counts the directory and its one file.
+func (snapshotService) Usage(context.Context, *snapshots.UsageRequest) (*snapshots.UsageResponse, error) {
+	return &snapshots.UsageResponse{Inodes: 2}, nil
+}
+
+// View stores nothing, as if the garbage collector were at once.
+func (s snapshotService) View(
+	ctx context.Context, req *snapshots.ViewSnapshotRequest,
+) (*snapshots.ViewSnapshotResponse, error) {
+	return serve(ctx, s.fake, func() (*snapshots.ViewSnapshotResponse, error) {
+		var dirs []string
+		for below := s.snapshots[req.GetParent()]; below != nil; below = s.snapshots[below.parent] {
+			dirs = append(dirs, below.dir)
+		}
+
+		overlay := &types.Mount{Type: "overlay", Options: []string{"lowerdir=" + strings.Join(dirs, ":")}}
+		return &snapshots.ViewSnapshotResponse{Mounts: []*types.Mount{overlay}}, nil
+	})
+}
+
+func (s snapshotService) Remove(ctx context.Context, req *snapshots.RemoveSnapshotRequest) (*emptypb.Empty, error) {
+	return serve(ctx, s.fake, func() (*emptypb.Empty, error) {
+		for _, other := range s.snapshots {
+			if other.parent == req.GetKey() {
+				return nil, status.Error(codes.FailedPrecondition, "cannot remove snapshot with child")
+			}
+		}
+
+		delete(s.snapshots, req.GetKey())
+		return &emptypb.Empty{}, nil
 	})
 }
 
@@ -58,9 +102,12 @@ func (s snapshotService) Prepare(
 			return nil, alreadyExists(key)
 		}
 
-		s.snapshots[key] = &fakeSnapshot{parent: parent}
+		dir, err := os.MkdirTemp(s.snapshotsDir, "")
+		s.snapshots[key] = &fakeSnapshot{parent: parent, dir: dir}
 		s.addToCallersLease(ctx, snapshotNamed(key))
-		return &snapshots.PrepareSnapshotResponse{Mounts: []*types.Mount{{Source: key}}}, nil
+
+		overlay := &types.Mount{Type: "overlay", Source: key, Options: []string{"upperdir=" + dir}}
+		return &snapshots.PrepareSnapshotResponse{Mounts: []*types.Mount{overlay}}, err
 	})
 }
 
@@ -78,6 +125,7 @@ func (s snapshotService) Commit(ctx context.Context, req *snapshots.CommitSnapsh
 		}
 
 		delete(s.snapshots, req.GetKey())
+		active.labels = req.GetLabels()
 		s.snapshots[name] = active
 		s.addToCallersLease(ctx, snapshotNamed(name))
 		return &emptypb.Empty{}, nil
@@ -100,6 +148,10 @@ func (s diffService) Apply(ctx context.Context, req *diff.ApplyRequest) (*diff.A
 
 		plain, err := gunzip(layer.data)
 		if err != nil {
+			return nil, err
+		}
+
+		if err := os.WriteFile(filepath.Join(active.dir, "file"), plain, 0o600); err != nil {
 			return nil, err
 		}
 

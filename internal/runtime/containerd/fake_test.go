@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,7 +28,9 @@ import (
 )
 
 const (
-	snapshotter = "overlayfs"
+	snapshotter  = "overlayfs"
+	storeName    = "io.containerd.snapshotter.v1." + snapshotter
+	databaseName = "io.containerd.metadata.v1.bolt"
 	// versionWithoutPins is a containerd whose CRI reports no image as pinned.
 	versionWithoutPins = "1.6.20"
 )
@@ -36,7 +39,8 @@ const (
 // so whatever no lease, label or name keeps is gone at once.
 type fake struct {
 	*critest.Server
-	version string
+	version      string
+	snapshotsDir string
 
 	mu         sync.Mutex
 	blobs      map[string]*fakeBlob     // by digest
@@ -77,8 +81,15 @@ func startFake(t *testing.T, config critest.Config) *fake {
 
 	config.Name = "containerd"
 	config.Version = f.version
-	// The directory does not exist, which spares the tests a sync of the whole disk.
-	config.Store = cmp.Or(config.Store, filepath.Join(t.TempDir(), "io.containerd.snapshotter.v1."+snapshotter))
+	// By default the store does not exist, which spares the tests a sync of the whole disk.
+	config.Store = cmp.Or(config.Store, filepath.Join(t.TempDir(), storeName))
+	root := filepath.Dir(config.Store)
+	f.snapshotsDir = t.TempDir()
+	if _, err := os.Stat(config.Store); err == nil {
+		f.snapshotsDir = config.Store
+	}
+	must(t, os.Mkdir(filepath.Join(root, databaseName), 0o700))
+
 	if config.StatusInfo == nil {
 		config.StatusInfo = critest.SandboxInfo("registry.k8s.io/pause:3.10")
 	}

@@ -2,58 +2,110 @@ package containerd
 
 import (
 	"context"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// inventory says which blobs and snapshots the node has, and asks once about each.
+// condition is what has become of a blob or a snapshot.
+type condition int
+
+const (
+	absent condition = iota
+	sound
+	// damaged: containerd's database has it, and its files are not all there.
+	damaged
+	// forgotten: containerd's database has the snapshot, and its snapshotter's own database does not.
+	forgotten
+)
+
+// inventory says which blobs and snapshots the node has, and looks once at each.
 type inventory struct {
 	rt *Runtime
 	// lease, if not nil, holds whatever is found, so that it is still there when the names are made.
 	lease *lease
-	known map[resource]bool
+
+	blobs     map[v1.Hash]condition
+	snapshots map[resource]snapshot
+	// dirs has, by chain ID, the directories that views have shown.
+	dirs map[v1.Hash]string
 }
 
-func newInventory(rt *Runtime, lease *lease) inventory {
-	return inventory{rt: rt, lease: lease, known: map[resource]bool{}}
+func newInventory(rt *Runtime, lease *lease) *inventory {
+	return &inventory{
+		rt:        rt,
+		lease:     lease,
+		blobs:     map[v1.Hash]condition{},
+		snapshots: map[resource]snapshot{},
+		dirs:      map[v1.Hash]string{},
+	}
 }
 
-func (inv inventory) hasBlob(ctx context.Context, digest v1.Hash) (bool, error) {
-	return inv.has(ctx, blobResource(digest), inv.rt.hasBlob)
-}
-
-func (inv inventory) hasSnapshot(ctx context.Context, chainID v1.Hash) (bool, error) {
-	return inv.has(ctx, snapshotResource(inv.rt.snapshotter, chainID), inv.rt.hasSnapshot)
-}
-
-// existsFunc asks containerd whether it has a blob or a snapshot.
-type existsFunc func(context.Context, v1.Hash) (bool, error)
-
-func (inv inventory) has(ctx context.Context, r resource, exists existsFunc) (bool, error) {
-	if present, asked := inv.known[r]; asked {
-		return present, nil
+// blob finds a layer that is lost or cut short. It reads one byte.
+func (inv *inventory) blob(ctx context.Context, layer v1.Descriptor) (condition, error) {
+	if known, ok := inv.blobs[layer.Digest]; ok {
+		return known, nil
 	}
 
-	present, err := inv.findAndHold(ctx, r, exists)
+	found, err := inv.rt.blobCondition(ctx, layer)
+	if err == nil && found == sound && inv.lease != nil {
+		if err := inv.lease.hold(ctx, blobResource(layer.Digest)); err != nil {
+			return absent, err
+		}
+		found, err = inv.rt.blobCondition(ctx, layer) // It may have gone just before the hold.
+	}
 	if err != nil {
-		return false, err
+		return absent, err
 	}
 
-	inv.known[r] = present
-	return present, nil
+	inv.blobs[layer.Digest] = found
+	return found, nil
 }
 
-func (inv inventory) findAndHold(ctx context.Context, r resource, exists existsFunc) (bool, error) {
-	present, err := exists(ctx, r.digest)
-	if err != nil || !present {
-		return false, err
+// chain returns the snapshot of each of an image's layers, bottom first.
+func (inv *inventory) chain(ctx context.Context, snapshotter string, chainIDs []v1.Hash) ([]snapshot, error) {
+	chain := make([]snapshot, len(chainIDs))
+
+	covered := false
+	for i := range slices.Backward(chainIDs) {
+		if covered {
+			chain[i] = snapshot{condition: sound}
+			continue
+		}
+
+		var err error
+		chain[i], err = inv.snapshot(ctx, snapshotter, chainIDs[:i+1])
+		if err != nil {
+			return nil, err
+		}
+
+		// A native snapshot has a copy of all that is below it.
+		covered = snapshotter == nativeSnapshotter && chain[i].condition == sound
 	}
-	if inv.lease == nil {
-		return true, nil
+	return chain, nil
+}
+
+// snapshot examines the last snapshot of a chain.
+func (inv *inventory) snapshot(ctx context.Context, snapshotter string, chainIDs []v1.Hash) (snapshot, error) {
+	r := snapshotResource(snapshotter, chainIDs[len(chainIDs)-1])
+	if known, ok := inv.snapshots[r]; ok {
+		return known, nil
 	}
 
-	if err := inv.lease.hold(ctx, r); err != nil {
-		return false, err
+	found, err := inv.rt.statSnapshot(ctx, snapshotter, r.digest)
+	if err == nil && found.condition == sound && inv.lease != nil {
+		if err := inv.lease.hold(ctx, r); err != nil {
+			return snapshot{}, err
+		}
+		found, err = inv.rt.statSnapshot(ctx, snapshotter, r.digest)
 	}
-	return exists(ctx, r.digest) // It may have gone just before the hold.
+	if err == nil && found.condition == sound && inv.rt.hasPlainFiles(snapshotter) {
+		found, err = inv.examineFiles(ctx, found, chainIDs)
+	}
+	if err != nil {
+		return snapshot{}, err
+	}
+
+	inv.snapshots[r] = found
+	return found, nil
 }

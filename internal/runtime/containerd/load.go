@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/runtime"
 )
@@ -19,6 +20,10 @@ const (
 
 // Prepare implements runtime.Runtime.
 func (rt *Runtime) Prepare(ctx context.Context, job runtime.Job) (*runtime.Work, error) {
+	if err := refuseOtherVariants(job); err != nil {
+		return nil, err
+	}
+
 	needed, err := rt.survey(inCRINamespace(ctx), job, nil)
 	if err != nil {
 		return nil, rt.Explain(err)
@@ -30,9 +35,25 @@ func (rt *Runtime) Prepare(ctx context.Context, job runtime.Job) (*runtime.Work,
 		if len(remaining.Imports) == 0 && remaining.Blobs.Seekable() {
 			return nil
 		}
-		return rt.Explain(rt.load(inCRINamespace(ctx), remaining))
+
+		rt.examined = nil
+		return rt.explainLoad(rt.load(inCRINamespace(ctx), remaining))
 	}
 	return &runtime.Work{Current: needed.current, Bytes: needed.bytes, Store: rt.storeDir, Run: run}, nil
+}
+
+// refuseOtherVariants finds an image of which containerd would look for another manifest than the packed one.
+func refuseOtherVariants(job runtime.Job) error {
+	for _, img := range job.Imports {
+		if !img.IsContainerdChoice(img.Top) {
+			return hint.Errorf("%s was packed for %s, and containerd would not take that entry of its index",
+				img.Name(), img.Manifest.Platform).
+				Hint("run `imgprep lock` and `imgprep pack` again, with this version of imgprep").
+				Hint("if that changes nothing, name the image by the digest %s", img.Manifest.Digest).
+				No()
+		}
+	}
+	return nil
 }
 
 func withoutCurrent(job runtime.Job, current map[string]bool) runtime.Job {
@@ -70,6 +91,9 @@ func (l loader) run(ctx context.Context, job runtime.Job) error {
 		return err
 	}
 
+	if err := l.dropDeadRecords(ctx, needed); err != nil {
+		return err
+	}
 	if err := l.storeContent(ctx, job, needed); err != nil {
 		return err
 	}
@@ -106,6 +130,12 @@ func (l loader) writeLayers(ctx context.Context, job runtime.Job, needed changes
 		if err := l.write(ctx, blob{Descriptor: layer.Descriptor, data: layer, labels: planned.labels}); err != nil {
 			return err
 		}
+		if planned.isUnpacked && needed.damagedBlobs[layer.Digest] {
+			if err := l.requireReplaced(ctx, layer.Digest); err != nil {
+				return err
+			}
+		}
+
 		close(planned.done)
 		return nil
 	})
@@ -115,6 +145,11 @@ func (l loader) writeDocuments(ctx context.Context, needed changes) error {
 	for _, doc := range needed.documents {
 		if err := l.write(ctx, doc.blob()); err != nil {
 			return err
+		}
+		if needed.damagedBlobs[doc.Digest] {
+			if err := l.requireReplaced(ctx, doc.Digest); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

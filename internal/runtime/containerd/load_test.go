@@ -118,7 +118,6 @@ func TestWhatMakesAnImageStale(t *testing.T) {
 				delete(labels, "containerd.io/gc.ref.content.l.0")
 				delete(labels, "containerd.io/gc.ref.content.l.1")
 			},
-			current: true,
 		},
 		{
 			name:   "it is not unpacked",
@@ -197,9 +196,31 @@ func TestDelta(t *testing.T) {
 			}
 
 			must(t, f.prepare(f.withoutBase(img), img).Run(t.Context()))
-			wantEqual(t, "current", f.isCurrent(img), true)
+			wantEqual(t, "current", f.prepare(f.withoutBase(img), img).Current[app], true)
 		})
 	}
+}
+
+func TestBaseRestoresTheBlobOfALayerOnAnotherParent(t *testing.T) {
+	f := newFixture(t)
+	base, img := f.image(other, "parent", "tool"), f.image(app, "tool", "program")
+	f.load(base)
+	f.deleteBlob(img.Layers[0].Digest)
+
+	f.load(base)
+
+	must(t, f.prepare(f.withoutBase(img), img).Run(t.Context()))
+}
+
+func TestVariantThatContainerdWouldNotTake(t *testing.T) {
+	f := newFixture(t)
+	img, first := f.image(app), f.image(other)
+	img.Top = oci.NewIndex(img.Top.MediaType, []oci.Entry{first.Manifest.Entry(), img.Manifest.Entry()})
+
+	_, err := f.rt.Prepare(t.Context(), runtime.Job{Imports: []runtime.Import{img}, Blobs: f.source(img)})
+
+	wantError(t, err, "containerd would not take that entry of its index")
+	wantEqual(t, "is a failed check", hint.IsNo(err), true)
 }
 
 func (f *fixture) withoutBase(img runtime.Import) runtime.Blobs {

@@ -37,6 +37,8 @@ type record struct {
 	pin    bool
 	// anyTarget: the name is the image's ID, so whatever it points at is this image.
 	anyTarget bool
+	// rewrite: the stored record does not serve, though it looks right.
+	rewrite bool
 }
 
 // recordsOf returns the names that a pull makes, and the platform's own digest. The one that the
@@ -73,9 +75,40 @@ func (rt *Runtime) staleRecords(ctx context.Context, img runtime.Import) ([]reco
 
 		if stored == nil || !r.isMetBy(stored) {
 			stale = append(stale, r)
+			continue
+		}
+
+		serves, err := rt.serves(ctx, stored, img)
+		if err != nil {
+			return nil, err
+		}
+		if !serves {
+			r.rewrite = true
+			stale = append(stale, r)
 		}
 	}
 	return stale, nil
+}
+
+// serves reports whether CRI could use a record once the image's own content is whole. At its start CRI
+// passes over an image that has lost a document, and looks again only when the record is written.
+func (rt *Runtime) serves(ctx context.Context, stored *images.Image, img runtime.Import) (bool, error) {
+	known, err := rt.Lookup(ctx, stored.GetName())
+	if err != nil || !img.Is(known) {
+		return false, err
+	}
+
+	target := stored.GetTarget().GetDigest()
+	if target == img.Top.Digest.String() || target == img.Manifest.Digest.String() {
+		return true, nil
+	}
+
+	// The ID points at another index of the same image, which this load does not restore.
+	_, err = rt.readVariant(ctx, stored)
+	if isRPCError(err) && !isNotFound(err) {
+		return false, err
+	}
+	return err == nil, nil
 }
 
 func (r record) isMetBy(stored *images.Image) bool {
@@ -110,7 +143,7 @@ func (rt *Runtime) updateRecord(ctx context.Context, r record) error {
 		return err
 	}
 	stored := answer.GetImage()
-	if r.isMetBy(stored) {
+	if r.isMetBy(stored) && !r.rewrite {
 		return nil
 	}
 

@@ -3,6 +3,7 @@ package containerd
 import (
 	"context"
 	"maps"
+	"slices"
 
 	content "github.com/containerd/containerd/api/services/content/v1"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -18,6 +19,11 @@ type changes struct {
 	documents map[v1.Hash]document
 	records   []record
 
+	// damagedBlobs are among the writes and the documents, and have a record that must go first.
+	damagedBlobs map[v1.Hash]bool
+	// forgotten are among the unpacks, likewise. The value is the layer's position in its image.
+	forgotten map[v1.Hash]int
+
 	// current holds the names of the images that need no change.
 	current map[string]bool
 	// bytes is the least that the writes and the unpacked layers take on disk.
@@ -28,12 +34,14 @@ type changes struct {
 type layerWrite struct {
 	labels map[string]string
 	done   chan struct{} // closed once the blob is committed
+	// isUnpacked: a step of this load reads the blob.
+	isUnpacked bool
 }
 
 // surveyor works out the changes, an image at a time.
 type surveyor struct {
 	rt        *Runtime
-	inventory inventory
+	inventory *inventory
 	blobs     runtime.Blobs
 
 	changes changes
@@ -47,10 +55,12 @@ func (rt *Runtime) survey(ctx context.Context, job runtime.Job, lease *lease) (c
 		inventory: newInventory(rt, lease),
 		blobs:     job.Blobs,
 		changes: changes{
-			writes:    map[v1.Hash]*layerWrite{},
-			unpacks:   map[v1.Hash]*unpackStep{},
-			documents: map[v1.Hash]document{},
-			current:   map[string]bool{},
+			writes:       map[v1.Hash]*layerWrite{},
+			unpacks:      map[v1.Hash]*unpackStep{},
+			documents:    map[v1.Hash]document{},
+			damagedBlobs: map[v1.Hash]bool{},
+			forgotten:    map[v1.Hash]int{},
+			current:      map[string]bool{},
 		},
 	}
 
@@ -67,7 +77,7 @@ func (rt *Runtime) survey(ctx context.Context, job runtime.Job, lease *lease) (c
 }
 
 func (s *surveyor) addImage(ctx context.Context, img runtime.Import) error {
-	layersUnpacked, err := s.addLayers(ctx, img)
+	layersStored, err := s.addLayers(ctx, img)
 	if err != nil {
 		return err
 	}
@@ -83,74 +93,108 @@ func (s *surveyor) addImage(ctx context.Context, img runtime.Import) error {
 	}
 
 	s.changes.records = append(s.changes.records, stale...)
-	s.changes.current[img.Name()] = layersUnpacked && documentsStored && len(stale) == 0
+	s.changes.current[img.Name()] = layersStored && documentsStored && len(stale) == 0
 	return nil
 }
 
 // addLayers plans the writes and the unpacking of an image's layers, and reports whether it needs none.
 func (s *surveyor) addLayers(ctx context.Context, img runtime.Import) (bool, error) {
-	complete := true
 	chainIDs := oci.ChainIDs(img.DiffIDs)
+	chain, err := s.inventory.chain(ctx, s.rt.snapshotter, chainIDs)
+	if err != nil {
+		return false, err
+	}
 
+	complete := true
 	for i, layer := range img.Layers {
-		stored, err := s.inventory.hasBlob(ctx, layer.Digest)
-		if err != nil {
-			return false, err
-		}
-		unpacked, err := s.inventory.hasSnapshot(ctx, chainIDs[i])
+		blob, err := s.inventory.blob(ctx, layer)
 		if err != nil {
 			return false, err
 		}
 
-		// An unpacked layer needs no blob, and discard_unpacked_layers removes it on purpose.
-		if unpacked {
+		// An unpacked layer starts containers without its blob. That is written all the same where it can
+		// be, since a delta or another snapshotter may have to unpack it again.
+		if blob != sound && s.blobs.Holds(layer.Digest) {
+			s.planWrite(img, layer, blob)
+			complete = false
+		}
+		if chain[i].condition == sound {
 			continue
 		}
+
 		complete = false
 		if _, planned := s.changes.unpacks[chainIDs[i]]; planned {
 			continue
 		}
-
-		step := s.planUnpack(img, chainIDs, i)
-		switch {
-		case stored:
-			// It can be unpacked from the blob that the node has.
-		case s.blobs.Holds(layer.Digest):
-			write := s.planWrite(img, layer)
-			step.waitsFor = append(step.waitsFor, write.done)
-		default:
-			s.missing = append(s.missing, runtime.MissingLayer{Image: img.Name(), Digest: layer.Digest})
+		if err := s.supply(ctx, img, s.planUnpack(img, chainIDs, i, chain[i]), blob); err != nil {
+			return false, err
 		}
 	}
 	return complete, nil
 }
 
-// planUnpack adds the step for an image's layer i, which waits for the layer below if that is to come.
-func (s *surveyor) planUnpack(img runtime.Import, chainIDs []v1.Hash, i int) *unpackStep {
+// planUnpack adds the step for an image's layer i, which waits for the layers below that are to come.
+func (s *surveyor) planUnpack(img runtime.Import, chainIDs []v1.Hash, i int, found snapshot) *unpackStep {
 	step := &unpackStep{
 		image:   img.Name(),
 		layer:   img.Layers[i],
 		diffID:  img.DiffIDs[i],
 		chainID: chainIDs[i],
+		found:   found,
 		done:    make(chan struct{}),
 	}
-
 	if i > 0 {
 		step.parent = chainIDs[i-1].String()
-		if below, planned := s.changes.unpacks[chainIDs[i-1]]; planned {
+	}
+
+	for _, chainID := range slices.Backward(chainIDs[:i]) {
+		if below, planned := s.changes.unpacks[chainID]; planned {
 			step.waitsFor = append(step.waitsFor, below.done)
+			break
 		}
 	}
 
+	if found.condition == forgotten {
+		s.changes.forgotten[step.chainID] = i
+	}
 	s.changes.unpacks[step.chainID] = step
 	s.changes.bytes += step.layer.Size
 	return step
 }
 
+// supply finds a step its blob, on the node or in the job.
+func (s *surveyor) supply(ctx context.Context, img runtime.Import, step *unpackStep, blob condition) error {
+	// The load is about to read all of this blob, so it can afford to hash it. A dry run cannot.
+	if blob == sound && s.inventory.lease != nil {
+		intact, err := s.rt.isIntact(ctx, step.layer.Digest)
+		if err != nil {
+			return err
+		}
+		if !intact {
+			blob = damaged
+		}
+	}
+
+	switch {
+	case blob == sound:
+	case s.blobs.Holds(step.layer.Digest):
+		write := s.planWrite(img, step.layer, blob)
+		write.isUnpacked = true
+		step.waitsFor = append(step.waitsFor, write.done)
+	default:
+		s.missing = append(s.missing, runtime.MissingLayer{Image: img.Name(), Digest: step.layer.Digest})
+	}
+	return nil
+}
+
 // planWrite adds a layer's write, once for all the images that share it.
-func (s *surveyor) planWrite(img runtime.Import, layer v1.Descriptor) *layerWrite {
+func (s *surveyor) planWrite(img runtime.Import, layer v1.Descriptor, found condition) *layerWrite {
 	if write, planned := s.changes.writes[layer.Digest]; planned {
 		return write
+	}
+
+	if found == damaged {
+		s.changes.damagedBlobs[layer.Digest] = true
 	}
 
 	write := &layerWrite{labels: sourceLabels(img), done: make(chan struct{})}
@@ -165,7 +209,7 @@ func (s *surveyor) addDocuments(ctx context.Context, img runtime.Import) (bool, 
 	complete := true
 
 	for _, doc := range documentsOf(img, s.rt.snapshotter) {
-		stored, err := s.rt.hasDocument(ctx, doc)
+		stored, err := s.hasDocument(ctx, doc)
 		if err != nil {
 			return false, err
 		}
@@ -182,14 +226,22 @@ func (s *surveyor) addDocuments(ctx context.Context, img runtime.Import) (bool, 
 	return complete, nil
 }
 
-// hasDocument reports whether a document is stored, with the labels that the garbage collector needs.
-func (rt *Runtime) hasDocument(ctx context.Context, doc document) (bool, error) {
-	answer, err := rt.content.Info(ctx, &content.InfoRequest{Digest: doc.Digest.String()})
+// hasDocument reports whether a document is stored whole, with the labels that the garbage collector needs.
+func (s *surveyor) hasDocument(ctx context.Context, doc document) (bool, error) {
+	answer, err := s.rt.content.Info(ctx, &content.InfoRequest{Digest: doc.Digest.String()})
 	if isNotFound(err) {
 		return false, nil
 	}
 	if err != nil {
 		return false, err
 	}
-	return doc.referencesAreIn(answer.GetInfo().GetLabels()), nil
+
+	intact, err := s.rt.isIntact(ctx, doc.Digest)
+	if err != nil {
+		return false, err
+	}
+	if !intact {
+		s.changes.damagedBlobs[doc.Digest] = true
+	}
+	return intact && doc.referencesAreIn(answer.GetInfo().GetLabels()), nil
 }

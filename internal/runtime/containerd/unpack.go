@@ -18,9 +18,10 @@ type unpackStep struct {
 	layer   v1.Descriptor
 	diffID  v1.Hash
 	chainID v1.Hash
-	parent  string // the chain ID below, or empty
+	parent  string   // the chain ID below, or empty
+	found   snapshot // absent, or to be mended
 
-	waitsFor []chan struct{} // the blob's write and the parent's step, where they are to come
+	waitsFor []chan struct{} // the blob's write and the nearest step below, where they are to come
 	done     chan struct{}   // closed once the snapshot is committed
 }
 
@@ -65,7 +66,10 @@ func (l loader) unpack(ctx context.Context, step *unpackStep) error {
 		return err
 	}
 
-	return l.commitSnapshot(ctx, key, step.chainID)
+	if step.found.condition == damaged {
+		return l.refillSnapshot(ctx, step, key, active.GetMounts())
+	}
+	return l.commitSnapshot(ctx, key, step.chainID, l.rt.snapshotLabels(active.GetMounts()))
 }
 
 func (l loader) applyLayer(ctx context.Context, step *unpackStep, mounts []*types.Mount) error {
@@ -85,8 +89,13 @@ func (l loader) applyLayer(ctx context.Context, step *unpackStep, mounts []*type
 }
 
 // commitSnapshot gives the active snapshot key its chain ID as a name.
-func (l loader) commitSnapshot(ctx context.Context, key string, chainID v1.Hash) error {
-	commit := &snapshots.CommitSnapshotRequest{Snapshotter: l.rt.snapshotter, Name: chainID.String(), Key: key}
+func (l loader) commitSnapshot(ctx context.Context, key string, chainID v1.Hash, labels map[string]string) error {
+	commit := &snapshots.CommitSnapshotRequest{
+		Snapshotter: l.rt.snapshotter,
+		Name:        chainID.String(),
+		Key:         key,
+		Labels:      labels,
+	}
 	_, err := l.rt.snapshots.Commit(ctx, commit)
 	if !isAlreadyExists(err) {
 		return err
@@ -96,8 +105,8 @@ func (l loader) commitSnapshot(ctx context.Context, key string, chainID v1.Hash)
 	if err := l.lease.hold(ctx, snapshotResource(l.rt.snapshotter, chainID)); err != nil {
 		return err
 	}
-	held, err := l.rt.hasSnapshot(ctx, chainID)
-	if err != nil || held {
+	held, err := l.rt.statSnapshot(ctx, l.rt.snapshotter, chainID)
+	if err != nil || held.condition == sound {
 		return err
 	}
 

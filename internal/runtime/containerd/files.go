@@ -1,0 +1,94 @@
+package containerd
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// No file system is taken to need more room for a file than maxGrowth times its size, and maxOverhead.
+const (
+	maxGrowth   = 4
+	maxOverhead = 64 << 10
+)
+
+// fileCount describes a directory's tree, itself included.
+type fileCount struct {
+	inodes int64
+	bytes  int64 // of the regular files
+}
+
+// countFiles opens no file.
+func countFiles(dir string) (fileCount, error) {
+	var count fileCount
+	linked := map[uint64]bool{}
+
+	err := filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+
+		if inode, isLinked := hardLink(info); isLinked {
+			if linked[inode] {
+				return nil
+			}
+			linked[inode] = true
+		}
+
+		count.inodes++
+		if info.Mode().IsRegular() {
+			count.bytes += info.Size()
+		}
+		return nil
+	})
+	return count, err
+}
+
+// fallShortOf compares with containerd's own count. That has the blocks on disk, which vary with the file
+// system, so the bytes only show that most of the data is gone, as after a power cut.
+func (c fileCount) fallShortOf(inodes, diskBytes int64) bool {
+	mostDiskBytes := maxGrowth*c.bytes + maxOverhead*c.inodes
+	return c.inodes < inodes || mostDiskBytes < diskBytes
+}
+
+// refill moves into a damaged tree what it lacks of a fresh one, each file in one step. What is whole
+// stays in place, since containers may be running on it.
+func refill(target, fresh string) error {
+	freshInfo, err := os.Lstat(fresh)
+	if err != nil {
+		return err
+	}
+
+	info, err := os.Lstat(target)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return os.Rename(fresh, target)
+	case err != nil:
+		return err
+	case info.IsDir() && freshInfo.IsDir():
+		return refillEntries(target, fresh)
+	case info.Mode().IsRegular() && freshInfo.Mode().IsRegular() && info.Size() != freshInfo.Size():
+		return os.Rename(fresh, target)
+	default:
+		return nil
+	}
+}
+
+func refillEntries(target, fresh string) error {
+	entries, err := os.ReadDir(fresh)
+	if err != nil {
+		return err
+	}
+
+	for _, entry := range entries {
+		if err := refill(filepath.Join(target, entry.Name()), filepath.Join(fresh, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}

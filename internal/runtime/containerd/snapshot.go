@@ -1,0 +1,213 @@
+package containerd
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	snapshots "github.com/containerd/containerd/api/services/snapshots/v1"
+	"github.com/containerd/containerd/api/types"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+// The snapshotters that keep a snapshot as a plain directory.
+const (
+	overlaySnapshotter = "overlayfs"
+	nativeSnapshotter  = "native"
+)
+
+// imgprep's labels on the snapshots that it unpacks.
+const (
+	// dirLabel holds the directory within the store. Without it only a view tells that, which takes
+	// several writes to containerd's databases.
+	dirLabel = "imgprep/dir"
+	// bytesLabel holds the sum of the files' sizes, which containerd does not record.
+	bytesLabel = "imgprep/bytes"
+)
+
+// lostParent finds the directory in the error of a view on a snapshot that has lost it.
+var lostParent = regexp.MustCompile(`failed to stat parent: stat (.+): no such file or directory`)
+
+// snapshot is an unpacked layer, as it was found.
+type snapshot struct {
+	condition condition
+	// dir has its files. It is empty if it is not known.
+	dir string
+	// bytes is what its files should add up to, or 0 if that is not known.
+	bytes int64
+	// unseen says why the files of a snapshot that is taken to be sound could not be looked at.
+	unseen string
+}
+
+// statSnapshot asks containerd's databases, which know nothing of the files.
+func (rt *Runtime) statSnapshot(ctx context.Context, snapshotter string, chainID v1.Hash) (snapshot, error) {
+	key := chainID.String()
+	answer, err := rt.snapshots.Stat(ctx, &snapshots.StatSnapshotRequest{Snapshotter: snapshotter, Key: key})
+
+	switch {
+	case isNotFound(err) && strings.Contains(err.Error(), "snapshot "+key+" does not exist"):
+		return snapshot{condition: absent}, nil
+	case isNotFound(err): // The words are the snapshotter's own, so containerd has passed the question on.
+		return snapshot{condition: forgotten}, nil
+	case status.Code(err) == codes.InvalidArgument && snapshotter != rt.snapshotter: // It is not loaded.
+		return snapshot{condition: absent}, nil
+	case err != nil:
+		return snapshot{}, err
+	}
+
+	found := snapshot{condition: sound}
+	labels := answer.GetInfo().GetLabels()
+	found.bytes, _ = strconv.ParseInt(labels[bytesLabel], 10, 64) // Without the label it is 0.
+	if filepath.IsLocal(labels[dirLabel]) {
+		found.dir = filepath.Join(rt.storeDir, labels[dirLabel])
+	}
+	return found, nil
+}
+
+// hasPlainFiles reports whether imgprep knows how to look at a snapshotter's files.
+func (rt *Runtime) hasPlainFiles(snapshotter string) bool {
+	return snapshotter == rt.snapshotter && (snapshotter == overlaySnapshotter || snapshotter == nativeSnapshotter)
+}
+
+// snapshotLabels returns the labels for a snapshot that was unpacked into the mounts.
+func (rt *Runtime) snapshotLabels(mounts []*types.Mount) map[string]string {
+	if !rt.hasPlainFiles(rt.snapshotter) {
+		return nil
+	}
+
+	dir := writableDir(mounts)
+	files, err := countFiles(dir)
+	if err != nil {
+		return nil // It is not to be seen from here.
+	}
+
+	labels := map[string]string{bytesLabel: strconv.FormatInt(files.bytes, 10)}
+	if inStore, err := filepath.Rel(rt.storeDir, dir); err == nil && filepath.IsLocal(inStore) {
+		labels[dirLabel] = inStore
+	}
+	return labels
+}
+
+// seesStore is false in a container that has only the socket. It is true if just the store is lost.
+func (rt *Runtime) seesStore() bool {
+	database := filepath.Join(filepath.Dir(rt.storeDir), "io.containerd.metadata.v1.bolt")
+	return exists(filepath.Join(rt.storeDir, "snapshots")) || exists(database)
+}
+
+// examineFiles compares the files of a chain's last snapshot with what was counted when it was unpacked.
+func (inv *inventory) examineFiles(ctx context.Context, recorded snapshot, chainIDs []v1.Hash) (snapshot, error) {
+	if !inv.rt.seesStore() {
+		return snapshot{condition: sound, unseen: inv.rt.storeDir + " is not to be seen from here"}, nil
+	}
+
+	dir := recorded.dir
+	key := chainIDs[len(chainIDs)-1].String()
+	usage, err := inv.rt.snapshots.Usage(ctx, &snapshots.UsageRequest{Snapshotter: inv.rt.snapshotter, Key: key})
+	if err == nil && dir == "" {
+		dir, err = inv.locate(ctx, chainIDs)
+	}
+	if err != nil {
+		return snapshotFromError(err)
+	}
+
+	files, err := countFiles(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return snapshot{condition: damaged, dir: dir}, nil
+	case err != nil:
+		return snapshot{condition: sound, unseen: err.Error()}, nil
+	case files.bytes < recorded.bytes || files.fallShortOf(usage.GetInodes(), usage.GetSize()):
+		return snapshot{condition: damaged, dir: dir}, nil
+	default:
+		return snapshot{condition: sound, dir: dir}, nil
+	}
+}
+
+// snapshotFromError reads what it can from a snapshotter's refusal.
+func snapshotFromError(err error) (snapshot, error) {
+	message := status.Convert(err).Message()
+
+	switch match := lostParent.FindStringSubmatch(message); {
+	case match != nil:
+		return snapshot{condition: damaged, dir: match[1]}, nil
+	case lacksDirectory(err):
+		return snapshot{condition: damaged}, nil
+	case isNotFound(err): // The garbage collector has just taken it.
+		return snapshot{condition: absent}, nil
+	case status.Code(err) == codes.Unknown: // As on a full disk.
+		return snapshot{condition: sound, unseen: message}, nil
+	default:
+		return snapshot{}, err
+	}
+}
+
+// locate returns the directory of a chain's last snapshot, from the mounts of a view that is never mounted.
+func (inv *inventory) locate(ctx context.Context, chainIDs []v1.Hash) (string, error) {
+	top := chainIDs[len(chainIDs)-1]
+	if dir, known := inv.dirs[top]; known {
+		return dir, nil
+	}
+
+	key := "imgprep-view-" + rand.Text()
+	request := &snapshots.ViewSnapshotRequest{Snapshotter: inv.rt.snapshotter, Key: key, Parent: top.String()}
+	view, err := inv.rt.snapshots.View(ctx, request)
+	if err != nil {
+		return "", err
+	}
+	_ = inv.rt.removeSnapshot(ctx, key) // Nothing refers to it, so the garbage collector would do this too.
+
+	dirs := lowerDirs(view.GetMounts())
+	if len(dirs) == 0 || len(dirs) > len(chainIDs) {
+		return "", status.Errorf(codes.Unknown, "the mounts of the snapshot %s are of an unknown form", top)
+	}
+
+	for depth, dir := range dirs {
+		inv.dirs[chainIDs[len(chainIDs)-1-depth]] = dir
+	}
+	return dirs[0], nil
+}
+
+func (rt *Runtime) removeSnapshot(ctx context.Context, key string) error {
+	_, err := rt.snapshots.Remove(ctx, &snapshots.RemoveSnapshotRequest{Snapshotter: rt.snapshotter, Key: key})
+	if isNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// lowerDirs returns the directories that a view shows, the top one first.
+func lowerDirs(mounts []*types.Mount) []string {
+	dirs := mountedDir(mounts, "lowerdir=")
+	if dirs == "" {
+		return nil
+	}
+	return strings.Split(dirs, ":")
+}
+
+// writableDir returns the directory of an active snapshot, or "".
+func writableDir(mounts []*types.Mount) string { return mountedDir(mounts, "upperdir=") }
+
+// mountedDir returns the source of a bind mount, or an option of an overlay.
+func mountedDir(mounts []*types.Mount, option string) string {
+	if len(mounts) != 1 {
+		return ""
+	}
+	if mounts[0].GetType() == "bind" {
+		return mounts[0].GetSource()
+	}
+
+	options := mounts[0].GetOptions()
+	i := slices.IndexFunc(options, func(o string) bool { return strings.HasPrefix(o, option) })
+	if i < 0 {
+		return ""
+	}
+	return strings.TrimPrefix(options[i], option)
+}

@@ -1,0 +1,14 @@
+//go:build !linux
+
+package containerd
+
+import (
+	"io/fs"
+	"time"
+)
+
+func changeTime(info fs.FileInfo) time.Time { return info.ModTime() }
+
+func processStart(int) (started time.Time, known bool) { return time.Time{}, false }
+
+func hardLink(fs.FileInfo) (inode uint64, isLinked bool) { return 0, false }
