@@ -1,6 +1,7 @@
 // Package e2e_test runs the built imgprep against a real registry, containerd, kubeadm and API server.
 //
-// IMGPREP_BINARY names a binary to test in place of a fresh build.
+// IMGPREP_BINARY names a binary to test in place of a fresh build. IMGPREP_CONTAINERD2 names a containerd 2
+// for the tests of its config, in place of the one that `make test` builds.
 package e2e_test
 
 import (
@@ -39,7 +40,11 @@ var (
 	// imgprep is the path of the binary under test.
 	imgprep = os.Getenv("IMGPREP_BINARY")
 
-	containerds = map[string]string{"containerd 1": lab.Containerd1, "containerd 2": lab.Containerd2}
+	containerds = map[string]string{
+		"containerd 1.6": lab.Containerd1,
+		"containerd 1.7": lab.Containerd17,
+		"containerd 2":   lab.Containerd2,
+	}
 )
 
 func TestMain(m *testing.M) {
@@ -89,7 +94,7 @@ func packed(t testing.TB, layerSize int64) (*lab.Shell, *lab.Registry) {
 	return sh, registry
 }
 
-// eachContainerd runs a test once for each major version.
+// eachContainerd runs a test once for each release.
 func eachContainerd(t *testing.T, test func(t *testing.T, binary string)) {
 	for _, name := range slices.Sorted(maps.Keys(containerds)) {
 		t.Run(name, func(t *testing.T) { test(t, containerds[name]) })

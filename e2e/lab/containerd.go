@@ -13,20 +13,26 @@ import (
 	api "k8s.io/cri-api/pkg/apis/runtime/v1"
 )
 
-// The two major versions of containerd, as Tool finds them.
+// The releases of containerd, as Tool finds them. The first is Debian 12's, 1.6.
 const (
-	Containerd1 = "containerd"
-	Containerd2 = "containerd2/containerd"
+	Containerd1  = "containerd"
+	Containerd17 = "containerd1.7/containerd"
+	Containerd2  = "containerd2/containerd"
 )
+
+// rootSize is only a limit: a tmpfs takes no more memory than its files do.
+const rootSize = "4g"
 
 // ContainerdOptions change a containerd's settings. Only Binary is needed.
 type ContainerdOptions struct {
-	Binary      string
-	Root        string // a directory on another disk
+	Binary string
+	// Root is by default on a tmpfs of its own, since imgprep's verdict depends on how full that disk is.
+	Root        string
 	Sandbox     string // sandbox_image
 	Snapshotter string // by default overlayfs, where that works
 	NoCRI       bool
-	Discard     bool // discard_unpacked_layers
+	Discard     bool   // discard_unpacked_layers
+	Extra       string // more sections for the config, which has version 2
 }
 
 // Containerd is a running daemon with a private root, state and socket. No container is ever run in it.
@@ -72,6 +78,8 @@ discard_unpacked_layers = {{.Discard}}
 [plugins."io.containerd.cri.v1.images"]
 snapshotter = "{{.Snapshotter}}"
 discard_unpacked_layers = {{.Discard}}
+
+{{.Extra}}
 `
 
 // StartContainerd starts an empty containerd.
@@ -79,14 +87,18 @@ func StartContainerd(t T, o ContainerdOptions) *Containerd {
 	t.Helper()
 	NeedRoot(t)
 
+	if o.Root == "" {
+		o.Root = filepath.Join(SmallDisk(t, rootSize), "root")
+		Check(t, os.Mkdir(o.Root, 0o711))
+	}
+	o.Snapshotter = cmp.Or(o.Snapshotter, snapshotterFor(o.Root))
+
 	dir := Dir(t)
-	o.Root = cmp.Or(o.Root, filepath.Join(dir, "root"))
-	o.Snapshotter = cmp.Or(o.Snapshotter, snapshotterFor(dir))
 	c := &Containerd{ContainerdOptions: o, Dir: dir, Socket: filepath.Join(dir, "containerd.sock"), t: t}
 
 	var config strings.Builder
 	Check(t, template.Must(template.New("config").Parse(containerdConfig)).Execute(&config, c))
-	Write(t, c.configFile(), config.String())
+	Write(t, c.ConfigFile(), config.String())
 
 	c.start()
 	return c
@@ -99,7 +111,8 @@ func snapshotterFor(dir string) string {
 	return "native"
 }
 
-func (c *Containerd) configFile() string {
+// ConfigFile is the path of the config. The daemon reads it when it starts.
+func (c *Containerd) ConfigFile() string {
 	return filepath.Join(c.Dir, "config.toml")
 }
 
@@ -109,7 +122,7 @@ func (c *Containerd) start() {
 	t.Helper()
 
 	// In a mount namespace of its own, a killed daemon leaves no mount behind.
-	args := []string{"--mount", Tool(t, c.Binary), "--config", c.configFile()}
+	args := []string{"--mount", Tool(t, c.Binary), "--config", c.ConfigFile()}
 	cmd := exec.CommandContext(t.Context(), Tool(t, "unshare"), args...)
 	cmd.Env = append(deadProxy(), "PATH="+os.Getenv("PATH"))
 	c.Daemon = Start(t, cmd)

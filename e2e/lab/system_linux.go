@@ -1,8 +1,10 @@
 package lab
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 )
@@ -34,7 +36,25 @@ func SmallDisk(t T, size string) string {
 	dir := Dir(t)
 	Check(t, syscall.Mount("tmpfs", dir, "tmpfs", 0, "size="+size))
 	t.Cleanup(func() { _ = syscall.Unmount(dir, syscall.MNT_DETACH) })
+	unmountAtExit(t, dir)
 	return dir
+}
+
+// unmountAtExit serves a test binary that is killed, and runs no cleanup. A child waits for the end of a pipe
+// that only this process holds, in a process group that a terminal's interrupt does not reach.
+func unmountAtExit(t T, dir string) {
+	t.Helper()
+
+	guard := exec.CommandContext(context.Background(), "sh", "-c", `read -r _; umount --lazy "$0"`, dir)
+	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	pipe, err := guard.StdinPipe()
+	Check(t, err)
+	Check(t, guard.Start())
+
+	t.Cleanup(func() {
+		_ = pipe.Close()
+		_ = guard.Wait() // The test's own cleanup unmounts too.
+	})
 }
 
 // dieWithParent ends a child even if the test binary is killed, and runs no cleanup.
