@@ -86,7 +86,7 @@ func BenchmarkLoad(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			// The eight images lack containerd 2's sandbox image.
 			sh := sh.In(b).Set("IMGPREP_ALIAS_SANDBOX", "true")
-			c := start(sh, lab.ContainerdOptions{Binary: binary})
+			c := start(sh, lab.ContainerdOptions{Binary: binary, Root: lab.Dir(b)})
 			ctrImport := "ctr images import --snapshotter " + c.Snapshotter + " bundle.tar"
 
 			race(b, sh, 5,
@@ -124,7 +124,7 @@ func BenchmarkMemory(b *testing.B) {
 			})
 
 			b.Run("load", func(b *testing.B) {
-				start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
+				start(sh, lab.ContainerdOptions{Binary: lab.Containerd1, Root: lab.Dir(b)})
 				race(b, sh, 1, rival{name: "imgprep", command: "imgprep load"})
 			})
 		})
