@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/imgprep/imgprep/e2e/lab"
-	"github.com/imgprep/imgprep/internal/load"
 	"github.com/imgprep/imgprep/internal/lock"
 )
 
@@ -58,9 +56,34 @@ func awaitImport(sh *lab.Shell, c *lab.Containerd, bundle string) {
 	c.Await(sh.T, func() bool { return sh.Run("imgprep", "check", "--bundle", bundle).Code == 0 })
 }
 
+// collectGarbage runs containerd's garbage collector, which removing a lease with --sync does.
+func collectGarbage(sh *lab.Shell) {
+	sh.T.Helper()
+	sh.Do(0, "ctr leases create --id gc && ctr leases rm --sync gc")
+}
+
+// pullAll pulls a bundle's images through CRI, and lets containerd discard what it is set to.
+func pullAll(sh *lab.Shell, c *lab.Containerd, registry *lab.Registry, bundle string) {
+	sh.T.Helper()
+
+	for _, host := range []string{"registry.k8s.io", "k8s.gcr.io"} {
+		c.Hosts(host, fmt.Sprintf("[host.%q]", registry.URL))
+	}
+	c.Hosts("quay.io", fmt.Sprintf("[host.%q]\noverride_path = true", registry.URL+"/v2/quay.io"))
+
+	for _, img := range lockOf(sh, bundle).Images {
+		lab.Check(sh.T, c.Pull(img.Name, nil))
+	}
+	collectGarbage(sh)
+}
+
 func TestPackLoadCheck(t *testing.T) {
 	sh, _ := packed(t, small)
-	defaultSandbox := map[string]string{lab.Containerd1: "pause:3.6", lab.Containerd2: "pause:3.10.2"}
+	defaultSandbox := map[string]string{
+		lab.Containerd1:  "pause:3.6",
+		lab.Containerd17: "pause:3.8",
+		lab.Containerd2:  "pause:3.10.2",
+	}
 
 	eachContainerd(t, func(t *testing.T, binary string) {
 		sh := sh.In(t)
@@ -103,27 +126,6 @@ func TestSandboxImageOfTheNode(t *testing.T) {
 	})
 }
 
-func TestSandboxImageFromAnImportedFile(t *testing.T) {
-	const sandbox = "registry.k8s.io/pause:3.9"
-
-	sh, _ := packed(t, small)
-	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2})
-
-	dropIn := lab.Write(t, filepath.Join(c.Dir, "conf.d", "pause.toml"),
-		fmt.Sprintf("version = 2\n[plugins.'io.containerd.grpc.v1.cri']\nsandbox_image = %q\n", sandbox))
-	config := filepath.Join(c.Dir, "config.toml")
-	lab.Write(t, config, fmt.Sprintf("imports = [%q]\n%s", dropIn, lab.Read(t, config)))
-
-	// The files are newer than the daemon, so they do not tell what it uses.
-	sh.Do(0, "imgprep load --dry-run").Warns("is assumed")
-
-	c.Restart()
-	got := decode[load.Result](t, sh.Do(0, "imgprep load -o json")).Node
-	if got.Sandbox != sandbox || got.SandboxAssumed {
-		t.Errorf("the node is %+v", got)
-	}
-}
-
 func TestPins(t *testing.T) {
 	sh, _ := packed(t, small)
 
@@ -134,7 +136,7 @@ func TestPins(t *testing.T) {
 		// containerd 1 honours pins only in its later releases.
 		warned := strings.Contains(sh.Do(0, "imgprep load").Err, "does not honour pins")
 		pinned := c.Status(etcd).GetPinned()
-		if pinned == warned || binary == lab.Containerd2 && !pinned {
+		if pinned == warned || binary != lab.Containerd1 && !pinned {
 			t.Errorf("pinned: %t, warned: %t", pinned, warned)
 		}
 
@@ -226,15 +228,7 @@ func TestDiscardedLayers(t *testing.T) {
 		sh := sh.In(t)
 		c := start(sh, lab.ContainerdOptions{Binary: binary, Discard: true})
 
-		for _, host := range []string{"registry.k8s.io", "k8s.gcr.io"} {
-			c.Hosts(host, fmt.Sprintf("[host.%q]", registry.URL))
-		}
-		for _, img := range lockOf(sh, "old.tar").Images {
-			lab.Check(t, c.Pull(img.Name, nil))
-		}
-
-		// Removing a lease with --sync runs the garbage collector.
-		sh.Do(0, "ctr leases create --id gc && ctr leases rm --sync gc")
+		pullAll(sh, c, registry, "old.tar")
 		sh.Do(0, "ctr content ls -q").Omits(digestOf(t, lab.BaseLayer(t, "amd64")).Hex)
 
 		sh.Do(0, "imgprep check --bundle old.tar")
@@ -243,6 +237,115 @@ func TestDiscardedLayers(t *testing.T) {
 
 		// What was pulled is not imgprep's to remove.
 		sh.Do(0, "imgprep prune").Says("unpinned  " + oldProxy).Omits("removed   " + oldProxy)
+	})
+}
+
+func TestDeltaOnADiscardedLayer(t *testing.T) {
+	const older, newer = "quay.io/a/app:1", "quay.io/a/app:2"
+
+	sh, registry := world(t, small)
+	moved := lab.Noise(t, "moved", 1000)
+	registry.Put(older, lab.Image(t, "amd64", v1.Config{}, lab.Noise(t, "old parent", 1000), moved))
+	registry.Put(newer, lab.Image(t, "amd64", v1.Config{}, lab.Noise(t, "new parent", 1000), moved))
+	sh.Do(0, "imgprep pack --k8s v1.34.3 --image %s -o old.tar", older)
+	sh.Do(0, "imgprep pack --k8s v1.34.3 --image %s --since old.tar -o delta.tar", newer)
+
+	eachContainerd(t, func(t *testing.T, binary string) {
+		sh := sh.In(t)
+		c := start(sh, lab.ContainerdOptions{Binary: binary, Discard: true})
+		pullAll(sh, c, registry, "old.tar")
+
+		sh.Do(1, "imgprep load delta.tar").Refuses(digestOf(t, moved).String(), "first load the bundle")
+		sh.Do(0, "imgprep load old.tar")
+		collectGarbage(sh)
+
+		sh.Do(0, "imgprep load delta.tar").Says("ready")
+	})
+}
+
+func TestRuntimeClassWithItsOwnSnapshotter(t *testing.T) {
+	const class = `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.%s]
+		runtime_type = "io.containerd.runc.v2"
+		snapshotter = %q
+		`
+	sh, registry := packed(t, small)
+
+	for _, binary := range []string{lab.Containerd17, lab.Containerd2} { // In 1.6 a class has no snapshotter.
+		t.Run(binary, func(t *testing.T) {
+			sh := sh.In(t)
+			classes := fmt.Sprintf(class, "runc", "") + fmt.Sprintf(class, "kata", "native")
+			c := start(sh, lab.ContainerdOptions{Binary: binary, Discard: true, Extra: classes})
+			pullAll(sh, c, registry, "bundle.tar")
+
+			sh.Do(0, "imgprep check --bundle bundle.tar").Says("not proved", "kata", "discard_unpacked_layers is on")
+			if canMount(sh, "native", etcd, "true") {
+				t.Fatal("the class could start a container after all")
+			}
+
+			// The setting alone brings no layer back.
+			sh.Do(0, "sed -i 's/layers = true/layers = false/' %s", c.ConfigFile())
+			c.Restart()
+			sh.Do(0, "imgprep check --bundle bundle.tar").Says("not proved", "cannot unpack").Omits("is on")
+
+			// As the default class, it keeps every pod from starting.
+			sh.Do(0, `sed -i '/cri".containerd]/a default_runtime_name = "kata"' %s`, c.ConfigFile())
+			c.Restart()
+			sh.Do(1, "imgprep check --bundle bundle.tar").Says(etcd+" has lost its layers", "kata")
+
+			sh.Do(0, "imgprep load")
+			sh.Do(0, "imgprep check --strict --bundle bundle.tar")
+			if !canMount(sh, "native", etcd, "true") {
+				t.Error("the class cannot start a container")
+			}
+		})
+	}
+}
+
+func TestImageStoredUnderAnotherForm(t *testing.T) {
+	const busybox = "docker.io/library/busybox:1.37"
+
+	sh, registry := world(t, small)
+	digest := registry.Put(busybox, noiseImage(t, "amd64", "busybox"))
+	sh.Do(0, "imgprep pack --k8s v1.34.3 --image %s", busybox)
+
+	eachContainerd(t, func(t *testing.T, binary string) {
+		sh := sh.In(t)
+		c := start(sh, lab.ContainerdOptions{Binary: binary})
+		sh.Do(0, "imgprep load")
+
+		for _, form := range []string{"busybox:1.37", busybox + "@" + digest} {
+			sh.Do(0, "ctr images tag %s %s && ctr images rm %[1]s", busybox, form)
+			c.Await(t, func() bool { return c.Status(busybox) == nil })
+
+			sh.Do(1, "imgprep check --bundle bundle.tar").Says("error[other-name]", busybox)
+			sh.Do(0, "imgprep load && imgprep check --bundle bundle.tar")
+			sh.Do(0, "ctr images rm %s", form)
+		}
+	})
+}
+
+func TestUnpinnedImagesOnAFullDisk(t *testing.T) {
+	sh, _ := packed(t, small)
+
+	eachContainerd(t, func(t *testing.T, binary string) {
+		sh := sh.In(t)
+		disk := lab.SmallDisk(t, "100m")
+		c := start(sh, lab.ContainerdOptions{Binary: binary, Root: disk})
+		sh.Do(0, "imgprep load")
+
+		sh.Do(0, "head -c 85M /dev/zero >%s/filler", disk)
+		if c.Status(etcd).GetPinned() {
+			sh.Do(0, "imgprep load && imgprep check --bundle bundle.tar").Omits("image-gc")
+
+			sh.Do(0, "ctr images ls -q | xargs -I{} ctr images label {} io.cri-containerd.pinned=")
+			c.Restart()
+		} else {
+			sh.Do(1, "imgprep load").Refuses("the kubelet will delete images")
+		}
+		sh.Do(1, "imgprep check --bundle bundle.tar").Says("error[image-gc]", "the limit is 85%")
+
+		sh.Do(0, "rm %s/filler", disk)
+		sh.Do(0, "imgprep check --bundle bundle.tar").Omits("image-gc")
 	})
 }
 

@@ -1,0 +1,244 @@
+package e2e_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/imgprep/imgprep/e2e/lab"
+	"github.com/imgprep/imgprep/internal/finding"
+)
+
+// mishapFunctions are for the scripts in mishaps.
+const mishapFunctions = `
+	pick() { local all=($(sort)); ((${#all[@]} == 0)) || echo "${all[draw % ${#all[@]}]}"; }
+	blob() { find $blobs -type f "$@" | pick; }
+	document() { grep -rlE '"(schemaVersion|rootfs)"' $blobs | pick; }
+	snapshot() { find $store/snapshots -mindepth 1 -maxdepth 1 | pick; }
+	unpacked() { find $store/snapshots -type f | pick; }
+	`
+
+// mishaps are scripts that harm a node. They get two images' names, and a number to choose by. One may fail,
+// as when an earlier one has taken what it wants.
+var mishaps = map[string]string{
+	"name removed":       `ctr images rm $name`,
+	"name moved":         `ctr images tag --force $other $name`,
+	"name in other form": `ctr images tag $name $name@$(ctr images ls name==$name | grep -om1 'sha256:\w*') && ctr images rm $name`,
+	"any name removed":   `ctr images rm $(ctr images ls -q | grep -v marker | pick)`,
+
+	"blob deleted":       `rm $(blob)`,
+	"blob truncated":     `truncate -s 50 $(blob)`,
+	"blob removed":       `ctr content rm sha256:$(basename $(blob))`,
+	"layers deleted":     `find $blobs -size +2k -delete`,
+	"document corrupted": `file=$(document) && printf X | dd of="$file" bs=1 seek=40 conv=notrunc`,
+
+	"snapshot deleted":    `rm -r $(snapshot)`,
+	"snapshots deleted":   `rm -r $store/snapshots`,
+	"snapshots removed":   `ctr snapshots ls | grep -o '^sha256:\w*' | sort | xargs -n 1 ctr snapshots rm`,
+	"snapshotter deleted": `rm -r $store`,
+	"file deleted":        `rm $(unpacked)`,
+	fileTruncated:         `truncate -s 100 $(unpacked)`,
+
+	configChanged: `sed -i s/pause:3.6/pause:3.9/ $config`,
+}
+
+const (
+	fileTruncated = "file truncated"
+	configChanged = "config changed"
+)
+
+// imageCodes are the findings that all three commands give.
+var imageCodes = []finding.Code{
+	finding.ImageMissing, finding.OtherName, finding.DigestDiffers, finding.WrongPlatform, finding.ImageUnproven,
+	finding.WrongSandbox, finding.SandboxChanged, finding.SandboxUnknown, finding.ImageGC,
+}
+
+// damageTrial is one node.
+type damageTrial struct {
+	t          *testing.T
+	sh         *lab.Shell
+	containerd *lab.Containerd
+	random     *rand.Rand
+	tally      map[string]int
+
+	// required are the bundle's required images. The daemon runs with sandbox, and its config has nextSandbox.
+	required             []string
+	sandbox, nextSandbox string
+}
+
+// Each trial harms a loaded containerd. load, check and preflight must then agree with each other and with
+// a real mount of each image, and a load must mend it all, with at most the restart that it asks for.
+func TestDamageTrials(t *testing.T) {
+	binaries := slices.Sorted(maps.Values(containerds))
+
+	sh, _ := packed(t, small)
+	lab.Write(t, sh.Path("kubeadm.yaml"), clusterConfig)
+
+	var required []string
+	for _, img := range lockOf(sh, "bundle.tar").Images {
+		if img.Required {
+			required = append(required, img.Name)
+		}
+	}
+
+	tally := map[string]int{}
+	for seed := range lab.Trials(6) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			trial := &damageTrial{
+				t:        t,
+				sh:       sh.In(t),
+				random:   rand.New(rand.NewPCG(uint64(seed), 0)),
+				tally:    tally,
+				required: required,
+			}
+
+			imported := trial.load(binaries[seed%len(binaries)])
+			trial.harm(imported)
+			trial.requireTrue(trial.requireAgreement())
+			trial.requireMended()
+		})
+	}
+	t.Logf("%v", tally)
+}
+
+// load reports whether ctr has unpacked the layers, and not imgprep.
+func (d *damageTrial) load(binary string) (imported bool) {
+	options := lab.ContainerdOptions{Binary: binary, Sandbox: oldSandbox}
+	if d.random.IntN(4) == 0 {
+		options.Snapshotter = "native"
+	}
+
+	d.containerd = start(d.sh, options)
+	d.sandbox, d.nextSandbox = oldSandbox, oldSandbox
+	withStorePaths(d.sh, d.containerd).
+		Set("config", d.containerd.ConfigFile()).
+		Set("CONTAINERD_SNAPSHOTTER", d.containerd.Snapshotter)
+
+	imported = d.random.IntN(3) == 0
+	if imported {
+		d.sh.Do(0, "ctr images import bundle.tar")
+		awaitImport(d.sh, d.containerd, "bundle.tar")
+	}
+	d.sh.Do(0, "imgprep load")
+	return imported
+}
+
+func (d *damageTrial) harm(imported bool) {
+	const marker = "example.com/marker:1"
+	c := d.containerd
+
+	d.sh.Do(0, "ctr images tag %s %s", pause, marker)
+	c.Await(d.t, func() bool { return c.Status(marker) != nil })
+
+	kinds := slices.Sorted(maps.Keys(mishaps))
+	if imported { // Only imgprep records the exact size of what it unpacks.
+		kinds = slices.DeleteFunc(kinds, func(kind string) bool { return kind == fileTruncated })
+	}
+
+	for range 1 + d.random.IntN(4) {
+		kind := kinds[d.random.IntN(len(kinds))]
+		names := d.random.Perm(len(d.required))
+		choices := fmt.Sprintf("name=%s other=%s draw=%d", d.required[names[0]], d.required[names[1]], d.random.Int32())
+
+		code := d.sh.Run("bash", "-c", choices+mishapFunctions+mishaps[kind]).Code
+		d.t.Logf("%s, with %s: exit %d", kind, choices, code)
+		if kind == configChanged {
+			d.nextSandbox = newSandbox
+		}
+	}
+
+	// The node must be at rest. CRI takes its events in order, so the marker's is the last.
+	d.sh.Do(0, "ctr images rm %s", marker)
+	c.Await(d.t, func() bool { return c.Status(marker) == nil })
+	collectGarbage(d.sh)
+
+	if d.random.IntN(2) == 0 {
+		d.restart()
+	}
+}
+
+func (d *damageTrial) restart() {
+	d.t.Log("restart")
+	d.containerd.Restart()
+	collectGarbage(d.sh)
+	d.sandbox = d.nextSandbox
+}
+
+// verdictOf runs a command, and keeps of its findings those about images.
+func (d *damageTrial) verdictOf(command string) finding.Verdict {
+	type output struct {
+		Verdict  finding.Answer
+		Findings []finding.Finding
+	}
+	got := decode[output](d.t, d.sh.Run("imgprep", strings.Fields(command+" -o json")...))
+
+	isOther := func(f finding.Finding) bool { return !slices.Contains(imageCodes, f.Code) }
+	return finding.Verdict{Answer: got.Verdict, Findings: slices.DeleteFunc(got.Findings, isOther)}
+}
+
+func summaryOf(verdict finding.Verdict) []string {
+	var lines []string
+	for _, f := range verdict.Findings {
+		lines = append(lines, fmt.Sprintf("%s[%s] %s", f.Severity, f.Code, f.Message))
+	}
+	return slices.Sorted(slices.Values(lines))
+}
+
+// requireAgreement returns the verdict of all three. preflight may also object to the machine that the test is on.
+func (d *damageTrial) requireAgreement() finding.Verdict {
+	check := d.verdictOf("check --bundle bundle.tar")
+	load := d.verdictOf("load --dry-run")
+	preflight := d.verdictOf("preflight --bundle bundle.tar kubeadm.yaml")
+
+	sameFindings := slices.Equal(summaryOf(check), summaryOf(load)) && slices.Equal(summaryOf(check), summaryOf(preflight))
+	onlyPreflightIsReady := preflight.Answer == finding.Ready && check.Answer != finding.Ready
+	if !sameFindings || load.Answer != check.Answer || onlyPreflightIsReady {
+		d.t.Fatalf("check: %s %q\nload: %s %q\npreflight: %s %q",
+			check.Answer, summaryOf(check), load.Answer, summaryOf(load), preflight.Answer, summaryOf(preflight))
+	}
+
+	d.tally["verdict "+string(check.Answer)]++
+	return check
+}
+
+// requireTrue holds what the verdict says of each image against a mount.
+func (d *damageTrial) requireTrue(verdict finding.Verdict) {
+	names := d.required
+	if !slices.ContainsFunc(verdict.Findings, func(f finding.Finding) bool { return f.Code == finding.SandboxChanged }) {
+		names = append(slices.Clone(names), d.sandbox)
+	}
+
+	for _, name := range names {
+		refused := slices.ContainsFunc(verdict.Findings, func(f finding.Finding) bool { return f.Image == name })
+		if refused && d.containerd.Snapshotter == "native" {
+			continue // The mount would copy a damaged snapshot into a new one, which nothing could tell from a whole one.
+		}
+
+		if canStart(d.sh, d.containerd, name) == refused {
+			d.t.Fatalf("%s: refused is %t, and a mount shows otherwise: %+v", name, refused, verdict.Findings)
+		}
+		d.tally[fmt.Sprintf("images with refused=%t", refused)]++
+	}
+}
+
+func (d *damageTrial) requireMended() {
+	load := d.sh.Run("imgprep", "load")
+	if load.Code == 0 {
+		d.tally["mended at once"]++
+	} else {
+		load.Exits(1).Refuses("restart containerd")
+		d.restart()
+		d.sh.Do(0, "imgprep load")
+		d.tally["mended after a restart"]++
+	}
+
+	d.sh.Do(0, checkBundle).Says("ok:")
+	for _, name := range append(slices.Clone(d.required), d.sandbox) {
+		if !canStart(d.sh, d.containerd, name) {
+			d.t.Fatalf("%s cannot start after a load", name)
+		}
+	}
+}
