@@ -14,13 +14,14 @@ import (
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
-// canMount has ctr do what CRI does for a container: unpack the image if need be, and mount it. It then
-// runs a script among the files. The mount is in a namespace of its own, and no container runs.
+// canMount has ctr do what CRI does for a container: read the image, unpack it if need be, and make a snapshot.
+// It then runs a script among the files. The mount is in a namespace of its own, and no container runs.
 func canMount(sh *lab.Shell, snapshotter, name, script string) bool {
 	sh.T.Helper()
 
-	const mount = `trap 'cd /; ctr images unmount --rm --snapshotter "$1" "$3"' EXIT
-		ctr images mount --snapshotter "$1" "$2" "$3"
+	const mount = `ctr containers create --snapshotter "$1" "$2" mounted /pause
+		trap 'cd /; umount "$3" || true; ctr containers rm mounted' EXIT
+		ctr snapshots --snapshotter "$1" mounts "$3" mounted | sh -e
 		cd "$3"
 		`
 	return sh.Run("unshare", "--mount", "bash", "-ec", mount+script, "-", snapshotter, name, lab.Dir(sh.T)).Code == 0
@@ -123,6 +124,7 @@ func TestDamagedStore(t *testing.T) {
 			pulled, restarted := (i+turn)%2 == 0, (i+turn)%3 == 0
 
 			t.Run(fmt.Sprintf("%s/pulled=%t/restarted=%t", test.name, pulled, restarted), func(t *testing.T) {
+				t.Parallel()
 				sh := sh.In(t)
 				c := start(sh, lab.ContainerdOptions{Binary: binary, Snapshotter: "overlayfs"})
 				if pulled {

@@ -29,21 +29,18 @@ func indexOf(entries ...mutate.IndexAddendum) v1.ImageIndex {
 	return mutate.AppendManifests(empty.Index, entries...)
 }
 
-// Each image must get the ID that containerd's own pull gives it: from the registry, and from `imgprep serve`.
+// Each image must get the ID that containerd's own pull gives it.
 func TestImagesAreChosenAsContainerdDoes(t *testing.T) {
 	image := func(seed string) v1.Image { return noiseImage(t, "amd64", seed) }
-	legacy := func(seed string) v1.Image { return mutate.ConfigMediaType(image(seed), oci.LegacyConfig) }
 	arm64 := entry(t, "arm64", noiseImage(t, "arm64", "arm64"))
 
 	shapes := map[string]lab.Content{
-		"v1-first":       indexOf(entry(t, "amd64/v1", image("v1")), entry(t, "amd64", image("plain"))),
-		"v3-first":       indexOf(entry(t, "amd64/v3", image("v3")), entry(t, "amd64", image("not v3"))),
-		"no-platform":    indexOf(entry(t, "", image("unplaced"))),
-		"platform-last":  indexOf(entry(t, "", image("passed over")), entry(t, "amd64", image("placed"))),
-		"nested":         indexOf(entry(t, "", indexOf(arm64, entry(t, "amd64", image("nested"))))),
-		"nested-placed":  indexOf(arm64, entry(t, "amd64", indexOf(entry(t, "", image("nested and placed"))))),
-		"legacy":         legacy("legacy"),
-		"legacy-indexed": indexOf(entry(t, "amd64", legacy("legacy in an index"))),
+		"v1-first":      indexOf(entry(t, "amd64/v1", image("v1")), entry(t, "amd64", image("plain"))),
+		"v3-first":      indexOf(entry(t, "amd64/v3", image("v3")), entry(t, "amd64", image("not v3"))),
+		"no-platform":   indexOf(entry(t, "", image("unplaced"))),
+		"platform-last": indexOf(entry(t, "", image("passed over")), entry(t, "amd64", image("placed"))),
+		"nested":        indexOf(entry(t, "", indexOf(arm64, entry(t, "amd64", image("nested"))))),
+		"nested-placed": indexOf(arm64, entry(t, "amd64", indexOf(entry(t, "", image("nested and placed"))))),
 	}
 
 	sh, registry := world(t, small)
@@ -60,7 +57,9 @@ func TestImagesAreChosenAsContainerdDoes(t *testing.T) {
 
 	eachContainerd(t, func(t *testing.T, binary string) {
 		sh := sh.In(t)
-		requirePullsByUpstreamNames(sh, binary, served.Settings, "")
+		fromServe := start(sh, lab.ContainerdOptions{Binary: binary})
+		writeHosts(fromServe, served.Settings, "")
+		lab.Check(t, fromServe.Pull("quay.io/a/shape:nested", nil))
 
 		pulled := start(sh, lab.ContainerdOptions{Binary: binary})
 		pullAll(sh, pulled, registry, "bundle.tar")
@@ -77,6 +76,29 @@ func TestImagesAreChosenAsContainerdDoes(t *testing.T) {
 				t.Errorf("%s is loaded as %q, and pulled as %q", img.Name, got, want)
 			}
 		}
+	})
+}
+
+func TestLegacyConfig(t *testing.T) {
+	const lone, indexed = "quay.io/a/legacy:lone", "quay.io/a/legacy:indexed"
+	legacy := func(seed string) v1.Image {
+		return mutate.ConfigMediaType(noiseImage(t, "amd64", seed), oci.LegacyConfig)
+	}
+
+	sh, registry := world(t, small)
+	registry.Put(lone, legacy("lone"))
+	registry.Put(indexed, indexOf(entry(t, "amd64", legacy("indexed"))))
+	sh.Do(0, "imgprep pack --k8s v1.34.3 --image %s,%s", lone, indexed)
+
+	eachContainerd(t, func(t *testing.T, binary string) {
+		sh := sh.In(t)
+		c := start(sh, lab.ContainerdOptions{Binary: binary})
+		sh.Do(0, "imgprep load").Says("ready:")
+
+		collectGarbage(sh)
+		c.Restart()
+		sh.Do(0, checkBundle).Says("ok:")
+		requireCompleteImages(sh, c)
 	})
 }
 

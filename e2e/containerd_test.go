@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/ref"
 )
 
 // requireSound fails if a name that CRI knows is not the lock's image, or if any image lacks content.
@@ -314,13 +316,24 @@ func TestImageStoredUnderAnotherForm(t *testing.T) {
 		sh.Do(0, "imgprep load")
 
 		for _, form := range []string{"busybox:1.37", busybox + "@" + digest} {
-			sh.Do(0, "ctr images tag %s %s && ctr images rm %[1]s", busybox, form)
-			c.Await(t, func() bool { return c.Status(busybox) == nil })
+			id := c.Status(busybox).GetId()
+			sh.Do(0, "ctr images rm %s && ctr images tag %s %s", busybox, id, form)
+			c.Await(t, func() bool {
+				listed := slices.Concat(c.Status(id).GetRepoTags(), c.Status(id).GetRepoDigests())
+				return c.Status(busybox) == nil && slices.Contains(listed, ref.Full(form))
+			})
 
 			sh.Do(1, "imgprep check --bundle bundle.tar").Says("error[other-name]", busybox)
 			sh.Do(0, "imgprep load && imgprep check --bundle bundle.tar")
 			sh.Do(0, "ctr images rm %s", form)
 		}
+
+		// A short name that sorts first hides the image from CRI's own second lookup.
+		sh.Do(0, "ctr images tag %s etcd:1", etcd)
+		c.Await(t, func() bool { return len(c.Status(etcd).GetRepoTags()) == 2 })
+		repair := fmt.Sprintf("images tag %s docker.io/library/etcd:1", c.Status(etcd).GetId())
+		sh.Do(1, "imgprep check --bundle bundle.tar").Says(repair)
+		sh.Do(0, "ctr %s && imgprep check --bundle bundle.tar", repair)
 	})
 }
 

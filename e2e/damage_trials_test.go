@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/imgprep/imgprep/e2e/lab"
@@ -15,7 +16,8 @@ import (
 // mishapFunctions are for the scripts in mishaps.
 const mishapFunctions = `
 	pick() { local all=($(sort)); ((${#all[@]} == 0)) || echo "${all[draw % ${#all[@]}]}"; }
-	blob() { find $blobs -type f "$@" | pick; }
+	target() { ctr images ls name==$1 | grep -om1 'sha256:\w*'; }
+	blob() { find $blobs -type f | pick; }
 	document() { grep -rlE '"(schemaVersion|rootfs)"' $blobs | pick; }
 	snapshot() { find $store/snapshots -mindepth 1 -maxdepth 1 | pick; }
 	unpacked() { find $store/snapshots -type f | pick; }
@@ -26,7 +28,7 @@ const mishapFunctions = `
 var mishaps = map[string]string{
 	"name removed":       `ctr images rm $name`,
 	"name moved":         `ctr images tag --force $other $name`,
-	"name in other form": `ctr images tag $name $name@$(ctr images ls name==$name | grep -om1 'sha256:\w*') && ctr images rm $name`,
+	"name in other form": `ctr images tag $name $name@$(target $name) && ctr images rm $name`,
 	"any name removed":   `ctr images rm $(ctr images ls -q | grep -v marker | pick)`,
 
 	"blob deleted":       `rm $(blob)`,
@@ -56,13 +58,25 @@ var imageCodes = []finding.Code{
 	finding.WrongSandbox, finding.SandboxChanged, finding.SandboxUnknown, finding.ImageGC,
 }
 
+// tally counts the outcomes of trials that run at once.
+type tally struct {
+	mu     sync.Mutex
+	counts map[string]int
+}
+
+func (t *tally) add(format string, args ...any) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.counts[fmt.Sprintf(format, args...)]++
+}
+
 // damageTrial is one node.
 type damageTrial struct {
 	t          *testing.T
 	sh         *lab.Shell
 	containerd *lab.Containerd
 	random     *rand.Rand
-	tally      map[string]int
+	tally      *tally
 
 	// required are the bundle's required images. The daemon runs with sandbox, and its config has nextSandbox.
 	required             []string
@@ -84,14 +98,17 @@ func TestDamageTrials(t *testing.T) {
 		}
 	}
 
-	tally := map[string]int{}
+	outcomes := &tally{counts: map[string]int{}}
+	t.Cleanup(func() { t.Logf("%v", outcomes.counts) })
+
 	for seed := range lab.Trials(6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			trial := &damageTrial{
 				t:        t,
 				sh:       sh.In(t),
 				random:   rand.New(rand.NewPCG(uint64(seed), 0)),
-				tally:    tally,
+				tally:    outcomes,
 				required: required,
 			}
 
@@ -101,7 +118,6 @@ func TestDamageTrials(t *testing.T) {
 			trial.requireMended()
 		})
 	}
-	t.Logf("%v", tally)
 }
 
 // load reports whether ctr has unpacked the layers, and not imgprep.
@@ -193,14 +209,15 @@ func (d *damageTrial) requireAgreement() finding.Verdict {
 	load := d.verdictOf("load --dry-run")
 	preflight := d.verdictOf("preflight --bundle bundle.tar kubeadm.yaml")
 
-	sameFindings := slices.Equal(summaryOf(check), summaryOf(load)) && slices.Equal(summaryOf(check), summaryOf(preflight))
+	want := summaryOf(check)
+	sameFindings := slices.Equal(summaryOf(load), want) && slices.Equal(summaryOf(preflight), want)
 	onlyPreflightIsReady := preflight.Answer == finding.Ready && check.Answer != finding.Ready
 	if !sameFindings || load.Answer != check.Answer || onlyPreflightIsReady {
 		d.t.Fatalf("check: %s %q\nload: %s %q\npreflight: %s %q",
 			check.Answer, summaryOf(check), load.Answer, summaryOf(load), preflight.Answer, summaryOf(preflight))
 	}
 
-	d.tally["verdict "+string(check.Answer)]++
+	d.tally.add("verdict %s", check.Answer)
 	return check
 }
 
@@ -220,19 +237,19 @@ func (d *damageTrial) requireTrue(verdict finding.Verdict) {
 		if canStart(d.sh, d.containerd, name) == refused {
 			d.t.Fatalf("%s: refused is %t, and a mount shows otherwise: %+v", name, refused, verdict.Findings)
 		}
-		d.tally[fmt.Sprintf("images with refused=%t", refused)]++
+		d.tally.add("images with refused=%t", refused)
 	}
 }
 
 func (d *damageTrial) requireMended() {
 	load := d.sh.Run("imgprep", "load")
 	if load.Code == 0 {
-		d.tally["mended at once"]++
+		d.tally.add("mended at once")
 	} else {
 		load.Exits(1).Refuses("restart containerd")
 		d.restart()
 		d.sh.Do(0, "imgprep load")
-		d.tally["mended after a restart"]++
+		d.tally.add("mended after a restart")
 	}
 
 	d.sh.Do(0, checkBundle).Says("ok:")

@@ -1,16 +1,24 @@
 package containerd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	images "github.com/containerd/containerd/api/services/images/v1"
 
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/ref"
+)
+
+// How often, and how far apart, CRI is asked until it has caught up with containerd.
+const (
+	eventPolls     = 5
+	eventPollDelay = 100 * time.Millisecond
 )
 
 // State implements runtime.Runtime. It starts a look at the node: from here to the next load, Prove
@@ -87,8 +95,43 @@ func (e *examiner) examineNames(ctx context.Context, asked string) error {
 
 	if len(examined) == 0 {
 		e.image.Damage = "CRI remembers the image, and containerd has no record of it"
+		return nil
 	}
+	return e.examineFirstName(ctx)
+}
+
+// examineFirstName finds a name such as app:1 that sorts first. CRI keeps it as docker.io/library/app:1,
+// and asks containerd for that when a container starts, in vain.
+func (e *examiner) examineFirstName(ctx context.Context) error {
+	var first string
+	for range eventPolls { // The name may just have been removed, which CRI learns from an event.
+		tags, digests, err := e.rt.ListedNames(ctx, "sha256:"+e.image.ID)
+		if err != nil {
+			return err
+		}
+
+		first = firstName(tags, digests)
+		if first == "" {
+			return nil
+		}
+		if record, err := e.rt.findRecord(ctx, first); err != nil || record != nil {
+			return err
+		}
+		time.Sleep(eventPollDelay)
+	}
+
+	e.image.Damage = fmt.Sprintf("containers start from its name %s, which containerd has only in a short form", first)
+	e.image.Repair = fmt.Sprintf("run `ctr -n k8s.io images tag sha256:%s %s`", e.image.ID, first)
 	return nil
+}
+
+// firstName follows CRI's order: names with a tag and a digest, with a tag, and with a digest.
+func firstName(tags, digests []string) string {
+	hasTag := func(name string) bool { return ref.Split(name).Tag != "" }
+	if i := slices.IndexFunc(digests, hasTag); i >= 0 {
+		return digests[i]
+	}
+	return cmp.Or(slices.Concat(tags, digests)...)
 }
 
 // damageOf says what keeps a container from starting from a record, or returns "".

@@ -45,6 +45,12 @@ func (c *Client) Prove(ctx context.Context, spelling string) (node.Answer, error
 	return node.Answer{Image: &img}, nil
 }
 
+// ListedNames returns an image's names just as the runtime gives them, and in its order.
+func (c *Client) ListedNames(ctx context.Context, name string) (tags, digests []string, err error) {
+	answer, err := c.images.ImageStatus(ctx, &api.ImageStatusRequest{Image: &api.ImageSpec{Image: name}})
+	return answer.GetImage().GetRepoTags(), answer.GetImage().GetRepoDigests(), c.Explain(err)
+}
+
 // isRefusal tells a runtime's own error from a call that did not get through.
 func isRefusal(err error) bool {
 	switch status.Code(err) {
