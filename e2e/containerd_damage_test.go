@@ -223,5 +223,6 @@ func TestDamageUnderAnotherName(t *testing.T) {
 	sh.Do(1, "imgprep load").Refuses("images rm " + alias)
 
 	sh.Do(0, "ctr images ls -q | grep quay.io | xargs ctr images rm")
+	c.Await(t, func() bool { return c.Status(alias) == nil })
 	requireLoadMends(sh, c)
 }

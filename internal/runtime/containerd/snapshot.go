@@ -149,22 +149,19 @@ func snapshotFromError(err error) (snapshot, error) {
 	}
 }
 
-// locate returns the directory of a chain's last snapshot, from the mounts of a view that is never mounted.
+// locate returns the directory of a chain's last snapshot.
 func (inv *inventory) locate(ctx context.Context, chainIDs []v1.Hash) (string, error) {
 	top := chainIDs[len(chainIDs)-1]
 	if dir, known := inv.dirs[top]; known {
 		return dir, nil
 	}
 
-	key := "imgprep-view-" + rand.Text()
-	request := &snapshots.ViewSnapshotRequest{Snapshotter: inv.rt.snapshotter, Key: key, Parent: top.String()}
-	view, err := inv.rt.snapshots.View(ctx, request)
+	mounts, err := inv.rt.view(ctx, top.String())
 	if err != nil {
 		return "", err
 	}
-	_ = inv.rt.removeSnapshot(ctx, key) // Nothing refers to it, so the garbage collector would do this too.
 
-	dirs := lowerDirs(view.GetMounts())
+	dirs := lowerDirs(mounts)
 	if len(dirs) == 0 || len(dirs) > len(chainIDs) {
 		return "", status.Errorf(codes.Unknown, "the mounts of the snapshot %s are of an unknown form", top)
 	}
@@ -173,6 +170,29 @@ func (inv *inventory) locate(ctx context.Context, chainIDs []v1.Hash) (string, e
 		inv.dirs[chainIDs[len(chainIDs)-1-depth]] = dir
 	}
 	return dirs[0], nil
+}
+
+// canUnpack is false for a snapshotter whose own directory was deleted under the daemon.
+func (inv *inventory) canUnpack(ctx context.Context, snapshotter string) bool {
+	if !inv.rt.hasPlainFiles(snapshotter) || exists(filepath.Join(inv.rt.storeDir, "snapshots")) {
+		return true
+	}
+
+	_, err := inv.rt.view(ctx, "")
+	return !lacksDirectory(err)
+}
+
+// view returns the mounts of a view of a snapshot, which is gone again at once.
+func (rt *Runtime) view(ctx context.Context, parent string) ([]*types.Mount, error) {
+	key := "imgprep-view-" + rand.Text()
+	request := &snapshots.ViewSnapshotRequest{Snapshotter: rt.snapshotter, Key: key, Parent: parent}
+	view, err := rt.snapshots.View(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+
+	_ = rt.removeSnapshot(ctx, key) // Nothing refers to it, so the garbage collector would do this too.
+	return view.GetMounts(), nil
 }
 
 func (rt *Runtime) removeSnapshot(ctx context.Context, key string) error {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	images "github.com/containerd/containerd/api/services/images/v1"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/oci"
@@ -177,19 +178,31 @@ func (e *examiner) damageIn(ctx context.Context, snapshotter string, variant oci
 		case forgotten:
 			return fmt.Sprintf("the %s snapshotter has lost the unpacked layer %s", snapshotter, layer.Digest), nil
 		case absent:
-			blob, err := e.inventory.blob(ctx, layer)
-			if err != nil {
-				return "", err
-			}
-			if blob != sound {
-				return fmt.Sprintf("the layer %s is not unpacked, and its blob is lost or cut short", layer.Digest), nil
-			}
-			if variant.Config.MediaType == oci.LegacyConfig {
-				return "it is not unpacked, and containerd may not unpack a config of the type " + oci.LegacyConfig, nil
+			if damage, err := e.obstacleToUnpack(ctx, snapshotter, variant, layer); err != nil || damage != "" {
+				return damage, err
 			}
 		}
 	}
 	return "", nil
+}
+
+func (e *examiner) obstacleToUnpack(
+	ctx context.Context, snapshotter string, variant oci.Variant, layer v1.Descriptor,
+) (string, error) {
+	blob, err := e.inventory.blob(ctx, layer)
+	switch {
+	case err != nil:
+		return "", err
+	case blob != sound:
+		return fmt.Sprintf("the layer %s is not unpacked, and its blob is lost or cut short", layer.Digest), nil
+	case variant.Config.MediaType == oci.LegacyConfig:
+		return "it is not unpacked, and containerd may not unpack a config of the type " + oci.LegacyConfig, nil
+	case !e.inventory.canUnpack(ctx, snapshotter):
+		e.image.Repair = restartHint
+		return "it is not unpacked, and " + e.rt.storeDir + " has lost its directories", nil
+	default:
+		return "", nil
+	}
 }
 
 func (e *examiner) doubtIfUnseen(s snapshot) {
