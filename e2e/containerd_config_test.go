@@ -65,8 +65,8 @@ func TestSandboxImageChangedWithoutARestart(t *testing.T) {
 		},
 		{
 			name:   "in a nested import",
-			before: `mkdir d; sandbox $old | tee d/a.toml >d/b.toml; imports config.toml d/a.toml; imports d/a.toml b.toml`,
-			edit:   `sandbox $new >d/b.toml`,
+			before: `mkdir d; sandbox $old | tee d/a >d/b; imports config.toml d/a; imports d/a b`,
+			edit:   `sandbox $new >d/b`,
 		},
 		{
 			name:   "an old file is moved under a glob",

@@ -90,7 +90,7 @@ func etcdParts(t *testing.T, sh *lab.Shell) {
 const findFiles = `top=$(find $store -name 'etcd-*'); lower=$(find $store -name 'base-*'); `
 
 func TestDamagedStore(t *testing.T) {
-	const dropTopSnapshot = `ctr snapshots rm $(ctr content ls digest==sha256:$config | grep -oP 'overlayfs=\K[\w:]+'); `
+	const removeTop = `ctr snapshots rm $(ctr content ls digest==sha256:$config | grep -oP 'overlayfs=\K[\w:]+'); `
 
 	cases := []struct {
 		name, damage string
@@ -107,7 +107,7 @@ func TestDamagedStore(t *testing.T) {
 		{name: "the snapshotter", damage: `rm -r $store`, needsRestart: true},
 		{name: "an unpacked layer's blob", damage: `rm $blobs/$layer`, harmless: true},
 		{name: "a snapshot and its blob", damage: `rm $top $blobs/$layer`},
-		{name: "a truncated blob", damage: dropTopSnapshot + `truncate -s 1000 $blobs/$layer`},
+		{name: "a truncated blob", damage: removeTop + `truncate -s 1000 $blobs/$layer`},
 		{name: "the config", damage: `rm $blobs/$config`},
 		{name: "a truncated manifest", damage: `truncate -s 100 $blobs/$manifest`},
 		{name: "every blob", damage: `rm -r $blobs`},
@@ -190,8 +190,7 @@ func TestRepairKeepsWhatIsBuiltOnTheDamage(t *testing.T) {
 	c.Restart()
 	sh.Do(1, "imgprep load").Refuses("still refer to it", "remove the containers")
 
-	sh.Do(0, "ctr containers rm record")
-	collectGarbage(sh)
+	sh.Do(0, "ctr containers rm --keep-snapshot record") // CRI too leaves that to the garbage collector.
 	requireLoadMends(sh, c)
 }
 

@@ -35,7 +35,7 @@ var mishaps = map[string]string{
 	"blob truncated":     `truncate -s 50 $(blob)`,
 	"blob removed":       `ctr content rm sha256:$(basename $(blob))`,
 	"layers deleted":     `find $blobs -size +2k -delete`,
-	"document corrupted": `file=$(document) && printf X | dd of="$file" bs=1 seek=40 conv=notrunc`,
+	"document corrupted": `file=$(document) && printf X | dd of="$file" conv=notrunc`,
 
 	"snapshot deleted":    `rm -r $(snapshot)`,
 	"snapshots deleted":   `rm -r $store/snapshots`,
@@ -224,14 +224,15 @@ func (d *damageTrial) requireAgreement() finding.Verdict {
 // requireTrue holds what the verdict says of each image against a mount.
 func (d *damageTrial) requireTrue(verdict finding.Verdict) {
 	names := d.required
-	if !slices.ContainsFunc(verdict.Findings, func(f finding.Finding) bool { return f.Code == finding.SandboxChanged }) {
+	isChange := func(f finding.Finding) bool { return f.Code == finding.SandboxChanged }
+	if !slices.ContainsFunc(verdict.Findings, isChange) {
 		names = append(slices.Clone(names), d.sandbox)
 	}
 
 	for _, name := range names {
 		refused := slices.ContainsFunc(verdict.Findings, func(f finding.Finding) bool { return f.Image == name })
 		if refused && d.containerd.Snapshotter == "native" {
-			continue // The mount would copy a damaged snapshot into a new one, which nothing could tell from a whole one.
+			continue // The mount would copy a damaged snapshot into a new one, which would pass for whole.
 		}
 
 		if canStart(d.sh, d.containerd, name) == refused {

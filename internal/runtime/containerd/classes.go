@@ -47,7 +47,7 @@ func (rt *Runtime) discardDoubts() []node.Doubt {
 	for _, class := range rt.classes {
 		doubts = append(doubts, node.Doubt{
 			Message:  class.String() + ", and containerd discards the layers that it would unpack",
-			Evidence: "discard_unpacked_layers is on, so a pod of that class cannot start from an image that was pulled",
+			Evidence: "discard_unpacked_layers is on, so a pod of that class cannot start from a pulled image",
 			Fix:      "set discard_unpacked_layers = false, restart containerd, and load again",
 		})
 	}

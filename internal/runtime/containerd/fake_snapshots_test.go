@@ -77,12 +77,6 @@ func (s snapshotService) View(
 
 func (s snapshotService) Remove(ctx context.Context, req *snapshots.RemoveSnapshotRequest) (*emptypb.Empty, error) {
 	return serve(ctx, s.fake, func() (*emptypb.Empty, error) {
-		for _, other := range s.snapshots {
-			if other.parent == req.GetKey() {
-				return nil, status.Error(codes.FailedPrecondition, "cannot remove snapshot with child")
-			}
-		}
-
 		delete(s.snapshots, req.GetKey())
 		return &emptypb.Empty{}, nil
 	})

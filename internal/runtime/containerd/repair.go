@@ -3,41 +3,61 @@ package containerd
 import (
 	"cmp"
 	"context"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	content "github.com/containerd/containerd/api/services/content/v1"
 	leases "github.com/containerd/containerd/api/services/leases/v1"
 	"github.com/containerd/containerd/api/types"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/imgprep/imgprep/internal/hint"
 )
 
-const restartHint = "restart containerd, which makes its directories again, and load again"
+const (
+	blobsDir    = "io.containerd.content.v1.content/blobs/sha256/"
+	restartHint = "restart containerd, which makes its directories again, and load again"
+)
 
 // dropDeadRecords takes out of containerd's database what it would otherwise refuse to store a second time.
 func (l loader) dropDeadRecords(ctx context.Context, needed changes) error {
-	if len(needed.damagedBlobs)+len(needed.forgotten) == 0 {
+	if len(needed.damagedBlobs)+len(needed.onForgotten) == 0 {
 		return nil
 	}
 
+	for _, config := range needed.onForgotten {
+		if err := l.releaseSnapshots(ctx, config); err != nil {
+			return err
+		}
+	}
 	for digest := range needed.damagedBlobs {
 		if err := l.dropBlob(ctx, digest, needed.documents[digest].labels); err != nil {
 			return err
 		}
 	}
-	if err := l.dropForgotten(ctx, needed.forgotten); err != nil {
+
+	// Only the collector removes a blob's file, which a write would not replace. And only it removes a
+	// snapshot that ever had a child which it has collected.
+	if err := l.collectGarbage(ctx); err != nil {
 		return err
 	}
+	return l.requireNoneForgotten(ctx, needed)
+}
 
-	// A write does not replace a file that is still there, and only the garbage collector removes that.
-	return l.collectGarbage(ctx)
+// releaseSnapshots takes from a config the label that keeps its snapshots. Its write puts that back.
+func (l loader) releaseSnapshots(ctx context.Context, config v1.Hash) error {
+	cleared := map[string]string{snapshotRefLabel + l.rt.snapshotter: ""}
+
+	_, err := l.rt.content.Update(ctx, &content.UpdateRequest{
+		Info:       &content.Info{Digest: config.String(), Labels: cleared},
+		UpdateMask: updateMask(cleared),
+	})
+	if isNotFound(err) {
+		return nil
+	}
+	return err
 }
 
 // dropBlob deletes a blob's record. If it is a document, the labels that it had are added to those that
@@ -83,21 +103,19 @@ func referredTo(key, value string) (r resource, refers bool) {
 	return blobResource(digest), strings.HasPrefix(key, refLabelPrefix+"content")
 }
 
-// dropForgotten removes snapshots from the top down, since one with a child cannot be removed.
-func (l loader) dropForgotten(ctx context.Context, heights map[v1.Hash]int) error {
-	topFirst := func(a, b v1.Hash) int { return heights[b] - heights[a] }
+func (l loader) requireNoneForgotten(ctx context.Context, needed changes) error {
+	for _, step := range needed.unpacks {
+		found, err := l.rt.statSnapshot(ctx, l.rt.snapshotter, step.chainID)
+		if err != nil {
+			return err
+		}
 
-	for _, chainID := range slices.SortedFunc(maps.Keys(heights), topFirst) {
-		err := l.rt.removeSnapshot(ctx, chainID.String())
-		if status.Code(err) == codes.FailedPrecondition {
-			return hint.Errorf("%s has lost the snapshot %s, and other images or containers still refer to it",
-				l.rt.storeDir, chainID).
+		if found.condition == forgotten {
+			const format = "%s has lost the snapshot %s, and other images or containers still refer to it"
+			return hint.Errorf(format, l.rt.storeDir, step.chainID).
 				Hint("remove the containers, and the images that are not in this bundle, and load again").
 				Hint("or stop containerd, move its root directory away, start it, and load again").
 				No()
-		}
-		if err != nil {
-			return err
 		}
 	}
 	return nil
@@ -122,7 +140,7 @@ func (l loader) requireReplaced(ctx context.Context, digest v1.Hash) error {
 	}
 
 	return hint.Errorf("the blob %s is damaged, and containerd keeps it for another of its namespaces", digest).
-		Hint("delete io.containerd.content.v1.content/blobs/sha256/%s in containerd's root, and load again", digest.Hex).
+		Hint("delete %s in containerd's root directory, and load again", blobsDir+digest.Hex).
 		No()
 }
 

@@ -16,9 +16,9 @@ import (
 	"github.com/imgprep/imgprep/internal/runtime/cri/critest"
 )
 
-func (f *fixture) prove(name string) node.Answer {
+func (f *fixture) proveApp() node.Answer {
 	f.t.Helper()
-	answer, err := f.rt.Prove(f.t.Context(), name)
+	answer, err := f.rt.Prove(f.t.Context(), app)
 	must(f.t, err)
 	return answer
 }
@@ -89,12 +89,12 @@ func TestDamageIsFoundAndMended(t *testing.T) {
 			f.load(img)
 
 			f.locked(func() { c.damage(f, img) })
-			if got := f.prove(app).Image; !got.Incomplete || !strings.Contains(got.Damage, c.want) {
+			if got := f.proveApp().Image; !got.Incomplete || !strings.Contains(got.Damage, c.want) {
 				t.Fatalf("got %+v, want damage with %q", got, c.want)
 			}
 
 			f.load(img)
-			wantEqual(t, "damage after a load", f.prove(app).Image.Damage, "")
+			wantEqual(t, "damage after a load", f.proveApp().Image.Damage, "")
 			wantEqual(t, "current", f.isCurrent(img), true)
 		})
 	}
@@ -149,7 +149,7 @@ func TestOwnSnapshotsAreExaminedWithoutAView(t *testing.T) {
 	f.load(f.image(app))
 	f.Fail("Snapshots/View", status.Error(codes.Internal, "broken"))
 
-	wantEqual(t, "doubts", f.prove(app).Doubts, nil)
+	wantEqual(t, "doubts", f.proveApp().Doubts, nil)
 }
 
 func TestFilesThatCannotBeSeenAreADoubt(t *testing.T) {
@@ -166,7 +166,7 @@ func TestFilesThatCannotBeSeenAreADoubt(t *testing.T) {
 			f.load(f.image(app))
 			hide(f, root)
 
-			got := f.prove(app)
+			got := f.proveApp()
 			if got.Image.Incomplete || len(got.Doubts) != 1 || !strings.Contains(got.Doubts[0].Evidence, want) {
 				t.Errorf("got %+v with the doubts %+v", got.Image, got.Doubts)
 			}
@@ -180,10 +180,10 @@ func TestRuntimeClassWithoutBlobs(t *testing.T) {
 	f := fixtureOn(t, startFake(t, critest.Config{StatusInfo: map[string]string{"config": config}}))
 	img := f.image(app)
 	f.load(img)
-	wantEqual(t, "doubts about a whole image", f.prove(app).Doubts, nil)
+	wantEqual(t, "doubts about a whole image", f.proveApp().Doubts, nil)
 
 	f.deleteBlob(img.Layers[0].Digest)
-	wantEqual(t, "doubts about the image", len(f.prove(app).Doubts), 1)
+	wantEqual(t, "doubts about the image", len(f.proveApp().Doubts), 1)
 
 	state, err := f.rt.State(t.Context())
 	must(t, err)

@@ -123,7 +123,7 @@ func (inv *inventory) examineFiles(ctx context.Context, recorded snapshot, chain
 	case errors.Is(err, fs.ErrNotExist):
 		return snapshot{condition: damaged, dir: dir}, nil
 	case err != nil:
-		return snapshot{condition: sound, unseen: err.Error()}, nil
+		return snapshot{condition: sound, unseen: err.Error()}, nil //nolint:nilerr // It becomes a doubt.
 	case files.bytes < recorded.bytes || files.fallShortOf(usage.GetInodes(), usage.GetSize()):
 		return snapshot{condition: damaged, dir: dir}, nil
 	default:

@@ -88,7 +88,7 @@ func (e *examiner) examineNames(ctx context.Context, asked string) error {
 		}
 
 		if name != asked {
-			e.image.Damage = fmt.Sprintf("a container may start from its other name %s, and there %s", name, e.image.Damage)
+			e.image.Damage = "a container may start from its other name " + name + ", where " + e.image.Damage
 			e.image.Repair = "load again; if no bundle has that name, remove it: `ctr -n k8s.io images rm " + name + "`"
 		}
 		return nil
@@ -144,12 +144,8 @@ func (e *examiner) damageOf(ctx context.Context, record *images.Image) (string, 
 	case isRPCError(err):
 		return "", err
 	case err != nil:
-		e.doubt(node.Doubt{
-			Message:  "the content of " + record.GetName() + " cannot be examined",
-			Evidence: err.Error(),
-			Fix:      "load it from a bundle",
-		})
-		return "", nil
+		e.doubtUnreadable(record.GetName(), err)
+		return "", nil //nolint:nilerr // A fault of the image's own form is a doubt, and no failure.
 	case variant.Config.Digest.Hex != e.image.ID:
 		return "the name points at another image than CRI remembers", nil
 	}
@@ -203,6 +199,14 @@ func (e *examiner) obstacleToUnpack(
 	default:
 		return "", nil
 	}
+}
+
+func (e *examiner) doubtUnreadable(name string, cause error) {
+	e.doubt(node.Doubt{
+		Message:  "the content of " + name + " cannot be examined",
+		Evidence: cause.Error(),
+		Fix:      "load it from a bundle",
+	})
 }
 
 func (e *examiner) doubtIfUnseen(s snapshot) {

@@ -21,8 +21,8 @@ type changes struct {
 
 	// damagedBlobs are among the writes and the documents, and have a record that must go first.
 	damagedBlobs map[v1.Hash]bool
-	// forgotten are among the unpacks, likewise. The value is the layer's position in its image.
-	forgotten map[v1.Hash]int
+	// onForgotten has the configs of the images that have a forgotten snapshot, whose record must go too.
+	onForgotten []v1.Hash
 
 	// current holds the names of the images that need no change.
 	current map[string]bool
@@ -59,7 +59,6 @@ func (rt *Runtime) survey(ctx context.Context, job runtime.Job, lease *lease) (c
 			unpacks:      map[v1.Hash]*unpackStep{},
 			documents:    map[v1.Hash]document{},
 			damagedBlobs: map[v1.Hash]bool{},
-			forgotten:    map[v1.Hash]int{},
 			current:      map[string]bool{},
 		},
 	}
@@ -103,6 +102,10 @@ func (s *surveyor) addLayers(ctx context.Context, img runtime.Import) (bool, err
 	chain, err := s.inventory.chain(ctx, s.rt.snapshotter, chainIDs)
 	if err != nil {
 		return false, err
+	}
+
+	if slices.ContainsFunc(chain, func(found snapshot) bool { return found.condition == forgotten }) {
+		s.changes.onForgotten = append(s.changes.onForgotten, img.Config.Digest)
 	}
 
 	complete := true
@@ -154,9 +157,6 @@ func (s *surveyor) planUnpack(img runtime.Import, chainIDs []v1.Hash, i int, fou
 		}
 	}
 
-	if found.condition == forgotten {
-		s.changes.forgotten[step.chainID] = i
-	}
 	s.changes.unpacks[step.chainID] = step
 	s.changes.bytes += step.layer.Size
 	return step
