@@ -145,7 +145,7 @@ func (e *examiner) damageOf(ctx context.Context, record *images.Image) (string, 
 		return "", err
 	case err != nil:
 		e.doubtUnreadable(record.GetName(), err)
-		return "", nil //nolint:nilerr // A fault of the image's own form is a doubt, and no failure.
+		return "", nil
 	case variant.Config.Digest.Hex != e.image.ID:
 		return "the name points at another image than CRI remembers", nil
 	}
