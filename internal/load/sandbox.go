@@ -70,7 +70,10 @@ func (l *loader) provideSandbox(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if answer.Image == nil || answer.Image.Incomplete {
+
+	// The load restores the content of an alias that an earlier one made.
+	isRestored := slices.ContainsFunc(l.candidates, func(img candidate) bool { return img.Is(answer.Image) })
+	if answer.Image == nil || (answer.Image.Incomplete && !isRestored) {
 		l.aliasOrReportSandbox()
 	}
 	return nil

@@ -159,3 +159,13 @@ func TestAliasSandbox(t *testing.T) {
 		})
 	}
 }
+
+func TestALoadRestoresADamagedAlias(t *testing.T) {
+	entry, _ := bundletest.Packing(t, usualSpec()).Lock.Find(pause)
+	rt := runtimetest.NewMemory(containerd(ownPause))
+	rt.AddImage(node.StoredImage{ID: entry.Platforms[0].Config.Hex, Names: []string{ownPause}, Incomplete: true})
+
+	if result := mustLoad(t, rt, usualSpec()); !result.Ready {
+		t.Errorf("got %+v", result)
+	}
+}
