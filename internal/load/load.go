@@ -80,7 +80,7 @@ func Load(ctx context.Context, rt runtime.Runtime, b *bundle.Bundle, opts Option
 	if err != nil {
 		return nil, err
 	}
-	return l.result(verdict), errors.Join(l.unmet...)
+	return l.result(verdict, work.Files), errors.Join(l.unmet...)
 }
 
 // judge gives the verdict that check and preflight would give on the node's images as they are now.

@@ -84,12 +84,26 @@ func newRetention(kept map[string]bool, owned []runtime.OwnedName, images []node
 	return r
 }
 
+// wouldLose reports whether a kept name would go along with another name of its image.
+func (r retention) wouldLose(owned runtime.OwnedName, sibling string) bool {
+	if !r.kept[sibling] {
+		return false
+	}
+
+	name := ref.Split(sibling)
+	_, isMade := r.removable[sibling]
+	isImplied := !isMade && name.Digest != "" && name.Repo == ref.Split(owned.Name).Repo
+	return owned.Carries == runtime.CarriesAll || (owned.Carries == runtime.CarriesDigests && isImplied)
+}
+
 func (r retention) keeps(owned runtime.OwnedName) bool {
 	name := ref.Split(owned.Name)
 	siblings := r.namesByID[owned.ID]
 
 	switch {
 	case r.kept[owned.Name]:
+		return true
+	case slices.ContainsFunc(siblings, func(sibling string) bool { return r.wouldLose(owned, sibling) }):
 		return true
 	case isID(owned.Name):
 		// An ID stays for as long as any name of its image does, a foreign one included.

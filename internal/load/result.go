@@ -3,6 +3,7 @@ package load
 import (
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/runtime"
 )
 
 // Action is what a load does to one name.
@@ -28,6 +29,16 @@ type Result struct {
 	Findings   []finding.Finding `json:"findings" yaml:"findings"`
 	Kubernetes []string          `json:"kubernetes" yaml:"kubernetes"`
 	Warnings   []string          `json:"warnings,omitempty" yaml:"warnings,omitempty"`
+	// Files are those that the load wrote among the runtime's settings.
+	Files []File `json:"files,omitempty" yaml:"files,omitempty"`
+}
+
+// File is one file of a Result.
+type File struct {
+	Path    string `json:"path" yaml:"path"`
+	Purpose string `json:"purpose" yaml:"purpose"`
+	// Temporary: the load removed it again.
+	Temporary bool `json:"temporary" yaml:"temporary"`
 }
 
 // Outcome is one image of a Result.
@@ -39,7 +50,7 @@ type Outcome struct {
 	AliasOf string `json:"aliasOf,omitempty" yaml:"aliasOf,omitempty"`
 }
 
-func (l *loader) result(verdict finding.Verdict) *Result {
+func (l *loader) result(verdict finding.Verdict, files []runtime.SettingsFile) *Result {
 	result := &Result{
 		Node:       l.node,
 		DryRun:     l.opts.DryRun,
@@ -57,6 +68,9 @@ func (l *loader) result(verdict finding.Verdict) *Result {
 			Pinned:  img.pinned,
 			AliasOf: img.aliasOf,
 		})
+	}
+	for _, file := range files {
+		result.Files = append(result.Files, File(file))
 	}
 	return result
 }

@@ -99,8 +99,19 @@ type Work struct {
 	// Bytes is the least that will be written under the directory Store.
 	Bytes int64
 	Store string
+	// Files are those of the runtime's settings that Run writes.
+	Files []SettingsFile
 	// Run loads the images. No name is made before its content is complete.
 	Run func(ctx context.Context) error
+}
+
+// SettingsFile is a file among a runtime's settings that a load writes.
+type SettingsFile struct {
+	Path string
+	// Purpose says what the file does, as in "pins the images".
+	Purpose string
+	// Temporary: the load removes it again.
+	Temporary bool
 }
 
 // OwnedName is a name on a node that imgprep is responsible for.
@@ -108,7 +119,21 @@ type OwnedName struct {
 	Name, ID string
 	// PinOnly: the image was there before, and imgprep only pinned it.
 	PinOnly bool
+	// Carries tells which other names the image may lose with this one.
+	Carries Carried
 }
+
+// Carried is the names that go when another name of their image is removed.
+type Carried int
+
+const (
+	// CarriesNone is so for most runtimes.
+	CarriesNone Carried = iota
+	// CarriesDigests is the digest names in the same repository that were never made in their own right.
+	CarriesDigests
+	// CarriesAll is every name.
+	CarriesAll
+)
 
 // MissingLayersError lists the layers that neither the job's blobs nor the node has.
 type MissingLayersError struct {

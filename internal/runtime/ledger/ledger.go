@@ -59,14 +59,15 @@ func (l Ledger) Owned(ctx context.Context, containers []node.Container) ([]runti
 		}
 
 		isAsLoaded := stored != nil && stored.ID == record.IDs[name]
-		if isAsLoaded && !isUsed(stored, containers) {
+		if isAsLoaded && !IsUsed(stored, containers) {
 			owned = append(owned, runtime.OwnedName{Name: name, ID: stored.ID})
 		}
 	}
 	return owned, nil
 }
 
-func isUsed(img *node.StoredImage, containers []node.Container) bool {
+// IsUsed reports whether any of the containers was made from an image.
+func IsUsed(img *node.StoredImage, containers []node.Container) bool {
 	return slices.ContainsFunc(containers, func(c node.Container) bool {
 		return c.ImageID == img.ID || slices.Contains(img.Names, c.Image)
 	})
