@@ -20,6 +20,7 @@ func (p Printer) Loaded(r *load.Result) error {
 			rows = append(rows, []string{string(img.Action), img.Name, loadRemarks(img, r.Node.Sandbox)})
 		}
 		out.table(rows)
+		listWrittenFiles(out, r)
 
 		if r.DryRun {
 			out.line("%s, and the node is %s %s", dryRunLine, r.Answer, forKubernetes(r.Kubernetes))
@@ -27,6 +28,21 @@ func (p Printer) Loaded(r *load.Result) error {
 		}
 		loadVerdict(out, r)
 	})
+}
+
+func listWrittenFiles(out *page, r *load.Result) {
+	wrote, wroteAndRemoved := "wrote", "wrote and removed"
+	if r.DryRun {
+		wrote, wroteAndRemoved = "would write", "would write and remove"
+	}
+
+	for _, file := range r.Files {
+		verb := wrote
+		if file.Temporary {
+			verb = wroteAndRemoved
+		}
+		out.line("%s %s, which %s", verb, file.Path, file.Purpose)
+	}
 }
 
 func loadVerdict(out *page, r *load.Result) {
