@@ -92,7 +92,7 @@ func TestPinWarnings(t *testing.T) {
 			want: []string{"containerd 1.7.9 does not honour pins"},
 		},
 		{
-			name: "a runtime whose user can pin", runtime: "cri-o", version: "1.34.0",
+			name: "a runtime whose user can pin", runtime: "cri-o", version: "1.28.0",
 			want: []string{"2 images not pinned, so the kubelet may delete unused images once the disk is 85% full; " +
 				"keep the bundle on this host, or list them under pinned_images in crio.conf"},
 		},
@@ -120,7 +120,7 @@ func TestDeltaRefusals(t *testing.T) {
 		isNo    bool
 	}{
 		{runtime: "containerd", want: "first load the bundle that it was made against, for v1.34.2", isNo: true},
-		{runtime: "cri-o", want: "a load into cri-o takes only archives that hold every layer of " + proxy},
+		{runtime: "rkt", want: "a load into rkt takes only archives that hold every layer of " + proxy},
 	}
 	for _, c := range cases {
 		t.Run(c.runtime, func(t *testing.T) {

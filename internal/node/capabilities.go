@@ -12,8 +12,8 @@ type Capabilities struct {
 	PinSetting string
 	// DigestNames: a loaded image can be found by a name with upstream's digest.
 	DigestNames bool
-	// OwnDigests: a loaded image gets a digest of the runtime's making, so a Node's list cannot tell
-	// whether it is the locked one.
+	// OwnDigests: an image that was loaded from an archive has a digest of the runtime's making, so
+	// another digest in a Node's list does not show that it is not the locked one.
 	OwnDigests bool
 	// Deltas: a load can build on layers that the node already has.
 	Deltas bool
@@ -30,7 +30,8 @@ type Capabilities struct {
 var runtimes = map[string]Capabilities{
 	release.Containerd: {MayPin: true, DigestNames: true, Deltas: true, DefaultSandbox: true},
 	release.CRIO: {
-		PinSetting: "pinned_images in crio.conf", OwnDigests: true, SearchesShortNames: true, DefaultSandbox: true,
+		MayPin: true, PinSetting: "pinned_images in crio.conf",
+		DigestNames: true, OwnDigests: true, Deltas: true, SearchesShortNames: true, DefaultSandbox: true,
 	},
 	Docker: {Deltas: true, Dockershim: true},
 }

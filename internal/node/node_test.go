@@ -177,7 +177,8 @@ func TestCapabilities(t *testing.T) {
 			name: "CRI-O",
 			info: node.Info{Runtime: "cri-o", RuntimeVersion: "1.34.3"},
 			want: node.Capabilities{
-				PinSetting: "pinned_images in crio.conf", OwnDigests: true, SearchesShortNames: true, DefaultSandbox: true,
+				Pins: true, MayPin: true, PinSetting: "pinned_images in crio.conf",
+				DigestNames: true, OwnDigests: true, Deltas: true, SearchesShortNames: true, DefaultSandbox: true,
 			},
 		},
 		{name: "a runtime that imgprep does not know", info: node.Info{Runtime: "rkt", RuntimeVersion: "1.30.0"}},

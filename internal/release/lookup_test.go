@@ -133,7 +133,7 @@ func TestHonoursPins(t *testing.T) {
 	for program, versions := range map[string]map[string]bool{
 		Containerd: {"1.6.24": false, "1.6.25": true, "1.7.9": false, "1.7.10": true, "2.0.0": true},
 		"kubelet":  {"1.28.1": false, "1.28.2": true},
-		CRIO:       {"1.34.0": false},
+		CRIO:       {"1.29.6": false, "1.29.7": true, "1.30.2": false, "1.30.3": true, "1.34.3": true},
 	} {
 		for version, want := range versions {
 			if got := HonoursPins(program, mustParse(t, version)); got != want {

@@ -9,7 +9,7 @@ type pinningRow struct {
 	Evidence string `yaml:"evidence"`
 }
 
-// HonoursPins reports whether a release of containerd or of the kubelet is known to keep pinned images.
+// HonoursPins reports whether a release of a runtime or of the kubelet is known to keep pinned images.
 func HonoursPins(program string, v Version) bool {
 	return slices.ContainsFunc(pinningTable(), func(row pinningRow) bool {
 		return row.Program == program && row.Versions.Holds(v)

@@ -1,109 +1,117 @@
-// Package crio loads images into CRI-O. CRI-O has no call for that, so they go through podman into
-// the store that the two share, and CRI confirms them.
+// Package crio loads images into CRI-O, which has no call to import one. So CRI-O pulls them: the job is
+// served on a loopback port, and a drop-in under registries.conf.d sends its repositories there for as
+// long as the load takes. A drop-in under crio.conf.d pins them. Where CRI-O cannot be made to pull,
+// podman, if there is one, loads them into the store that the two share.
 package crio
 
 import (
 	"context"
-	"io"
+	"time"
 
 	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/release"
-	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/internal/runtime/cri"
-	"github.com/imgprep/imgprep/internal/runtime/dockerarchive"
 	"github.com/imgprep/imgprep/internal/runtime/ledger"
 )
+
+// reloadTimeout bounds the wait for CRI-O to take up a drop-in.
+const reloadTimeout = 30 * time.Second
+
+// Options are those of New.
+type Options struct {
+	// StateDir holds the ledger, and for the time of a load, the layers that came from a pipe.
+	StateDir string
+	// Note, if not nil, tells the user of a change to the host, or of a wait.
+	Note func(format string, args ...any)
+}
 
 // Runtime is a CRI-O daemon.
 type Runtime struct {
 	*cri.Client
-	podman podman
-	ledger ledger.Ledger
+	options Options
+	store   store
+	ledger  ledger.Ledger
+
+	// daemon has a PID of 0 if its process was not found.
+	daemon daemon
+	// noReload, if not nil, says why CRI-O cannot be made to reload its settings, and so to pull or to pin.
+	noReload error
+	can      node.Capabilities
+
+	findProcess   func(ctx context.Context, socket string) (process.Process, bool)
+	reloadTimeout time.Duration
 }
 
-// New takes over a CRI connection to CRI-O.
-func New(ctx context.Context, client *cri.Client, stateDir string) (*Runtime, error) {
-	store, err := client.Store(ctx)
-	if err != nil {
+// New takes over a CRI connection to CRI-O, and restores the registry settings that a killed load has left.
+func New(ctx context.Context, client *cri.Client, options Options) (*Runtime, error) {
+	rt := &Runtime{Client: client, options: options, findProcess: process.Behind, reloadTimeout: reloadTimeout}
+	if err := rt.open(ctx); err != nil {
 		return nil, err
 	}
-	if err := findSandbox(ctx, client); err != nil {
-		return nil, err
+	return rt, nil
+}
+
+func (rt *Runtime) open(ctx context.Context) error {
+	dir, err := rt.Store(ctx)
+	if err != nil {
+		return err
+	}
+	rt.store = store{dir: dir}
+	rt.ledger = ledger.New(rt.options.StateDir, release.CRIO, ownNames{rt})
+
+	if err := rt.findSandbox(ctx); err != nil {
+		return err
 	}
 
-	return &Runtime{
-		Client: client,
-		podman: podman{store: store},
-		ledger: ledger.New(stateDir, release.CRIO, client),
-	}, nil
+	rt.daemon, rt.noReload = rt.findDaemon(ctx)
+	if rt.noReload == nil {
+		rt.restoreAfterKill(ctx)
+		rt.noteOverriddenPins()
+		rt.noReload = rt.checkReload(ctx, rt.daemon)
+	}
+
+	rt.can = rt.findCapabilities()
+	return nil
+}
+
+// findCapabilities takes from the release's capabilities what this host does not allow.
+func (rt *Runtime) findCapabilities() node.Capabilities {
+	can := rt.Node.Capabilities()
+
+	if rt.noReload != nil {
+		can.Pins = false
+		if hasPodman() {
+			can.DigestNames = false
+			can.Deltas = false
+		}
+		return can
+	}
+
+	if file, overrides := rt.daemon.laterPinFile(); overrides {
+		can.Pins = false
+		can.PinSetting = "pinned_images in " + file
+	}
+	if !isWritable(rt.daemon.dropInDir()) {
+		can.Pins = false // CRI-O reloads only a drop-in directory that was there at its start, so none is made.
+	}
+	return can
 }
 
 // Info implements runtime.Runtime.
 func (rt *Runtime) Info() node.Info { return rt.Node }
 
 // Capabilities implements runtime.Runtime.
-func (rt *Runtime) Capabilities() node.Capabilities { return rt.Node.Capabilities() }
+func (rt *Runtime) Capabilities() node.Capabilities { return rt.can }
 
-// Prepare implements runtime.Runtime.
-func (rt *Runtime) Prepare(ctx context.Context, job runtime.Job) (*runtime.Work, error) {
-	transfer, err := dockerarchive.Plan(ctx, rt, job)
-	if err != nil {
-		return nil, err
-	}
-
-	if len(transfer.Pending) > 0 {
-		if err := requirePodman(); err != nil {
-			return nil, err
-		}
-	}
-	if err := requireAllLayers(transfer.Pending, job.Blobs); err != nil {
-		return nil, err
-	}
-
-	return &runtime.Work{
-		Current: transfer.Current,
-		Bytes:   transfer.Bytes(),
-		Store:   rt.podman.store,
-		Run:     func(ctx context.Context) error { return rt.load(ctx, transfer) },
-	}, nil
+// isBefore is false for a version that cannot be read.
+func (rt *Runtime) isBefore(other release.Version) bool {
+	version, err := release.ParsePackaged(rt.Node.RuntimeVersion)
+	return err == nil && version.Core().Cmp(other) < 0
 }
 
-// requireAllLayers refuses a delta, since podman takes only an archive that holds every layer of its images.
-func requireAllLayers(images []runtime.Import, blobs runtime.Blobs) error {
-	var missing []runtime.MissingLayer
-	for _, img := range images {
-		for _, layer := range img.Layers {
-			if !blobs.Holds(layer.Digest) {
-				missing = append(missing, runtime.MissingLayer{Image: img.Name(), Digest: layer.Digest})
-			}
-		}
+func (rt *Runtime) note(format string, args ...any) {
+	if rt.options.Note != nil {
+		rt.options.Note(format, args...)
 	}
-
-	if len(missing) > 0 {
-		return &runtime.MissingLayersError{Layers: missing}
-	}
-	return nil
-}
-
-func (rt *Runtime) load(ctx context.Context, transfer *dockerarchive.Transfer) error {
-	return transfer.Send(ctx, func(archive io.Reader) error {
-		if err := rt.ledger.Claim(ctx, transfer.Pending); err != nil {
-			return err
-		}
-		return rt.podman.load(ctx, archive)
-	})
-}
-
-// Owned implements runtime.Runtime.
-func (rt *Runtime) Owned(ctx context.Context) ([]runtime.OwnedName, error) {
-	all, err := rt.Containers(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	return rt.ledger.Owned(ctx, all)
-}
-
-// Remove goes through podman, which removes one name where CRI would remove all of an image's.
-func (rt *Runtime) Remove(ctx context.Context, names []runtime.OwnedName) error {
-	return rt.ledger.Remove(ctx, names, func(name string) error { return rt.podman.removeName(ctx, name) })
 }

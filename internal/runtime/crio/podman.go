@@ -4,10 +4,12 @@ import (
 	"context"
 	"io"
 	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/runtime"
+	"github.com/imgprep/imgprep/internal/runtime/dockerarchive"
 )
 
 const (
@@ -15,48 +17,70 @@ const (
 	defaultRoot   = "/var/lib/containers/storage"
 )
 
-// podman runs the program on CRI-O's store.
-type podman struct {
-	// store is as CRI-O reports it: ROOT/DRIVER-images.
-	store string
+func hasPodman() bool {
+	_, err := exec.LookPath(podmanProgram)
+	return err == nil
 }
 
-func requirePodman() error {
-	if _, err := exec.LookPath(podmanProgram); err != nil {
-		return hint.Errorf("CRI-O has no call to import an image, and podman is not on PATH").
-			Hint("install podman, or have the node pull from `imgprep serve`")
+// withPodman prepares a job that CRI-O cannot pull. podman loses digests, and takes only an archive that holds
+// every layer of its images.
+func (p *plan) withPodman(ctx context.Context, files []runtime.SettingsFile) (*runtime.Work, error) {
+	refusal := hint.Errorf("CRI-O cannot pull the images from imgprep: %w", p.obstacle)
+	if !hasPodman() {
+		return nil, refusal.Hint("install podman, or have the node pull from `imgprep serve`")
 	}
-	return nil
+
+	transfer, err := dockerarchive.Plan(ctx, p.rt, p.job)
+	if err != nil {
+		return nil, err
+	}
+
+	missing := missingLayers(transfer.Pending, p.job.Blobs, nil)
+	hasDigest := func(img runtime.Import) bool { return img.Ref.Digest != "" }
+	switch {
+	case len(missing) > 0 && !p.rt.can.Deltas:
+		return nil, &runtime.MissingLayersError{Layers: missing}
+	case len(missing) > 0 || slices.ContainsFunc(transfer.Pending, hasDigest):
+		return nil, refusal.Hint("podman can load a bundle that is packed without --since, and names no image by digest")
+	}
+
+	p.rt.note("using podman, which loses digests, because %v", p.obstacle)
+	send := func(ctx context.Context) error {
+		return transfer.Send(ctx, func(archive io.Reader) error {
+			if err := p.rt.ledger.Claim(ctx, transfer.Pending); err != nil {
+				return err
+			}
+			return podmanLoad(ctx, p.rt.store, archive)
+		})
+	}
+
+	return &runtime.Work{
+		Current: transfer.Current,
+		Bytes:   transfer.Bytes(),
+		Store:   p.rt.store.dir,
+		Files:   files,
+		Run:     func(ctx context.Context) error { return p.withPins(ctx, func() error { return send(ctx) }) },
+	}, nil
 }
 
-func (p podman) load(ctx context.Context, archive io.Reader) error {
-	return p.run(ctx, archive, "load", "--quiet")
-}
-
-func (p podman) removeName(ctx context.Context, name string) error {
-	return p.run(ctx, nil, "rmi", name)
-}
-
-func (p podman) run(ctx context.Context, stdin io.Reader, command ...string) error {
-	args := append(p.storeFlags(), command...)
+func podmanLoad(ctx context.Context, into store, archive io.Reader) error {
+	args := append(storeFlags(into), "load", "--quiet")
 	cmd := exec.CommandContext(ctx, podmanProgram, args...)
-	cmd.Stdin = stdin
+	cmd.Stdin = archive
 
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		return hint.Errorf("podman %s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(string(output))).
-			Hint("run as root, and check the free space in /var/tmp and %s", p.store)
+			Hint("run as root, and check the free space in /var/tmp and %s", into.dir)
 	}
 	return nil
 }
 
 // storeFlags names the store only if it is not the default one, since --root also makes podman
 // ignore the options of storage.conf.
-func (p podman) storeFlags() []string {
-	root := filepath.Dir(p.store)
-	driver, namesDriver := strings.CutSuffix(filepath.Base(p.store), "-images")
-	if !namesDriver || root == defaultRoot {
+func storeFlags(s store) []string {
+	if s.driver() == "" || s.root() == defaultRoot {
 		return nil
 	}
-	return []string{"--root", root, "--storage-driver", driver}
+	return []string{"--root", s.root(), "--storage-driver", s.driver()}
 }

@@ -3,77 +3,47 @@ package crio
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 
-	"github.com/pelletier/go-toml/v2"
-
-	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/release"
-	"github.com/imgprep/imgprep/internal/runtime/cri"
 )
 
-const (
-	defaultConfigFile = "/etc/crio/crio.conf"
-	defaultDropInDir  = "/etc/crio/crio.conf.d"
-)
-
-// config is the part of crio.conf that imgprep reads.
-type config struct {
-	Crio struct {
-		Image struct {
-			PauseImage string `toml:"pause_image"`
-		}
-	}
-}
-
-// findSandbox sets the node's sandbox image: from CRI, else from the daemon's settings, else by its release.
-func findSandbox(ctx context.Context, client *cri.Client) error {
-	image, err := client.Sandbox(ctx)
+// findSandbox sets the node's sandbox image: as the daemon tells it, else from its files, else by its release.
+func (rt *Runtime) findSandbox(ctx context.Context) error {
+	image, err := rt.Sandbox(ctx)
 	if err != nil {
 		return err
 	}
 
+	// CRI has it from 1.27 on.
 	if image == "" {
-		if daemon, found := process.Behind(ctx, client.Socket); found {
-			image = configuredSandbox(daemon)
-		}
+		live, _ := rt.liveSettings(ctx) // Settings that are not told name no image.
+		image = live.text(pauseImageKey)
+	}
+	if image == "" {
+		image = rt.configuredSandbox(ctx)
 	}
 
-	client.Node.Sandbox = image
+	rt.Node.Sandbox = ref.Full(image)
 	if image == "" {
-		client.Node.AssumeSandbox(release.CRIO, client.Node.RuntimeVersion)
+		rt.Node.AssumeSandbox(release.CRIO, rt.Node.RuntimeVersion)
 	}
 	return nil
 }
 
-// configuredSandbox reads the flag and the files of a CRI-O too old to tell its sandbox image. It returns
-// "" if they name none, or if a file cannot be parsed.
-func configuredSandbox(daemon process.Process) string {
-	var merged config
-	for _, path := range configFiles(daemon) {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			continue // CRI-O needs no file.
-		}
-		if err := toml.Unmarshal(data, &merged); err != nil {
-			return ""
-		}
-	}
-
-	image := cmp.Or(daemon.Flag("pause-image"), merged.Crio.Image.PauseImage)
-	if image == "" {
+// configuredSandbox reads the daemon's flag and files, and records if those changed under it. It returns ""
+// if they name no image, or cannot be read.
+func (rt *Runtime) configuredSandbox(ctx context.Context) string {
+	p, found := rt.findProcess(ctx, rt.Socket)
+	if !found {
 		return ""
 	}
-	return ref.Full(image)
-}
+	d := newDaemon(p)
 
-// configFiles returns the daemon's files in the order in which they apply.
-func configFiles(daemon process.Process) []string {
-	file := cmp.Or(daemon.Flag("config"), daemon.Flag("c"), defaultConfigFile)
-	dropInDir := cmp.Or(daemon.Flag("config-dir"), daemon.Flag("d"), defaultDropInDir)
+	// A flag beats the files until a reload, after which the files count.
+	rt.Node.SandboxChanged = d.changedSinceStart(rt.Socket)
 
-	dropIns, _ := filepath.Glob(filepath.Join(dropInDir, "*")) // A path that is no valid pattern has no drop-ins.
-	return append([]string{file}, dropIns...)
+	byFlag, _ := d.option("pause-image")
+	files, _ := d.usersSettings()
+	return cmp.Or(byFlag, files.text(pauseImageKey))
 }

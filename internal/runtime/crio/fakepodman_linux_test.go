@@ -11,50 +11,33 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"testing"
+
+	"github.com/imgprep/imgprep/internal/runtime/docker/dockertest"
 )
 
 // The fake podman is this test binary, under that name on PATH. Its store is a dockertest.Engine in the
 // test's own process, which it reaches through the socket in the directory that --root names.
 const storeSocket = "docker.sock"
 
-func TestMain(m *testing.M) {
-	if filepath.Base(os.Args[0]) != podmanProgram {
-		os.Exit(m.Run())
-	}
+// installPodman puts the fake podman on PATH, and has the daemon list what that loads.
+func (f *fakeCRIO) installPodman() {
+	t := f.t
+	f.podman = dockertest.Start(t, dockertest.Config{Socket: filepath.Join(f.path(storeRoot), storeSocket)})
 
-	if err := runFakePodman(os.Args[1:]); err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", err)
-		os.Exit(125)
-	}
-}
-
-// installFakePodman leaves nothing else on PATH, so that no test can reach a real podman.
-func installFakePodman(t *testing.T) {
-	t.Helper()
 	self, err := os.Executable()
 	must(t, err)
 
 	dir := t.TempDir()
 	must(t, os.Symlink(self, filepath.Join(dir, podmanProgram)))
 	t.Setenv("PATH", dir)
-	t.Setenv("GORACE", "atexit_sleep_ms=0") // Under -race, each run would otherwise wait a second at its end.
 }
 
 func runFakePodman(args []string) error {
-	if len(args) != 6 || args[0] != "--root" || !slices.Equal(args[2:4], []string{"--storage-driver", "overlay"}) {
+	afterRoot := []string{"--storage-driver", "overlay", "load", "--quiet"}
+	if len(args) < 2 || args[0] != "--root" || !slices.Equal(args[2:], afterRoot) {
 		return fmt.Errorf("unexpected arguments %q", args)
 	}
-
-	root, command, operand := args[1], args[4], args[5]
-	switch {
-	case command == "load" && operand == "--quiet":
-		return callStore(root, http.MethodPost, "/images/load", os.Stdin)
-	case command == "rmi":
-		return callStore(root, http.MethodDelete, "/images/"+operand, nil)
-	default:
-		return fmt.Errorf("unexpected command %q", args[4:])
-	}
+	return callStore(args[1], http.MethodPost, "/images/load", os.Stdin)
 }
 
 func callStore(root, method, path string, body io.Reader) error {

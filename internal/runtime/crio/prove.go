@@ -1,0 +1,69 @@
+package crio
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/imgprep/imgprep/internal/node"
+)
+
+// Prove implements runtime.Runtime. CRI-O answers from its list of images, so the layers are looked for on disk.
+func (rt *Runtime) Prove(ctx context.Context, spelling string) (node.Answer, error) {
+	answer, err := rt.Client.Prove(ctx, spelling)
+	if err != nil || answer.Image == nil {
+		return answer, err
+	}
+
+	img, stored := answer.Image, rt.store.read()
+	layers, unrecorded := stored.chain(img.ID)
+
+	for _, layer := range layers {
+		if dir := rt.store.lostFiles(layer); dir != "" {
+			img.Incomplete = true
+			img.Damage = dir + " is missing or empty"
+			img.Repair = repairFor(stored, layer)
+			return answer, nil
+		}
+	}
+
+	if unrecorded != "" && rt.hasOneStore(ctx, stored) {
+		img.Incomplete = true
+		img.Damage = fmt.Sprintf("%s has no record of the layer %.12s", rt.store.root(), unrecorded)
+	}
+	return answer, nil
+}
+
+// repairFor names every image that holds a layer. A pull reuses a layer that is on record, whatever is left of it.
+func repairFor(stored records, lost layerRecord) string {
+	var holders []string
+	for _, id := range slices.Sorted(maps.Keys(stored.images)) {
+		if layers, _ := stored.chain(id); slices.Contains(layers, lost) {
+			holders = append(holders, fmt.Sprintf("%.13s", id))
+		}
+	}
+
+	const format = "remove the images that share the layer, with their containers and all their names: " +
+		"`crictl rmi %s`; then `imgprep load`"
+	return fmt.Sprintf(format, strings.Join(holders, " "))
+}
+
+// hasOneStore reports whether the records are all that CRI-O has. It may also use read-only stores.
+func (rt *Runtime) hasOneStore(ctx context.Context, stored records) bool {
+	if stored.images == nil {
+		return false
+	}
+
+	// A store whose images cannot be listed is no reason to hope for another.
+	state, err := rt.State(ctx)
+	if err != nil {
+		return true
+	}
+
+	return !slices.ContainsFunc(state.Images, func(img node.StoredImage) bool {
+		_, isRecorded := stored.images[img.ID]
+		return !isRecorded
+	})
+}
