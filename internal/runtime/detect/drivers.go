@@ -51,7 +51,7 @@ func openContainerd(ctx context.Context, _ detector, client *cri.Client) (runtim
 }
 
 func openCRIO(ctx context.Context, d detector, client *cri.Client) (runtime.Runtime, error) {
-	return crio.New(ctx, client, d.StateDir)
+	return crio.New(ctx, client, crio.Options{StateDir: d.StateDir, Note: d.Note})
 }
 
 // openDockerBehindShim leaves cri-dockerd, which cannot import an image, for the Docker that it uses.
