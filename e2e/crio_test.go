@@ -201,6 +201,10 @@ func TestOnCRIOAKilledLoadLeavesTheSettingsToBeRestored(t *testing.T) {
 		data, _ := os.ReadFile(crioRouteFile)
 		return string(data)
 	}
+	isEmptied := func() bool {
+		text := route()
+		return text != "" && !strings.Contains(text, "[[registry]]")
+	}
 	hasImage := func() bool {
 		data, _ := os.ReadFile(crioImagesFile)
 		return strings.Contains(string(data), "registry.k8s.io")
@@ -214,7 +218,7 @@ func TestOnCRIOAKilledLoadLeavesTheSettingsToBeRestored(t *testing.T) {
 		{name: "the drop-in is written", reached: func() bool { return route() != "" }},
 		{name: "the first image is in", reached: hasImage},
 		{name: "the first image is in, and CRI-O starts anew", reached: hasImage, reboots: true},
-		{name: "the drop-in is emptied", reached: func() bool { return route() != "" && !strings.Contains(route(), "[[") }},
+		{name: "the drop-in is emptied", reached: isEmptied},
 	}
 	for _, moment := range moments {
 		t.Run(moment.name, func(t *testing.T) {

@@ -2,7 +2,8 @@
 . ./common.sh
 . ./crio-install.sh
 
-if ! CI=true IMGPREP_GUEST=1 IMGPREP_BINARY=/job/bin/imgprep e2e.test -test.v -test.timeout 30m -test.run TestOnCRIO; then
+export CI=true IMGPREP_GUEST=1 IMGPREP_BINARY=/job/bin/imgprep
+if ! e2e.test -test.v -test.timeout 30m -test.run TestOnCRIO; then
   journalctl -u crio -n 20 -o cat --no-pager --grep 'level=(error|fatal)' | cut -c1-400
   exit 1
 fi

@@ -58,7 +58,7 @@ func (f *fakeCRIO) list() []*api.Image {
 func (f *fakeCRIO) find(name string) *api.Image {
 	key := ref.Split(name).Key()
 	for _, img := range f.list() {
-		if img.GetId() == name || slices.Contains(img.GetRepoTags(), key) || slices.Contains(img.GetRepoDigests(), key) {
+		if img.GetId() == name || slices.Contains(slices.Concat(img.GetRepoTags(), img.GetRepoDigests()), key) {
 			return img
 		}
 	}

@@ -73,7 +73,7 @@ func (d daemon) pinList(own []string) (pinList, error) {
 	if err != nil {
 		return pinList{}, err
 	}
-	return pinList{users: users.list(pinnedImagesKey), own: sortedSet(own)}, nil
+	return pinList{users: users.pins(), own: sortedSet(own)}, nil
 }
 
 func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
@@ -133,7 +133,7 @@ func (rt *Runtime) pinsAreLive(ctx context.Context, pins pinList) (bool, error) 
 
 	sandbox := []string{live.text(pauseImageKey)}
 	want := sortedSet(slices.Concat(pins.users, pins.own, sandbox))
-	return slices.Equal(want, sortedSet(slices.Concat(live.list(pinnedImagesKey), sandbox))), nil
+	return slices.Equal(want, sortedSet(slices.Concat(live.pins(), sandbox))), nil
 }
 
 // applyPins has CRI-O take up the drop-in, unless it has.

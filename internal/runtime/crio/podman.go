@@ -41,7 +41,7 @@ func (p *plan) withPodman(ctx context.Context, files []runtime.SettingsFile) (*r
 	case len(missing) > 0 && !p.rt.can.Deltas:
 		return nil, &runtime.MissingLayersError{Layers: missing}
 	case len(missing) > 0 || slices.ContainsFunc(transfer.Pending, hasDigest):
-		return nil, refusal.Hint("podman can load a bundle that is packed without --since, and names no image by digest")
+		return nil, refusal.Hint("podman can load a bundle packed without --since that names no image by digest")
 	}
 
 	p.rt.note("using podman, which loses digests, because %v", p.obstacle)

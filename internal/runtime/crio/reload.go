@@ -154,11 +154,11 @@ func (c comparison) keepsValue(key string) bool {
 }
 
 func (c comparison) losesPins() bool {
-	kept := append(c.files.list(pinnedImagesKey), c.daemon.ownPins()...)
+	kept := append(c.files.pins(), c.daemon.ownPins()...)
 	kept = append(kept, c.live.text(pauseImageKey))
 
 	isLost := func(pin string) bool { return !slices.Contains(kept, pin) }
-	return c.isFromCommandLine(pinnedImagesKey) && slices.ContainsFunc(c.live.list(pinnedImagesKey), isLost)
+	return c.isFromCommandLine(pinnedImagesKey) && slices.ContainsFunc(c.live.pins(), isLost)
 }
 
 func (c comparison) keepsHandler(name string) bool {

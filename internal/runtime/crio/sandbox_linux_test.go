@@ -42,7 +42,10 @@ func TestSandboxOfADaemonThatTellsNone(t *testing.T) {
 		},
 		{name: "the flag beats the files", flags: []string{"--pause-image", "a.io/pause:4"}, want: "a.io/pause:4"},
 		{name: "no setting", files: map[string]string{crioConf: ""}, want: "registry.k8s.io/pause:3.9", assumed: true},
-		{name: "a broken file", files: map[string]string{mine: "[crio"}, want: "registry.k8s.io/pause:3.9", assumed: true},
+		{
+			name: "a broken file", files: map[string]string{mine: "[crio"},
+			want: "registry.k8s.io/pause:3.9", assumed: true,
+		},
 	}
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {

@@ -69,9 +69,9 @@ func (s settings) text(key string) string {
 	return fmt.Sprint(value)
 }
 
-// list leaves out empty items, as CRI-O does.
-func (s settings) list(key string) []string {
-	items, _ := s.values[key].([]any)
+// pins leaves out empty items, as CRI-O does.
+func (s settings) pins() []string {
+	items, _ := s.values[pinnedImagesKey].([]any)
 
 	var list []string
 	for _, item := range items {

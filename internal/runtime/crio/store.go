@@ -64,7 +64,8 @@ func (s store) read() records {
 	// A store that is split over two directories may keep the records of its layers in the other.
 	isWhole := input.Exists(filepath.Join(s.root(), s.driver()+"-containers"))
 	layersFile := filepath.Join(s.root(), s.driver()+"-layers", "layers.json")
-	if s.driver() == "" || !(isWhole || input.Exists(layersFile)) {
+	hasLayers := isWhole || input.Exists(layersFile)
+	if s.driver() == "" || !hasLayers {
 		return records{}
 	}
 
