@@ -283,6 +283,12 @@ func TestOnCRIOTheNodesSettingsAreRespected(t *testing.T) {
 	if asked.Load() > 0 || !slices.Contains(c.names(), crioAgent) {
 		t.Errorf("the user's mirror was asked %d times, and the names are %q", asked.Load(), c.names())
 	}
+
+	lab.Write(t, sh.Path("policy.json"), policy)
+	if err := c.run(crioAgent); !strings.Contains(fmt.Sprint(err), "rejected by policy") {
+		t.Errorf("under the strict policy, a container got %v", err)
+	}
+	sh.Do(1, crioCheck).Says("rejects the image")
 }
 
 func TestOnCRIOAShortNameIsNotFound(t *testing.T) {

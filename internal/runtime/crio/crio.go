@@ -38,6 +38,8 @@ type Runtime struct {
 	// noReload, if not nil, says why CRI-O cannot be made to reload its settings, and so to pull or to pin.
 	noReload error
 	can      node.Capabilities
+	// containerPolicy is the file of the signature policy that containers are held to, or empty.
+	containerPolicy string
 
 	findProcess   func(ctx context.Context, socket string) (process.Process, bool)
 	reloadTimeout time.Duration
@@ -72,6 +74,7 @@ func (rt *Runtime) open(ctx context.Context) error {
 	}
 
 	rt.can = rt.findCapabilities()
+	rt.containerPolicy = rt.findContainerPolicy(ctx)
 	return nil
 }
 

@@ -70,6 +70,7 @@ type fakeSettings struct {
 		Image struct {
 			PauseImage   string   `toml:"pause_image"`
 			PinnedImages []string `toml:"pinned_images"`
+			Policy       string   `toml:"signature_policy"`
 		} `toml:"image"`
 		Runtime map[string]any `toml:"runtime,omitempty"`
 	} `toml:"crio"`

@@ -10,7 +10,8 @@ import (
 	"github.com/imgprep/imgprep/internal/node"
 )
 
-// Prove implements runtime.Runtime. CRI-O answers from its list of images, so the layers are looked for on disk.
+// Prove implements runtime.Runtime. CRI-O answers from its list of images, and only when it creates a container
+// does it look at the layers and at the signature policy.
 func (rt *Runtime) Prove(ctx context.Context, spelling string) (node.Answer, error) {
 	answer, err := rt.Client.Prove(ctx, spelling)
 	if err != nil || answer.Image == nil {
@@ -18,8 +19,11 @@ func (rt *Runtime) Prove(ctx context.Context, spelling string) (node.Answer, err
 	}
 
 	img, stored := answer.Image, rt.store.read()
-	layers, unrecorded := stored.chain(img.ID)
+	if refusal := rt.policyRefusal(spelling, stored.images[img.ID]); refusal != "" {
+		return node.Answer{Refusal: refusal}, nil
+	}
 
+	layers, unrecorded := stored.chain(img.ID)
 	for _, layer := range layers {
 		if dir := rt.store.lostFiles(layer); dir != "" {
 			img.Incomplete = true

@@ -37,6 +37,8 @@ type imageRecord struct {
 	// Names are those that were given. CRI adds one for each of the image's digests in each of their repositories.
 	Names    []string `json:"names"`
 	TopLayer string   `json:"layer"`
+	// DataKeys name the manifests, the config and any signatures that are kept with it.
+	DataKeys []string `json:"big-data-names"`
 }
 
 type layerRecord struct {
