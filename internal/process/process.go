@@ -1,4 +1,5 @@
-// Package process finds a daemon's command line, where no API tells its settings.
+// Package process finds a daemon's command line, where no API tells its settings. It finds only the
+// host's own processes, of root or of this user.
 package process
 
 import (
@@ -11,16 +12,28 @@ import (
 // procFS is a directory with one subdirectory for each process.
 type procFS string
 
-const hostProcesses procFS = "/proc"
+const (
+	hostProcesses procFS = "/proc"
+	initPID              = 1
+)
 
 // Process is a running program.
 type Process struct {
 	PID  int
 	Args []string
+
+	// byName: nothing but its own command line says what program it is.
+	byName bool
 }
 
-// Exe is the process's binary, even if the file has since been replaced.
-func (p Process) Exe() string { return filepath.Join(hostProcesses.dir(p.PID), "exe") }
+// Exe is the process's binary, even if the file has since been replaced. It is "" for a process that
+// was found by its name, so that such a binary cannot be run.
+func (p Process) Exe() string {
+	if p.byName {
+		return ""
+	}
+	return filepath.Join(hostProcesses.dir(p.PID), "exe")
+}
 
 // WorkDir is the directory that the process's relative paths start from.
 func (p Process) WorkDir() string { return filepath.Join(hostProcesses.dir(p.PID), "cwd") }
@@ -51,7 +64,7 @@ func (p Process) Flag(name string) string {
 	return value
 }
 
-// Named returns a running process of the program.
+// Named returns a running process of the program. Where there is a socket, Behind is surer.
 func Named(program string) (Process, bool) { return hostProcesses.named(program) }
 
 func (fs procFS) named(program string) (Process, bool) {
@@ -63,19 +76,18 @@ func (fs procFS) named(program string) (Process, bool) {
 		}
 
 		p, ok := fs.read(pid)
-		if ok && filepath.Base(p.Args[0]) == program {
+		if ok && filepath.Base(p.Args[0]) == program && fs.isTrusted(pid, os.Geteuid()) {
+			p.byName = true
 			return p, true
 		}
 	}
 	return Process{}, false
 }
 
-// read returns a process of root's or of this user's. Another user's is not to be believed, and its
-// binary is not to be run.
+// read returns a process's command line, which is not to be believed before isTrusted says so.
 func (fs procFS) read(pid int) (Process, bool) {
-	dir := fs.dir(pid)
-	cmdline, err := os.ReadFile(filepath.Join(dir, "cmdline"))
-	if err != nil || len(cmdline) == 0 || !hasTrustedOwner(dir) {
+	cmdline, err := os.ReadFile(filepath.Join(fs.dir(pid), "cmdline"))
+	if err != nil || len(cmdline) == 0 {
 		return Process{}, false
 	}
 

@@ -2,30 +2,66 @@ package process
 
 import (
 	"context"
+	"io"
 	"net"
 	"os"
+	"slices"
+	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// Behind returns the process that listens on a socket.
+const (
+	// greeting opens an HTTP/2 connection, so any gRPC server answers it.
+	greeting      = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
+	answerTimeout = 15 * time.Second
+)
+
+// Behind returns the process that serves a socket. A daemon in a container is not found: its binary is
+// not the host's to run, and the paths in its flags are not the host's.
 func Behind(ctx context.Context, socket string) (Process, bool) {
-	conn, err := new(net.Dialer).DialUnix(ctx, "unix", nil, &net.UnixAddr{Name: socket, Net: "unix"})
+	return hostProcesses.behind(ctx, socket)
+}
+
+func (fs procFS) behind(ctx context.Context, socket string) (Process, bool) {
+	conn, err := dialWithCredentials(ctx, socket)
 	if err != nil {
 		return Process{}, false
 	}
 	defer conn.Close()
 
-	// A process in another PID namespace shows as 0, and 1 is systemd, listening on the daemon's behalf.
-	pid := peerPID(conn)
-	if pid <= 1 {
+	// With socket activation systemd listens, and hands the socket to the daemon.
+	pid := listenerPID(conn)
+	if fs.isServiceManager(pid) {
+		pid = answererPID(ctx, conn)
+	}
+
+	// A process outside this PID namespace shows as 0.
+	if pid == 0 || fs.isServiceManager(pid) || !fs.isTrusted(pid, os.Geteuid()) {
 		return Process{}, false
 	}
-	return hostProcesses.read(pid)
+	return fs.read(pid)
 }
 
-// peerPID returns 0 if the kernel does not tell who is at the other end.
-func peerPID(conn *net.UnixConn) int {
+// isServiceManager knows the system's, and a user's own.
+func (fs procFS) isServiceManager(pid int) bool {
+	return pid == initPID || slices.Equal(readStatus(fs.dir(pid))["Name"], []string{"systemd"})
+}
+
+// dialWithCredentials has the kernel tell the sender of each message. It asks before it connects, since a
+// server may write at once.
+func dialWithCredentials(ctx context.Context, socket string) (*net.UnixConn, error) {
+	dialer := net.Dialer{Control: func(_, _ string, raw syscall.RawConn) error {
+		return raw.Control(func(fd uintptr) {
+			_ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_PASSCRED, 1) // If it fails, no sender is told.
+		})
+	}}
+	return dialer.DialUnix(ctx, "unix", nil, &net.UnixAddr{Name: socket, Net: "unix"})
+}
+
+// listenerPID returns 0 if the kernel does not tell who listens.
+func listenerPID(conn *net.UnixConn) int {
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return 0
@@ -41,14 +77,28 @@ func peerPID(conn *net.UnixConn) int {
 	return pid
 }
 
-// hasTrustedOwner looks at a process's directory, which has the process's owner. The files in it do
-// not tell: they are root's once the process asks for that.
-func hasTrustedOwner(dir string) bool {
-	var stat unix.Stat_t
-	if err := unix.Stat(dir, &stat); err != nil {
-		return false
-	}
-	return isTrusted(int(stat.Uid), os.Geteuid())
-}
+// answererPID returns the process that writes the first byte of an answer, or 0 if none does.
+func answererPID(ctx context.Context, conn *net.UnixConn) int {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
-func isTrusted(owner, self int) bool { return owner == 0 || owner == self }
+	_, _ = io.WriteString(conn, greeting) // The server may have answered and left already.
+
+	control := make([]byte, unix.CmsgSpace(unix.SizeofUcred))
+	_, length, _, _, err := conn.ReadMsgUnix(make([]byte, 1), control)
+	if err != nil {
+		return 0
+	}
+
+	messages, err := unix.ParseSocketControlMessage(control[:length])
+	if err != nil || len(messages) == 0 {
+		return 0
+	}
+
+	sender, err := unix.ParseUnixCredentials(&messages[0])
+	if err != nil {
+		return 0
+	}
+	return int(sender.Pid)
+}

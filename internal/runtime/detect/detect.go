@@ -9,8 +9,8 @@ import (
 
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
-	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/runtime"
+	"github.com/imgprep/imgprep/internal/runtime/cri"
 	"github.com/imgprep/imgprep/internal/runtime/docker"
 )
 
@@ -30,23 +30,28 @@ type Options struct {
 
 // Open connects to the one runtime that is live.
 func Open(ctx context.Context, o Options) (runtime.Runtime, error) {
-	d := detector{Options: o, findProcess: process.Named, dialDocker: dialDocker}
+	d := detector{Options: o, dialDocker: dialDocker}
 	return d.detect(ctx)
 }
 
-// detector holds, beside the options, the two steps that look at the host's processes.
+// detector holds, beside the options, the step that looks at the host's processes.
 type detector struct {
 	Options
-	findProcess func(program string) (process.Process, bool)
-	dialDocker  func(ctx context.Context, socket, stateDir string) (runtime.Runtime, error)
+	dialDocker func(context.Context, docker.Options) (runtime.Runtime, error)
 }
 
-func dialDocker(ctx context.Context, socket, stateDir string) (runtime.Runtime, error) {
-	rt, err := docker.Dial(ctx, socket, stateDir)
+func dialDocker(ctx context.Context, o docker.Options) (runtime.Runtime, error) {
+	rt, err := docker.Dial(ctx, o)
 	if err != nil {
 		return nil, err
 	}
 	return rt, nil
+}
+
+// openDocker takes the shim that led to Docker, or nil.
+func (d detector) openDocker(ctx context.Context, socket string, shim *cri.Client) (runtime.Runtime, error) {
+	dockershim := d.Dockershim || isDockershim(d.Socket)
+	return d.dialDocker(ctx, docker.Options{Socket: socket, StateDir: d.StateDir, Shim: shim, Dockershim: dockershim})
 }
 
 func (d detector) detect(ctx context.Context) (runtime.Runtime, error) {

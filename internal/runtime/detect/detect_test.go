@@ -16,9 +16,9 @@ import (
 
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/node"
-	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/internal/runtime/cri/critest"
+	"github.com/imgprep/imgprep/internal/runtime/docker"
 	"github.com/imgprep/imgprep/internal/runtime/runtimetest"
 )
 
@@ -28,8 +28,7 @@ type host struct {
 	t    *testing.T
 	root string
 	// dockers holds what dialing each socket of Docker's gives: nil, or an error.
-	dockers  map[string]error
-	shimArgs []string
+	dockers map[string]error
 }
 
 func newHost(t *testing.T) *host {
@@ -79,8 +78,8 @@ func (h *host) leaveStaleSocket(socket string) {
 	h.must(listener.Close())
 }
 
-func (h *host) dialDocker(_ context.Context, socket, _ string) (runtime.Runtime, error) {
-	socket = strings.TrimPrefix(socket, h.root)
+func (h *host) dialDocker(_ context.Context, o docker.Options) (runtime.Runtime, error) {
+	socket := strings.TrimPrefix(o.Socket, h.root)
 	err, isDocker := h.dockers[socket]
 	if !isDocker {
 		return nil, errors.New("this is not Docker")
@@ -88,14 +87,15 @@ func (h *host) dialDocker(_ context.Context, socket, _ string) (runtime.Runtime,
 	if err != nil {
 		return nil, err
 	}
-	return runtimetest.NewMemory(node.Info{Runtime: node.Docker, RuntimeVersion: socket}), nil
-}
 
-func (h *host) findProcess(program string) (process.Process, bool) {
-	if program != "cri-dockerd" || h.shimArgs == nil {
-		return process.Process{}, false
+	switch {
+	case o.Shim != nil:
+		socket += " behind " + o.Shim.Node.RuntimeVersion
+		h.must(o.Shim.Close())
+	case o.Dockershim:
+		socket += " behind dockershim"
 	}
-	return process.Process{Args: h.shimArgs}, true
+	return runtimetest.NewMemory(node.Info{Runtime: node.Docker, RuntimeVersion: socket}), nil
 }
 
 // detect describes the runtime that was found, or else the error with its hints. ROOT in o.Socket
@@ -105,7 +105,7 @@ func (h *host) detect(o Options) string {
 	o.StateDir = h.root
 	o.Socket = strings.Replace(o.Socket, "ROOT", h.root, 1)
 
-	d := detector{Options: o, findProcess: h.findProcess, dialDocker: h.dialDocker}
+	d := detector{Options: o, dialDocker: h.dialDocker}
 	rt, err := d.detect(h.t.Context())
 	if err != nil {
 		return strings.ReplaceAll(fmt.Sprintf("error: %v %q", err, hint.Of(err)), h.root, "")
@@ -200,7 +200,7 @@ func TestDocker(t *testing.T) {
 			name:    "for a kubelet with dockershim",
 			setUp:   func(h *host) { h.runDocker("/run/docker.sock") },
 			options: Options{Dockershim: true},
-			want:    "docker /run/docker.sock",
+			want:    "docker /run/docker.sock behind dockershim",
 		},
 		{
 			name:  "for a kubelet without dockershim",
@@ -214,16 +214,7 @@ func TestDocker(t *testing.T) {
 				h.runDocker(dockerSocket)
 			},
 			options: Options{Dockershim: true},
-			want:    "docker /run/docker.sock",
-		},
-		{
-			name: "where cri-dockerd's flag says",
-			setUp: func(h *host) {
-				h.runCRI("docker", criDockerdSocket)
-				h.runDocker("/opt/engine.sock")
-				h.shimArgs = []string{"cri-dockerd", "--docker-endpoint", "unix://" + h.root + "/opt/engine.sock"}
-			},
-			want: "docker /opt/engine.sock",
+			want:    "docker /run/docker.sock behind /run/cri-dockerd.sock",
 		},
 		{
 			name: "beside its own containerd, which has no CRI",
@@ -232,13 +223,13 @@ func TestDocker(t *testing.T) {
 				h.runDocker(dockerSocket)
 			},
 			options: Options{Dockershim: true},
-			want:    "docker /run/docker.sock",
+			want:    "docker /run/docker.sock behind dockershim",
 		},
 		{
 			name:    "given as dockershim's socket",
 			setUp:   func(h *host) { h.runDocker(dockerSocket) },
 			options: Options{Socket: "unix://ROOT/var/run/dockershim.sock"},
-			want:    "docker /run/docker.sock",
+			want:    "docker /run/docker.sock behind dockershim",
 		},
 		{
 			name:    "given under another name",
@@ -276,7 +267,7 @@ func TestCrictlConfig(t *testing.T) {
 				h.write(crictlConfig, "runtime-endpoint: unix:///run/dockershim.sock\n")
 			},
 			options: Options{Dockershim: true},
-			want:    "docker /run/docker.sock",
+			want:    "docker /run/docker.sock behind dockershim",
 		},
 		{
 			name: "is not YAML",

@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/imgprep/imgprep/internal/node"
@@ -54,11 +53,7 @@ func openCRIO(ctx context.Context, d detector, client *cri.Client) (runtime.Runt
 	return crio.New(ctx, client, crio.Options{StateDir: d.StateDir, Note: d.Note})
 }
 
-// openDockerBehindShim leaves cri-dockerd, which cannot import an image, for the Docker that it uses.
+// openDockerBehindShim adds to cri-dockerd, which cannot import an image, the Docker that it uses.
 func openDockerBehindShim(ctx context.Context, d detector, client *cri.Client) (runtime.Runtime, error) {
-	_ = client.Close()
-
-	shim, _ := d.findProcess(release.CRIDockerd) // One that cannot be seen has no flags.
-	socket := cmp.Or(socketPath(shim.Flag("docker-endpoint")), d.Root+dockerSocket)
-	return d.dialDocker(ctx, socket, d.StateDir)
+	return d.openDocker(ctx, d.Root+dockerSocket, client)
 }

@@ -20,7 +20,7 @@ func (d detector) open(ctx context.Context, socket string) (runtime.Runtime, err
 	}
 
 	if filepath.Base(socket) == filepath.Base(dockerSocket) {
-		return d.dialDocker(ctx, socket, d.StateDir)
+		return d.openDocker(ctx, socket, nil)
 	}
 
 	client, err := cri.Dial(ctx, socket)
@@ -31,7 +31,7 @@ func (d detector) open(ctx context.Context, socket string) (runtime.Runtime, err
 	}
 	if err != nil {
 		// It may be Docker's socket under another name.
-		rt, dockerErr := d.dialDocker(ctx, socket, d.StateDir)
+		rt, dockerErr := d.openDocker(ctx, socket, nil)
 		if dockerErr != nil {
 			return nil, err
 		}

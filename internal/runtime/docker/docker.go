@@ -8,40 +8,68 @@ import (
 	"time"
 
 	"github.com/imgprep/imgprep/internal/node"
-	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/runtime"
+	"github.com/imgprep/imgprep/internal/runtime/cri"
 	"github.com/imgprep/imgprep/internal/runtime/ledger"
 )
 
 const dialTimeout = time.Minute
 
+// Options say which Docker to use, and how the kubelet reaches it.
+type Options struct {
+	// Socket is Docker's, unless the flags of Shim name another.
+	Socket string
+	// StateDir holds the ledger.
+	StateDir string
+	// Shim is a connection to cri-dockerd, which Dial takes over. With nil, a shim is looked for in the
+	// directory of Socket.
+	Shim *cri.Client
+	// Dockershim: the kubelet is old enough to have a shim of its own.
+	Dockershim bool
+}
+
 // Runtime is a Docker daemon.
 type Runtime struct {
 	engine engine
+	// shim is nil if none answers.
+	shim   *shim
 	info   node.Info
 	ledger ledger.Ledger
 }
 
-// Dial connects to the Engine API.
-func Dial(ctx context.Context, socket, stateDir string) (*Runtime, error) {
+// Dial connects to the Engine API, and to the shim that the kubelet asks.
+func Dial(ctx context.Context, o Options) (*Runtime, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 
-	rt := &Runtime{engine: newEngine(socket)}
-	version, err := rt.engine.version(ctx)
-	if err != nil {
+	rt := &Runtime{}
+	if o.Shim != nil {
+		rt.shim = newShim(ctx, o.Shim)
+		o.Socket = rt.shim.dockerSocket(o.Socket)
+	}
+	rt.engine = newEngine(o.Socket)
+	rt.ledger = ledger.New(o.StateDir, node.Docker, rt)
+
+	if err := rt.describe(ctx, o); err != nil {
+		_ = rt.Close()
 		return nil, err
 	}
-
-	rt.info = node.Info{
-		Runtime:        node.Docker,
-		RuntimeVersion: version.Version,
-		Arch:           version.Arch,
-		Sandbox:        sandboxImage(ctx, process.Named),
-	}
-	rt.ledger = ledger.New(stateDir, node.Docker, rt)
 	return rt, nil
+}
+
+// describe asks Docker and its shim what they are.
+func (rt *Runtime) describe(ctx context.Context, o Options) error {
+	version, err := rt.engine.version(ctx)
+	if err != nil {
+		return err
+	}
+	rt.info = node.Info{Runtime: node.Docker, RuntimeVersion: version.Version, Arch: version.Arch}
+
+	if rt.shim == nil {
+		rt.shim = shimBeside(ctx, o)
+	}
+	return rt.findSandbox(ctx)
 }
 
 // Info implements runtime.Runtime.
@@ -53,7 +81,10 @@ func (rt *Runtime) Capabilities() node.Capabilities { return rt.info.Capabilitie
 // Close implements runtime.Runtime.
 func (rt *Runtime) Close() error {
 	rt.engine.close()
-	return nil
+	if rt.shim == nil {
+		return nil
+	}
+	return rt.shim.client.Close()
 }
 
 // Lookup makes the call that dockershim and cri-dockerd make for the kubelet.

@@ -37,7 +37,7 @@ func start(t *testing.T) (*docker.Runtime, *dockertest.Engine) {
 
 func dial(t *testing.T, engine *dockertest.Engine, stateDir string) *docker.Runtime {
 	t.Helper()
-	rt, err := docker.Dial(t.Context(), engine.Socket, stateDir)
+	rt, err := docker.Dial(t.Context(), docker.Options{Socket: engine.Socket, StateDir: stateDir})
 	must(t, err)
 
 	t.Cleanup(func() { _ = rt.Close() })
@@ -234,7 +234,7 @@ func TestDialStoppedDaemon(t *testing.T) {
 	engine := dockertest.Start(t, dockertest.Config{})
 	engine.Stop()
 
-	_, err := docker.Dial(t.Context(), engine.Socket, t.TempDir())
+	_, err := docker.Dial(t.Context(), docker.Options{Socket: engine.Socket})
 	wantError(t, err, "Docker at "+engine.Socket+": dial unix", "check that Docker is running")
 }
 

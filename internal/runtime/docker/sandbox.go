@@ -2,9 +2,11 @@ package docker
 
 import (
 	"context"
-	"os/exec"
+	"debug/buildinfo"
 	"regexp"
+	"runtime/debug"
 
+	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/process"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/release"
@@ -12,39 +14,48 @@ import (
 
 const sandboxFlag = "pod-infra-container-image"
 
-var sandboxFlagDefault = regexp.MustCompile(`--` + sandboxFlag + ` .*\(default "([^"]+)"\)`)
+// linkedVersion matches the linker flag with which cri-dockerd's Makefile sets its version.
+var linkedVersion = regexp.MustCompile(`/cri-dockerd/cmd/version\.Version=(\S+)`)
 
-// processFinder returns a running process of a program, as process.Named does.
-type processFinder func(program string) (process.Process, bool)
+// findSandbox sets the node's sandbox image, which only the shim knows. It may set none: before
+// `kubeadm init` there is no dockershim to ask, and kubeadm will decide.
+func (rt *Runtime) findSandbox(ctx context.Context) error {
+	if rt.shim == nil {
+		kubelet, _ := process.Named("kubelet") // One that does not run has no flags.
+		rt.info.Sandbox = dockershimSandbox(kubelet)
+		return nil
+	}
 
-// sandboxImage asks the shim between the kubelet and Docker, since Docker knows of no sandbox. It returns
-// "" if none runs: before `kubeadm init` there is no dockershim to ask, and kubeadm will decide.
-func sandboxImage(ctx context.Context, find processFinder) string {
-	if shim, running := find(release.CRIDockerd); running {
-		return criDockerdSandbox(ctx, shim)
+	told, err := rt.shim.client.Sandbox(ctx)
+	if err != nil {
+		return err
 	}
-	if kubelet, running := find("kubelet"); running {
-		return dockershimSandbox(kubelet)
+
+	rt.info.Sandbox = told
+	if told == "" {
+		readSandbox(&rt.info, rt.shim.process, buildinfo.ReadFile)
 	}
-	return ""
+	return nil
 }
 
-func criDockerdSandbox(ctx context.Context, shim process.Process) string {
+// readSandbox serves dockershim, and cri-dockerd before 0.3.2, which do not tell their sandbox image.
+// The shim's version is read from its binary, which is never run.
+func readSandbox(info *node.Info, shim process.Process, readBuild func(path string) (*debug.BuildInfo, error)) {
 	if image := shim.Flag(sandboxFlag); image != "" {
-		return ref.Full(image)
+		info.Sandbox = ref.Full(image)
+		return
 	}
 
-	usage, _ := exec.CommandContext(ctx, shim.Exe(), "--help").CombinedOutput() // It is printed at any exit status.
-	return defaultSandbox(usage)
-}
-
-// defaultSandbox reads the output of `cri-dockerd --help`.
-func defaultSandbox(usage []byte) string {
-	match := sandboxFlagDefault.FindSubmatch(usage)
-	if match == nil {
-		return ""
+	build, err := readBuild(shim.Exe())
+	if err != nil {
+		return
 	}
-	return ref.Full(string(match[1]))
+
+	for _, setting := range build.Settings {
+		if match := linkedVersion.FindStringSubmatch(setting.Value); match != nil {
+			info.AssumeSandbox(release.CRIDockerd, match[1])
+		}
+	}
 }
 
 func dockershimSandbox(kubelet process.Process) string {

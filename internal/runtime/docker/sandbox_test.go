@@ -1,66 +1,65 @@
 package docker
 
 import (
+	"io/fs"
+	"runtime/debug"
 	"strings"
 	"testing"
 
+	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/process"
 )
 
-func TestSandboxImage(t *testing.T) {
+func TestSandboxOfAShimThatDoesNotTell(t *testing.T) {
+	const setVersion = "-s -X github.com/Mirantis/cri-dockerd/cmd/version.Version="
+
 	cases := []struct {
-		name    string
-		running []string
-		want    string
+		name, commandLine, ldflags string
+		want                       node.Info
 	}{
-		{name: "before kubeadm init"},
 		{
-			name:    "dockershim's flag, in full form",
-			running: []string{"kubelet --pod-infra-container-image=lab/pause:1"},
-			want:    "docker.io/lab/pause:1",
-		},
-		{name: "a kubelet without the flag", running: []string{"kubelet"}},
-		{
-			name:    "a kubelet on another runtime",
-			running: []string{"kubelet --container-runtime-endpoint=unix:///x --pod-infra-container-image=a.io/p:1"},
+			name:        "its flag, in full form",
+			commandLine: "cri-dockerd --pod-infra-container-image lab/pause:1", ldflags: setVersion + "0.3.1",
+			want: node.Info{Sandbox: "docker.io/lab/pause:1"},
 		},
 		{
-			name: "cri-dockerd comes before the kubelet",
-			running: []string{
-				"kubelet --pod-infra-container-image=a.io/pause:1",
-				"cri-dockerd --pod-infra-container-image a.io/pause:2",
-			},
-			want: "a.io/pause:2",
+			name: "the default of 0.3.1", commandLine: "cri-dockerd", ldflags: setVersion + "0.3.1 -w",
+			want: node.Info{Sandbox: "registry.k8s.io/pause:3.6", SandboxAssumed: true},
 		},
+		{
+			name: "the default of 0.2.5", commandLine: "cri-dockerd", ldflags: setVersion + "0.2.5",
+			want: node.Info{Sandbox: "k8s.gcr.io/pause:3.6", SandboxAssumed: true},
+		},
+		{name: "a build without a version", commandLine: "cri-dockerd", ldflags: setVersion + " -w"},
+		{name: "a kubelet", commandLine: "kubelet", ldflags: "-X k8s.io/component-base/version.Version=0.3.1"},
+		{name: "a binary that cannot be read", commandLine: "cri-dockerd"},
 	}
 	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) {
-			if got := sandboxImage(t.Context(), among(c.running)); got != c.want {
-				t.Errorf("got %q, want %q", got, c.want)
+		readBuild := func(string) (*debug.BuildInfo, error) {
+			if c.ldflags == "" {
+				return nil, fs.ErrPermission
 			}
-		})
-	}
-}
-
-func among(commandLines []string) processFinder {
-	return func(program string) (process.Process, bool) {
-		for _, line := range commandLines {
-			if args := strings.Fields(line); args[0] == program {
-				return process.Process{Args: args}, true
-			}
+			return &debug.BuildInfo{Settings: []debug.BuildSetting{{Key: "-ldflags", Value: c.ldflags}}}, nil
 		}
-		return process.Process{}, false
+
+		var got node.Info
+		readSandbox(&got, process.Process{Args: strings.Fields(c.commandLine)}, readBuild)
+		if got != c.want {
+			t.Errorf("%s: got %+v, want %+v", c.name, got, c.want)
+		}
 	}
 }
 
-func TestDefaultSandbox(t *testing.T) {
-	const otherFlag = `      --network-plugin string   The plugin (default "cni")` + "\n"
-	const flag = `      --pod-infra-container-image string   The image (default "registry.k8s.io/pause:3.9")` + "\n"
-
-	if got := defaultSandbox([]byte(otherFlag + flag + otherFlag)); got != "registry.k8s.io/pause:3.9" {
-		t.Errorf("got %q", got)
+func TestDockershimSandbox(t *testing.T) {
+	cases := map[string]string{
+		"":        "",
+		"kubelet": "",
+		"kubelet --pod-infra-container-image=lab/pause:1":                                     "docker.io/lab/pause:1",
+		"kubelet --container-runtime-endpoint=unix:///x --pod-infra-container-image=a.io/p:1": "",
 	}
-	if got := defaultSandbox([]byte(otherFlag)); got != "" {
-		t.Errorf("without the flag, got %q", got)
+	for commandLine, want := range cases {
+		if got := dockershimSandbox(process.Process{Args: strings.Fields(commandLine)}); got != want {
+			t.Errorf("%q: got %q, want %q", commandLine, got, want)
+		}
 	}
 }
