@@ -3,7 +3,6 @@ package docker
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -34,8 +33,12 @@ type Runtime struct {
 	engine engine
 	// shim is nil if none answers.
 	shim   *shim
-	info   node.Info
 	ledger ledger.Ledger
+
+	info node.Info
+	// rootDir is the directory whose disk the shims report to the kubelet.
+	rootDir string
+	doubts  []node.Doubt
 }
 
 // Dial connects to the Engine API, and to the shim that the kubelet asks.
@@ -49,7 +52,7 @@ func Dial(ctx context.Context, o Options) (*Runtime, error) {
 		o.Socket = rt.shim.dockerSocket(o.Socket)
 	}
 	rt.engine = newEngine(o.Socket)
-	rt.ledger = ledger.New(o.StateDir, node.Docker, rt)
+	rt.ledger = ledger.New(o.StateDir, node.Docker, rt.engine)
 
 	if err := rt.describe(ctx, o); err != nil {
 		_ = rt.Close()
@@ -66,8 +69,17 @@ func (rt *Runtime) describe(ctx context.Context, o Options) error {
 	}
 	rt.info = node.Info{Runtime: node.Docker, RuntimeVersion: version.Version, Arch: version.Arch}
 
+	rt.rootDir, err = rt.engine.rootDir(ctx)
+	if err != nil {
+		return err
+	}
+
+	var shimErr error
 	if rt.shim == nil {
-		rt.shim = shimBeside(ctx, o)
+		rt.shim, shimErr = shimBeside(ctx, o)
+	}
+	if rt.shim == nil {
+		rt.doubts = unaskedShimDoubts(o, version.Version, shimErr)
 	}
 	return rt.findSandbox(ctx)
 }
@@ -87,26 +99,6 @@ func (rt *Runtime) Close() error {
 	return rt.shim.client.Close()
 }
 
-// Lookup makes the call that dockershim and cri-dockerd make for the kubelet.
-func (rt *Runtime) Lookup(ctx context.Context, name string) (*node.StoredImage, error) {
-	inspected, err := rt.engine.inspect(ctx, name)
-	if errors.Is(err, errNotFound) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-
-	img := storedImage(inspected)
-	return &img, nil
-}
-
-// Prove implements runtime.Runtime.
-func (rt *Runtime) Prove(ctx context.Context, spelling string) (node.Answer, error) {
-	img, err := rt.Lookup(ctx, spelling)
-	return node.Answer{Image: img}, err
-}
-
 // State implements runtime.Runtime.
 func (rt *Runtime) State(ctx context.Context) (*node.State, error) {
 	images, err := rt.engine.inspectAll(ctx)
@@ -118,7 +110,7 @@ func (rt *Runtime) State(ctx context.Context) (*node.State, error) {
 		return nil, err
 	}
 
-	state := &node.State{Info: rt.info, Containers: nodeContainers(running)}
+	state := &node.State{Info: rt.info, Containers: nodeContainers(running), Store: rt.rootDir, Doubts: rt.doubts}
 	for _, inspected := range images {
 		state.Images = append(state.Images, storedImage(inspected))
 	}

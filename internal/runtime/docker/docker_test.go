@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/imgprep/imgprep/internal/bundle/bundletest"
+	"github.com/imgprep/imgprep/internal/disk"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/runtime"
@@ -37,7 +38,12 @@ func start(t *testing.T) (*docker.Runtime, *dockertest.Engine) {
 
 func dial(t *testing.T, engine *dockertest.Engine, stateDir string) *docker.Runtime {
 	t.Helper()
-	rt, err := docker.Dial(t.Context(), docker.Options{Socket: engine.Socket, StateDir: stateDir})
+	return dialWith(t, docker.Options{Socket: engine.Socket, StateDir: stateDir})
+}
+
+func dialWith(t *testing.T, o docker.Options) *docker.Runtime {
+	t.Helper()
+	rt, err := docker.Dial(t.Context(), o)
 	must(t, err)
 
 	t.Cleanup(func() { _ = rt.Close() })
@@ -58,7 +64,8 @@ func load(t *testing.T, rt runtime.Runtime, spec bundletest.Spec) error {
 	return work.Run(t.Context())
 }
 
-func TestConforms(t *testing.T) {
+// subject is the runtime that start gives, for the conformance suite.
+func subject(start func(*testing.T) (*docker.Runtime, *dockertest.Engine)) runtimetest.Subject {
 	empty := func(t *testing.T) (runtime.Runtime, runtimetest.Tool) {
 		rt, engine := start(t)
 		run := func(image string) error {
@@ -66,8 +73,10 @@ func TestConforms(t *testing.T) {
 		}
 		return rt, runtimetest.Tool{Names: engine.Names, Tag: engine.Tag, MakeContainer: run}
 	}
-	runtimetest.Conform(t, runtimetest.Subject{Empty: empty, RunsContainers: true})
+	return runtimetest.Subject{Empty: empty, RunsContainers: true}
 }
+
+func TestConforms(t *testing.T) { runtimetest.Conform(t, subject(start)) }
 
 func TestState(t *testing.T) {
 	id := strings.Repeat("a", 64)
@@ -82,6 +91,10 @@ func TestState(t *testing.T) {
 
 	if state.Describe() != "docker 17.03.2-ce" || state.Arch != "amd64" {
 		t.Errorf("the node is %+v", state.Info)
+	}
+
+	if _, onHost := disk.Measure(state.Store); onHost || state.Store != dockertest.RootDir {
+		t.Errorf("the store is %q, want %s, on no disk of this host", state.Store, dockertest.RootDir)
 	}
 
 	const fullName = "docker.io/library/busybox:1"
@@ -125,14 +138,14 @@ func TestStoppedContainerKeepsItsImage(t *testing.T) {
 }
 
 func TestWorkIsMeasuredInDockersRoot(t *testing.T) {
-	rt, engine := start(t)
+	rt, _ := start(t)
 	job := runtimetest.Job(t, appBundle())
 
 	work, err := rt.Prepare(t.Context(), job)
 	must(t, err)
 
-	if want := 2 * job.Imports[0].Layers[0].Size; work.Store != engine.Root || work.Bytes != want {
-		t.Errorf("got %d bytes in %s, want %d in %s", work.Bytes, work.Store, want, engine.Root)
+	if want := 2 * job.Imports[0].Layers[0].Size; work.Store != dockertest.RootDir || work.Bytes != want {
+		t.Errorf("got %d bytes in %s, want %d in %s", work.Bytes, work.Store, want, dockertest.RootDir)
 	}
 }
 
@@ -196,7 +209,7 @@ func TestFailures(t *testing.T) {
 		},
 		{
 			name: "a refusal with a message", call: loadApp,
-			request: "GET /info", status: http.StatusInternalServerError, body: `{"message": "shutting down"}`,
+			request: "POST /images/load", status: http.StatusInternalServerError, body: `{"message": "shutting down"}`,
 			says: "shutting down", hints: lookInLog,
 		},
 		{
@@ -213,6 +226,11 @@ func TestFailures(t *testing.T) {
 			name: "no list of containers", call: state,
 			request: "GET /containers/json", status: http.StatusServiceUnavailable,
 			says: "503 Service Unavailable", hints: lookInLog,
+		},
+		{
+			name: "a call that the daemon lacks", call: state,
+			request: "GET /containers/json", status: http.StatusNotFound, body: `{"message": "page not found"}`,
+			says: "GET /containers/json: page not found", hints: lookInLog,
 		},
 		{
 			name: "a name that cannot be removed", call: remove,

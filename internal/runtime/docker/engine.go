@@ -15,7 +15,13 @@ import (
 	"github.com/imgprep/imgprep/internal/hint"
 )
 
+// errNotFound is wrapped by the error for an answer with the status 404.
 var errNotFound = errors.New("not found")
+
+// notFoundError reads as Docker's own message, since a 404 need not be about an image.
+type notFoundError struct{ error }
+
+func (e notFoundError) Unwrap() []error { return []error{e.error, errNotFound} }
 
 // engine speaks the few calls of the Engine API that imgprep needs. Its paths carry no API version,
 // so it reaches the Docker 17 of an old cluster, which Docker's own client does not.
@@ -169,12 +175,13 @@ func (e engine) send(ctx context.Context, method, path string, archive io.Reader
 }
 
 func (e engine) refusal(resp *http.Response) error {
-	if resp.StatusCode == http.StatusNotFound {
-		return errNotFound
-	}
-
 	answer := struct{ Message string }{Message: resp.Status}
 	_ = json.NewDecoder(resp.Body).Decode(&answer) // Without a message, the status will do.
+
+	if resp.StatusCode == http.StatusNotFound {
+		request := resp.Request.Method + " " + resp.Request.URL.Path
+		return notFoundError{e.failure(request + ": " + answer.Message)}
+	}
 	return e.failure(answer.Message)
 }
 

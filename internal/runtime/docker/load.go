@@ -17,11 +17,7 @@ func (rt *Runtime) Prepare(ctx context.Context, job runtime.Job) (*runtime.Work,
 		return nil, err
 	}
 
-	store, err := rt.engine.rootDir(ctx)
-	if err != nil {
-		return nil, err
-	}
-	transfer, err := dockerarchive.Plan(ctx, rt, job)
+	transfer, err := dockerarchive.Plan(ctx, rt.engine, job)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +25,7 @@ func (rt *Runtime) Prepare(ctx context.Context, job runtime.Job) (*runtime.Work,
 	return &runtime.Work{
 		Current: transfer.Current,
 		Bytes:   transfer.Bytes(),
-		Store:   store,
+		Store:   rt.rootDir,
 		Run:     func(ctx context.Context) error { return rt.load(ctx, transfer) },
 	}, nil
 }

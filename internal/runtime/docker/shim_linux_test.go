@@ -57,16 +57,12 @@ func startShimProcess(t *testing.T, socket string, flags ...string) {
 	must(t, err)
 }
 
-func besideDocker(engine *dockertest.Engine, name string) string {
-	return filepath.Join(filepath.Dir(engine.Socket), name)
-}
-
 func TestNoShimIsRun(t *testing.T) {
 	mark := filepath.Join(t.TempDir(), "was-run")
 	t.Setenv(markVariable, mark)
 
 	engine := dockertest.Start(t, dockertest.Config{})
-	startShimProcess(t, besideDocker(engine, "cri-dockerd.sock"))
+	startShimProcess(t, besideDocker(engine, criDockerd))
 	dial(t, engine, t.TempDir())
 
 	if _, err := os.Stat(mark); err == nil {
@@ -87,10 +83,8 @@ func TestFlagsCountOnlyBehindTheSocket(t *testing.T) {
 
 	client, err := cri.Dial(t.Context(), elsewhere)
 	must(t, err)
-	rt, err := docker.Dial(t.Context(), docker.Options{Socket: besideDocker(engine, "usual.sock"), Shim: client})
-	must(t, err)
-	defer rt.Close()
 
+	rt := dialWith(t, docker.Options{Socket: besideDocker(engine, "usual.sock"), Shim: client})
 	if got := rt.Info().Sandbox; got != pause {
 		t.Errorf("got %q, want %s", got, pause)
 	}
@@ -100,7 +94,7 @@ func TestShimOfAnotherDockerIsNotAsked(t *testing.T) {
 	const pause = "example.com/pause:1"
 
 	engine := dockertest.Start(t, dockertest.Config{})
-	startShimProcess(t, besideDocker(engine, "cri-dockerd.sock"),
+	startShimProcess(t, besideDocker(engine, criDockerd),
 		"--pod-infra-container-image", pause, "--docker-endpoint", "unix://"+besideDocker(engine, "other.sock"))
 
 	if got := dial(t, engine, t.TempDir()).Info().Sandbox; got == pause {

@@ -44,7 +44,7 @@ func (e *Engine) serveVersion(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (e *Engine) serveInfo(w http.ResponseWriter, _ *http.Request) {
-	reply(w, http.StatusOK, object{"DockerRootDir": e.Root})
+	reply(w, http.StatusOK, object{"DockerRootDir": RootDir})
 }
 
 func (e *Engine) serveContainers(w http.ResponseWriter, r *http.Request) {

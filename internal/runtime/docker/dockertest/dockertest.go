@@ -19,6 +19,10 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
+// RootDir is where an Engine says that it stores images. No disk holds it, so no test depends on the
+// host's free space.
+const RootDir = "/no-such-disk/docker"
+
 // Config describes the daemon that an Engine stands in for.
 type Config struct {
 	// Version defaults to 20.10.24, and Arch to this machine's.
@@ -48,8 +52,6 @@ type Container struct {
 type Engine struct {
 	// Socket is the path that it listens on.
 	Socket string
-	// Root is the directory that it says it stores images in. It stays empty.
-	Root string
 
 	config Config
 	server *httptest.Server
@@ -70,7 +72,6 @@ func Start(t testing.TB, config Config) *Engine {
 
 	e := &Engine{
 		Socket:    cmp.Or(config.Socket, filepath.Join(dir, "docker.sock")),
-		Root:      dir,
 		config:    config,
 		images:    map[string]Image{},
 		names:     map[string]string{},

@@ -117,7 +117,7 @@ func TestNamesAndContainers(t *testing.T) {
 
 func TestAnswerOverridesOneRequest(t *testing.T) {
 	engine := dockertest.Start(t, dockertest.Config{Version: "17.03.2-ce"})
-	wantAnswer(t, engine, "GET /info", "", engine.Root)
+	wantAnswer(t, engine, "GET /info", "", dockertest.RootDir)
 
 	engine.Answer("GET /info", http.StatusInternalServerError, "broken")
 	wantAnswer(t, engine, "GET /info", "", "500 Internal Server Error broken")
