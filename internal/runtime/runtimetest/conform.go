@@ -30,6 +30,8 @@ type Subject struct {
 	Empty func(t *testing.T) (runtime.Runtime, Tool)
 	// RunsContainers: Tool.MakeContainer starts the container, as ContainerName.
 	RunsContainers bool
+	// IndexIsID: an image's ID is the digest that its name points at upstream, and no other digest finds it.
+	IndexIsID bool
 }
 
 // Tool does what a user does with the runtime's own tool, past imgprep's driver. Names are in full form.
@@ -273,10 +275,16 @@ func digestNames(f *fixture) {
 func (f *fixture) wantFoundByDigests(member bundle.Member) {
 	f.t.Helper()
 	name, platform := ref.Split(member.Name), member.Platforms[0]
-	for _, byDigest := range []string{name.At(member.Digest.String()), name.At(platform.Manifest.String())} {
+	digests, wantID := []string{member.Digest.String(), platform.Manifest.String()}, platform.Config.Hex
+	if f.subject.IndexIsID {
+		digests, wantID = digests[:1], member.Digest.Hex
+	}
+
+	for _, digest := range digests {
+		byDigest := name.At(digest)
 		f.wantNames(byDigest)
-		if id := f.lookup(byDigest).ID; id != platform.Config.Hex {
-			f.t.Errorf("%s has the ID %s, want %s", byDigest, id, platform.Config.Hex)
+		if id := f.lookup(byDigest).ID; id != wantID {
+			f.t.Errorf("%s has the ID %s, want %s", byDigest, id, wantID)
 		}
 	}
 }
