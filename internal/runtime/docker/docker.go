@@ -3,6 +3,7 @@ package docker
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -38,7 +39,9 @@ type Runtime struct {
 	info node.Info
 	// rootDir is the directory whose disk the shims report to the kubelet.
 	rootDir string
-	doubts  []node.Doubt
+	// onContainerd: Docker keeps its images in containerd's store, and not in its classic one.
+	onContainerd bool
+	doubts       []node.Doubt
 }
 
 // Dial connects to the Engine API, and to the shim that the kubelet asks.
@@ -69,10 +72,12 @@ func (rt *Runtime) describe(ctx context.Context, o Options) error {
 	}
 	rt.info = node.Info{Runtime: node.Docker, RuntimeVersion: version.Version, Arch: version.Arch}
 
-	rt.rootDir, err = rt.engine.rootDir(ctx)
+	info, err := rt.engine.info(ctx)
 	if err != nil {
 		return err
 	}
+	rt.rootDir = info.DockerRootDir
+	rt.onContainerd = usesContainerdStore(info)
 
 	var shimErr error
 	if rt.shim == nil {
@@ -88,7 +93,11 @@ func (rt *Runtime) describe(ctx context.Context, o Options) error {
 func (rt *Runtime) Info() node.Info { return rt.info }
 
 // Capabilities implements runtime.Runtime.
-func (rt *Runtime) Capabilities() node.Capabilities { return rt.info.Capabilities() }
+func (rt *Runtime) Capabilities() node.Capabilities {
+	can := rt.info.Capabilities()
+	can.DigestNames = rt.onContainerd
+	return can
+}
 
 // Close implements runtime.Runtime.
 func (rt *Runtime) Close() error {
@@ -128,7 +137,13 @@ func (rt *Runtime) Owned(ctx context.Context) ([]runtime.OwnedName, error) {
 
 // Remove implements runtime.Runtime.
 func (rt *Runtime) Remove(ctx context.Context, names []runtime.OwnedName) error {
-	return rt.ledger.Remove(ctx, names, func(name string) error { return rt.engine.removeName(ctx, name) })
+	return rt.ledger.Remove(ctx, names, func(name string) error {
+		err := rt.engine.removeName(ctx, tagFor(ref.Split(name)).String())
+		if errors.Is(err, errNotFound) {
+			return nil // Someone else has removed it.
+		}
+		return err
+	})
 }
 
 func storedImage(inspected inspection) node.StoredImage {

@@ -13,6 +13,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/ref"
 )
 
 // errNotFound is wrapped by the error for an answer with the status 404.
@@ -35,11 +36,34 @@ type engineVersion struct {
 	Version, Arch string
 }
 
+// engineInfo is the answer to GET /info.
+type engineInfo struct {
+	DockerRootDir string
+	DriverStatus  [][]string
+}
+
+// imageSummary is one element of the answer to GET /images/json.
+type imageSummary struct {
+	ID string
+}
+
 // inspection is the answer to GET /images/NAME/json.
 type inspection struct {
 	ID, Architecture      string
 	RepoTags, RepoDigests []string
 	RootFS                struct{ Layers []v1.Hash }
+	// Manifests is filled only by inspectManifests, on containerd's store, and from Docker 28.
+	Manifests []manifestSummary
+}
+
+// manifestSummary is what Docker has of one platform of an image.
+type manifestSummary struct {
+	// Available: the manifest, its config and its layers are all stored.
+	Available bool
+	ImageData struct {
+		Platform struct{ Architecture string }
+		Size     struct{ Unpacked int64 }
+	}
 }
 
 // containerSummary is one element of the answer to GET /containers/json.
@@ -61,10 +85,8 @@ func (e engine) version(ctx context.Context) (engineVersion, error) {
 	return get[engineVersion](ctx, e, "/version")
 }
 
-// rootDir is where Docker stores images.
-func (e engine) rootDir(ctx context.Context) (string, error) {
-	info, err := get[struct{ DockerRootDir string }](ctx, e, "/info")
-	return info.DockerRootDir, err
+func (e engine) info(ctx context.Context) (engineInfo, error) {
+	return get[engineInfo](ctx, e, "/info")
 }
 
 // inspect returns errNotFound if there is no such image.
@@ -72,9 +94,22 @@ func (e engine) inspect(ctx context.Context, nameOrID string) (inspection, error
 	return get[inspection](ctx, e, "/images/"+nameOrID+"/json")
 }
 
+func (e engine) inspectManifests(ctx context.Context, nameOrID string) (inspection, error) {
+	return get[inspection](ctx, e, "/images/"+nameOrID+"/json?manifests=1")
+}
+
+// history returns only the error of asking for it.
+func (e engine) history(ctx context.Context, nameOrID string) error {
+	return e.call(ctx, http.MethodGet, "/images/"+nameOrID+"/history")
+}
+
+func (e engine) list(ctx context.Context) ([]imageSummary, error) {
+	return get[[]imageSummary](ctx, e, "/images/json")
+}
+
 // inspectAll asks for each image, since the list has neither architectures nor layers.
 func (e engine) inspectAll(ctx context.Context) ([]inspection, error) {
-	list, err := get[[]struct{ ID string }](ctx, e, "/images/json")
+	list, err := e.list(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +146,10 @@ func (e engine) load(ctx context.Context, archive io.Reader) error {
 
 	messages := json.NewDecoder(answer)
 	for {
-		var message struct{ ErrorDetail *struct{ Message string } }
+		var message struct {
+			Stream      string
+			ErrorDetail *struct{ Message string }
+		}
 		err := messages.Decode(&message)
 		switch {
 		case errors.Is(err, io.EOF):
@@ -120,13 +158,24 @@ func (e engine) load(ctx context.Context, archive io.Reader) error {
 			return e.failure(err.Error())
 		case message.ErrorDetail != nil:
 			return e.failure(message.ErrorDetail.Message)
+		case strings.HasPrefix(message.Stream, "Error unpacking"): // Docker 29 tells this as if it were progress.
+			return e.failure(strings.TrimSpace(message.Stream))
 		}
 	}
 }
 
+func (e engine) tag(ctx context.Context, id v1.Hash, name ref.Name) error {
+	query := url.Values{"repo": {name.Repo}, "tag": {name.Tag}}
+	return e.call(ctx, http.MethodPost, "/images/"+id.String()+"/tag?"+query.Encode())
+}
+
 // removeName removes the image too, if it has no other name.
 func (e engine) removeName(ctx context.Context, name string) error {
-	answer, err := e.send(ctx, http.MethodDelete, "/images/"+name, nil)
+	return e.call(ctx, http.MethodDelete, "/images/"+name)
+}
+
+func (e engine) call(ctx context.Context, method, path string) error {
+	answer, err := e.send(ctx, method, path, nil)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,10 @@ func (rt *Runtime) Prepare(ctx context.Context, job runtime.Job) (*runtime.Work,
 		return nil, err
 	}
 
+	if rt.onContainerd {
+		return rt.prepareLayout(ctx, job)
+	}
+
 	transfer, err := dockerarchive.Plan(ctx, rt.engine, job)
 	if err != nil {
 		return nil, err
@@ -42,25 +46,25 @@ func (rt *Runtime) load(ctx context.Context, transfer *dockerarchive.Transfer) e
 // omittedLayer is a layer that a delta leaves to the node.
 type omittedLayer struct {
 	runtime.MissingLayer
-	chainID v1.Hash
+	key v1.Hash
 }
 
 // checkOmittedLayers requires that Docker has each layer that the job lacks. An archive can do without
-// such a layer, since Docker does not open one that it already has on the same layers below.
+// such a layer.
 func (rt *Runtime) checkOmittedLayers(ctx context.Context, job runtime.Job) error {
-	omitted := omittedLayers(job)
+	omitted := rt.omittedLayers(job)
 	if len(omitted) == 0 {
 		return nil
 	}
 
-	present, err := rt.chainIDs(ctx)
+	present, err := rt.presentLayers(ctx)
 	if err != nil {
 		return err
 	}
 
 	var missing []runtime.MissingLayer
 	for _, layer := range omitted {
-		if !present[layer.chainID] {
+		if !present[layer.key] {
 			missing = append(missing, layer.MissingLayer)
 		}
 	}
@@ -70,21 +74,30 @@ func (rt *Runtime) checkOmittedLayers(ctx context.Context, job runtime.Job) erro
 	return nil
 }
 
-func omittedLayers(job runtime.Job) []omittedLayer {
+func (rt *Runtime) omittedLayers(job runtime.Job) []omittedLayer {
 	var omitted []omittedLayer
 	for _, img := range job.Imports {
-		for i, chainID := range oci.ChainIDs(img.DiffIDs) {
+		for i, key := range rt.layerKeys(img.DiffIDs) {
 			layer := runtime.MissingLayer{Image: img.Name(), Digest: img.Layers[i].Digest}
 			if !job.Blobs.Holds(layer.Digest) {
-				omitted = append(omitted, omittedLayer{MissingLayer: layer, chainID: chainID})
+				omitted = append(omitted, omittedLayer{MissingLayer: layer, key: key})
 			}
 		}
 	}
 	return omitted
 }
 
-// chainIDs returns those of all the layers that Docker has.
-func (rt *Runtime) chainIDs(ctx context.Context) (map[v1.Hash]bool, error) {
+// layerKeys returns what Docker can reuse an image's layers by. The classic store has a layer only on the
+// same layers below. containerd's keeps it packed too, and so can put it on others.
+func (rt *Runtime) layerKeys(diffIDs []v1.Hash) []v1.Hash {
+	if rt.onContainerd {
+		return diffIDs
+	}
+	return oci.ChainIDs(diffIDs)
+}
+
+// presentLayers returns the keys of all the layers that Docker has.
+func (rt *Runtime) presentLayers(ctx context.Context) (map[v1.Hash]bool, error) {
 	images, err := rt.engine.inspectAll(ctx)
 	if err != nil {
 		return nil, err
@@ -92,8 +105,8 @@ func (rt *Runtime) chainIDs(ctx context.Context) (map[v1.Hash]bool, error) {
 
 	present := map[v1.Hash]bool{}
 	for _, inspected := range images {
-		for _, chainID := range oci.ChainIDs(inspected.RootFS.Layers) {
-			present[chainID] = true
+		for _, key := range rt.layerKeys(inspected.RootFS.Layers) {
+			present[key] = true
 		}
 	}
 	return present, nil

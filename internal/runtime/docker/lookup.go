@@ -21,7 +21,21 @@ func (rt *Runtime) Lookup(ctx context.Context, name string) (*node.StoredImage, 
 
 // Prove implements runtime.Runtime.
 func (rt *Runtime) Prove(ctx context.Context, spelling string) (node.Answer, error) {
-	return rt.ask(ctx, spelling)
+	answer, err := rt.ask(ctx, spelling)
+	if err != nil || answer.Image == nil || !rt.onContainerd {
+		return answer, err // The classic store makes no image before all its layers are unpacked.
+	}
+
+	found, err := rt.examine(ctx, "sha256:"+answer.Image.ID)
+	if err != nil {
+		return node.Answer{}, err
+	}
+
+	if found.state == notUnpacked {
+		answer.Image.Incomplete = true
+		answer.Image.Damage = "Docker has the name, and no unpacked layers for " + rt.info.Arch
+	}
+	return answer, nil
 }
 
 // ask has the shim pick the image, and Docker describe it. Without a shim, it makes the call that one would.

@@ -1,4 +1,5 @@
-// Package dockerarchive streams a job's images as the archive that `docker load` and `podman load` read.
+// Package dockerarchive streams a job's images as an archive that `docker load` reads: in Docker's own
+// format, which podman reads too, or as an OCI layout.
 package dockerarchive
 
 import (
@@ -19,18 +20,27 @@ type Transfer struct {
 	Current map[string]bool
 
 	job runtime.Job
+	// asLayout: the archive is an OCI layout.
+	asLayout bool
 }
 
 // Plan finds out which of a job's images the node already has.
 func Plan(ctx context.Context, images runtime.Finder, job runtime.Job) (*Transfer, error) {
+	return plan(job, func(img runtime.Import) (bool, error) {
+		stored, err := images.Lookup(ctx, img.Name())
+		return img.Is(stored), err
+	})
+}
+
+func plan(job runtime.Job, isCurrent func(runtime.Import) (bool, error)) (*Transfer, error) {
 	transfer := &Transfer{Current: map[string]bool{}, job: job}
 	for _, img := range job.Imports {
-		stored, err := images.Lookup(ctx, img.Name())
+		current, err := isCurrent(img)
 		if err != nil {
 			return nil, err
 		}
 
-		if img.Is(stored) {
+		if current {
 			transfer.Current[img.Name()] = true
 		} else {
 			transfer.Pending = append(transfer.Pending, img)
@@ -71,8 +81,13 @@ func (t *Transfer) Send(ctx context.Context, load func(archive io.Reader) error)
 	written := make(chan error, 1)
 	go func() {
 		err := t.write(ctx, writer)
-		writer.CloseWithError(err)
 		written <- err
+
+		// An unfinished layout has no index, and Docker cleans up after it only if the request has a proper end.
+		if t.asLayout {
+			err = nil
+		}
+		writer.CloseWithError(err)
 	}()
 
 	loadErr := load(reader)

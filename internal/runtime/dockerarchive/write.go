@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"time"
 
@@ -23,10 +24,16 @@ type manifestEntry struct {
 	config oci.Document
 }
 
-// write puts manifest.json last, so that a reader can make no image of an archive that broke off at a
-// damaged layer.
 func (t *Transfer) write(ctx context.Context, w io.Writer) error {
-	archive := tar.NewWriter(w)
+	if t.asLayout {
+		return t.writeLayout(ctx, tar.NewWriter(w))
+	}
+	return t.writeDockerFormat(ctx, tar.NewWriter(w))
+}
+
+// writeDockerFormat puts manifest.json last, so that a reader can make no image of an archive that broke
+// off at a damaged layer.
+func (t *Transfer) writeDockerFormat(ctx context.Context, archive *tar.Writer) error {
 	entries := manifestEntries(t.Pending)
 
 	for _, entry := range entries {
@@ -100,7 +107,12 @@ func writeFile(archive *tar.Writer, name string, size int64, content io.Reader) 
 		return err
 	}
 
-	_, err := buffer.Copy(archive, content)
+	written, err := buffer.Copy(archive, content)
+
+	// containerd's store would keep a part of a damaged layer, and resume the next load's sound layer from it.
+	if errors.Is(err, oci.ErrMismatch) {
+		_, _ = archive.Write(make([]byte, size-written)) // The damage is the error that matters.
+	}
 	return err
 }
 

@@ -2,6 +2,7 @@ package dockertest
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ func (e *Engine) handler() http.Handler {
 	routes.HandleFunc("GET /images/{name...}", e.serveInspection)
 	routes.HandleFunc("DELETE /images/{name...}", e.serveRemoval)
 	routes.HandleFunc("POST /images/load", e.serveLoad)
+	routes.HandleFunc("POST /images/{id}/tag", e.serveTag)
+	routes.HandleFunc("GET /images/{id}/history", e.serveHistory)
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		e.mu.Lock()
@@ -44,7 +47,11 @@ func (e *Engine) serveVersion(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (e *Engine) serveInfo(w http.ResponseWriter, _ *http.Request) {
-	reply(w, http.StatusOK, object{"DockerRootDir": RootDir})
+	status := [][]string{{"Backing Filesystem", "extfs"}}
+	if e.config.ContainerdStore {
+		status = [][]string{{"driver-type", "io.containerd.snapshotter.v1"}}
+	}
+	reply(w, http.StatusOK, object{"DockerRootDir": RootDir, "DriverStatus": status})
 }
 
 func (e *Engine) serveContainers(w http.ResponseWriter, r *http.Request) {
@@ -70,7 +77,9 @@ func (e *Engine) serveContainers(w http.ResponseWriter, r *http.Request) {
 func (e *Engine) serveImages(w http.ResponseWriter, _ *http.Request) {
 	list := []object{}
 	for _, img := range e.Images() {
-		list = append(list, object{"Id": img.ID})
+		if e.isListed(img) {
+			list = append(list, object{"Id": img.ID})
+		}
 	}
 	reply(w, http.StatusOK, list)
 }
@@ -94,13 +103,27 @@ func (e *Engine) serveInspection(w http.ResponseWriter, r *http.Request) {
 			tags = append(tags, name)
 		}
 	}
-	reply(w, http.StatusOK, object{
+
+	inspection := object{
 		"Id":           img.ID,
 		"Architecture": img.Arch,
 		"RepoTags":     tags,
 		"RepoDigests":  digests,
 		"RootFS":       object{"Type": "layers", "Layers": img.DiffIDs},
-	})
+	}
+	if e.isDocker29() && r.URL.Query().Get("manifests") == "1" {
+		inspection["Manifests"] = e.store.manifests(img)
+	}
+	reply(w, http.StatusOK, inspection)
+}
+
+func (e *Engine) serveTag(w http.ResponseWriter, r *http.Request) {
+	name := r.URL.Query().Get("repo") + ":" + r.URL.Query().Get("tag")
+	if err := e.Tag(r.PathValue("id"), name); err != nil {
+		reply(w, http.StatusNotFound, object{"message": err.Error()})
+		return
+	}
+	w.WriteHeader(http.StatusCreated)
 }
 
 // serveRemoval takes a name away. The image goes with its last name, unless a container uses it.
@@ -115,7 +138,8 @@ func (e *Engine) serveRemoval(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	isLastName := len(img.Names) == 1
+	isOtherName := func(other string) bool { return other != name && e.names[other] != "" }
+	isLastName := !slices.ContainsFunc(img.Names, isOtherName)
 	inUse := slices.ContainsFunc(e.containers, func(c Container) bool { return c.imageID == img.ID })
 	if isLastName && inUse {
 		reply(w, http.StatusConflict, object{"message": "conflict: a container is using " + name})
@@ -131,9 +155,13 @@ func (e *Engine) serveRemoval(w http.ResponseWriter, r *http.Request) {
 
 // serveLoad reports a failure as Docker does: in the stream of messages, after the status 200.
 func (e *Engine) serveLoad(w http.ResponseWriter, r *http.Request) {
-	if err := e.load(r.Body); err != nil {
+	err := e.load(r.Body)
+	switch {
+	case err == nil:
+		reply(w, http.StatusOK, object{"stream": "Loaded\n"})
+	case errors.Is(err, errUnpack) && e.isDocker29():
+		reply(w, http.StatusOK, object{"stream": "Error unpacking image: " + err.Error() + "\n"})
+	default:
 		reply(w, http.StatusOK, object{"errorDetail": object{"message": err.Error()}, "error": err.Error()})
-		return
 	}
-	reply(w, http.StatusOK, object{"stream": "Loaded\n"})
 }

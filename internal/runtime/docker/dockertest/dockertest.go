@@ -1,5 +1,5 @@
 // Package dockertest serves the part of Docker's Engine API that imgprep uses, from memory, for tests.
-// It behaves as Docker's classic image store does.
+// It behaves as Docker's classic image store does, or as containerd's.
 package dockertest
 
 import (
@@ -17,6 +17,8 @@ import (
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/imgprep/imgprep/internal/ref"
 )
 
 // RootDir is where an Engine says that it stores images. No disk holds it, so no test depends on the
@@ -29,15 +31,20 @@ type Config struct {
 	Version, Arch string
 	// Socket is where to listen. The default is docker.sock in a temporary directory.
 	Socket string
+	// ContainerdStore behaves as Docker 26 does on that store, or with a Version from 29, as Docker 29 does.
+	ContainerdStore bool
 }
 
 // Image is an image that the engine has.
 type Image struct {
-	// ID is the digest of the config, with "sha256:".
+	// ID is the digest of the config, or on containerd's store of the index, with "sha256:".
 	ID      string
 	Names   []string
 	Arch    string
 	DiffIDs []v1.Hash
+
+	// layers has the digests of the packed layers, which only containerd's store keeps.
+	layers []v1.Hash
 }
 
 // Container is a container of the image that has the name Image when it is added.
@@ -61,6 +68,7 @@ type Engine struct {
 	names      map[string]string // to IDs
 	containers []Container
 	overrides  map[string]http.HandlerFunc
+	store      containerdStore
 }
 
 // Start serves an empty engine until the test ends.
@@ -76,6 +84,7 @@ func Start(t testing.TB, config Config) *Engine {
 		images:    map[string]Image{},
 		names:     map[string]string{},
 		overrides: map[string]http.HandlerFunc{},
+		store:     containerdStore{blobs: map[v1.Hash][]byte{}, snapshots: map[v1.Hash]bool{}},
 	}
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "unix", e.Socket)
 	if err != nil {
@@ -119,7 +128,14 @@ func (e *Engine) Names() []string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 
-	return slices.Sorted(maps.Keys(e.names))
+	var names []string
+	for id := range e.images {
+		img, _ := e.find(id)
+		names = append(names, img.Names...)
+	}
+
+	slices.Sort(names)
+	return names
 }
 
 // Images returns all images, sorted by ID.
@@ -144,7 +160,7 @@ func (e *Engine) AddImage(img Image) {
 }
 
 func (e *Engine) add(img Image) {
-	e.images[img.ID] = Image{ID: img.ID, Arch: img.Arch, DiffIDs: img.DiffIDs}
+	e.images[img.ID] = Image{ID: img.ID, Arch: img.Arch, DiffIDs: img.DiffIDs, layers: img.layers}
 	for _, name := range img.Names {
 		e.names[name] = img.ID
 	}
@@ -179,13 +195,24 @@ func (e *Engine) AddContainer(c Container) error {
 
 // find returns an image with its names.
 func (e *Engine) find(nameOrID string) (Image, bool) {
+	if digest := ref.Split(nameOrID).Digest; digest != "" && e.config.ContainerdStore {
+		img, ok := e.find(digest)
+		return img, ok && slices.Contains(img.Names, ref.Split(nameOrID).Key())
+	}
+
 	img, ok := e.images[cmp.Or(e.names[nameOrID], nameOrID)]
 	for name, id := range e.names {
-		if id == img.ID {
-			img.Names = append(img.Names, name)
+		if id != img.ID {
+			continue
+		}
+
+		img.Names = append(img.Names, name)
+		if e.config.ContainerdStore {
+			img.Names = append(img.Names, ref.Split(name).At(id))
 		}
 	}
 
 	slices.Sort(img.Names)
+	img.Names = slices.Compact(img.Names)
 	return img, ok
 }

@@ -28,6 +28,10 @@ func (e *Engine) load(archive io.Reader) error {
 		return err
 	}
 
+	if e.config.ContainerdStore {
+		return e.loadLayout(files)
+	}
+
 	var entries []manifestEntry
 	if err := json.Unmarshal(files["manifest.json"], &entries); err != nil {
 		return fmt.Errorf("manifest.json: %w", err)
