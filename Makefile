@@ -72,6 +72,7 @@ bench: $(IMGPREP_TOOLS)/layers
 e2e-guest: $(IMGPREP_TOOLS)/layers
 	scripts/tools guest
 	e2e/guest/build $(IMGPREP_TOOLS)/guest
+	e2e/guest/build $(IMGPREP_TOOLS)/guest-trixie trixie
 	go test -count 1 -timeout 2h -v -tags guest ./e2e/guest
 
 # On a tagged commit the packages carry the tag's version; on any other they are a snapshot.

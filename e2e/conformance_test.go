@@ -35,6 +35,8 @@ type realRuntime struct {
 	listAll string
 	// baselessDeltaExit is 1 where a delta lacks only its base, and 2 where the runtime takes no delta.
 	baselessDeltaExit int
+	// indexIsID is as in runtimetest.Subject.
+	indexIsID bool
 }
 
 func realContainerd(binary string) realRuntime {
@@ -70,7 +72,7 @@ func guestEngine(tool string, baselessDeltaExit int, connect func(sh *lab.Shell)
 
 func emptyEngine(sh *lab.Shell, tool string) {
 	sh.Do(0, "%s ps -aq | xargs -r %[1]s rm -f", tool)
-	sh.Do(0, "%s images -q | sort -u | xargs -r %[1]s rmi -f", tool)
+	sh.Do(0, "%s images -aq | sort -u | xargs -r %[1]s rmi -f", tool)
 }
 
 // runPause starts a container of any image, by mounting the static pause program into it.
@@ -95,7 +97,8 @@ func TestContainerdConforms(t *testing.T) {
 
 // conform runs the suite that every runtime passes, and then the built binary.
 func conform(t *testing.T, rt realRuntime) {
-	runtimetest.Conform(t, runtimetest.Subject{Empty: rt.openEmpty, RunsContainers: rt.listAll != ""})
+	subject := runtimetest.Subject{Empty: rt.openEmpty, RunsContainers: rt.listAll != "", IndexIsID: rt.indexIsID}
+	runtimetest.Conform(t, subject)
 	t.Run("an upgrade from the command line", rt.upgradeFromTheCommandLine)
 	t.Run("bad and unusual bundles from the command line", rt.bundlesFromTheCommandLine)
 }

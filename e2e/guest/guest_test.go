@@ -34,9 +34,12 @@ func newJob(t *testing.T, script string) (*lab.Shell, *lab.Registry) {
 	return sh, registry
 }
 
-// boot runs the job in a fresh guest, and fails if the job does.
-func boot(t *testing.T, sh *lab.Shell) {
-	cmd := exec.CommandContext(t.Context(), "./run", lab.Tool(t, "guest"), sh.Dir)
+// boot runs the job in a fresh Debian 12, and fails if the job does.
+func boot(t *testing.T, sh *lab.Shell) { bootGuest(t, "guest", sh) }
+
+// bootGuest takes the name of a guest's directory under IMGPREP_TOOLS.
+func bootGuest(t *testing.T, guest string, sh *lab.Shell) {
+	cmd := exec.CommandContext(t.Context(), "./run", lab.Tool(t, guest), sh.Dir)
 	cmd.Stdout = os.Stdout
 	cmd.Stderr = os.Stderr
 	lab.Check(t, cmd.Run())
@@ -83,7 +86,18 @@ func TestPinsAndDigests(t *testing.T) {
 }
 
 func TestDockerAndPodman(t *testing.T) {
+	boot(t, newRuntimesJob(t, "TestInGuest", "classic"))
+}
+
+func TestDockerOnContainerdsStore(t *testing.T) {
+	bootGuest(t, "guest-trixie", newRuntimesJob(t, "TestInGuestDocker", "containerd"))
+}
+
+// newRuntimesJob runs the tests of package e2e that match a pattern, and tells them Docker's image store.
+func newRuntimesJob(t *testing.T, pattern, dockerStore string) *lab.Shell {
 	sh, _ := newJob(t, "runtimes.sh")
+	lab.Write(t, sh.Path("pattern"), pattern)
+	lab.Write(t, sh.Path("docker-store"), dockerStore)
 
 	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", sh.Path("bin/e2e.test"), "..")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
@@ -92,6 +106,5 @@ func TestDockerAndPodman(t *testing.T) {
 
 	sh.Do(0, "ln -s %s bin/", lab.Tool(t, "docker-registry"))
 	sh.Do(0, "ln -s %s pause.tar.gz", lab.Tool(t, "layers/pause.tar.gz"))
-
-	boot(t, sh)
+	return sh
 }
