@@ -12,10 +12,9 @@ import (
 // procFS is a directory with one subdirectory for each process.
 type procFS string
 
-const (
-	hostProcesses procFS = "/proc"
-	initPID              = 1
-)
+const hostProcesses procFS = "/proc"
+
+const initPID = 1
 
 // Process is a running program.
 type Process struct {

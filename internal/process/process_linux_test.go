@@ -125,7 +125,10 @@ func TestOnlyTheHostsProcessesAreTrusted(t *testing.T) {
 			process: fakeProcess{mounts: containerRoot + "611 610 254:1 / /host ro - ext4 /dev/vda1 rw\n"},
 		},
 		{name: "with a root mounted over the host's", process: fakeProcess{mounts: hostRoot + containerRoot}},
-		{name: "in a chroot, as imgprep is", process: fakeProcess{mounts: procMount}, self: fakeProcess{mounts: procMount}},
+		{
+			name:    "in a chroot, as imgprep is",
+			process: fakeProcess{mounts: procMount}, self: fakeProcess{mounts: procMount},
+		},
 		{
 			name:    "a service with a mount namespace of its own",
 			process: fakeProcess{mounts: "410 380 254:1 / / ro,relatime shared:9 master:1 - ext4 /dev/vda1 rw\n"},

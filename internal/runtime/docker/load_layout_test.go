@@ -56,7 +56,9 @@ func wantCurrent(t *testing.T, rt runtime.Runtime, spec bundletest.Spec, want bo
 func TestContainerdStoreConforms(t *testing.T) {
 	for _, version := range containerdVersions {
 		t.Run(version, func(t *testing.T) {
-			s := subject(func(t *testing.T) (*docker.Runtime, *dockertest.Engine) { return startOnContainerd(t, version) })
+			s := subject(func(t *testing.T) (*docker.Runtime, *dockertest.Engine) {
+				return startOnContainerd(t, version)
+			})
 			s.IndexIsID = true
 			runtimetest.Conform(t, s)
 		})
@@ -68,7 +70,7 @@ func TestOnlyContainerdsStoreHasDigestNames(t *testing.T) {
 	modern, _ := startOnContainerd(t, "26.1.5")
 
 	if classic.Capabilities().DigestNames || !modern.Capabilities().DigestNames {
-		t.Errorf("got %+v for the classic store, and %+v for containerd's", classic.Capabilities(), modern.Capabilities())
+		t.Errorf("got %+v classic, and %+v on containerd", classic.Capabilities(), modern.Capabilities())
 	}
 }
 

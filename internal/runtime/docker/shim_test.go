@@ -121,7 +121,8 @@ func TestDoubtsAboutAShimThatWasNotAsked(t *testing.T) {
 				engine.StartShim(t, dockertest.Shim{SocketName: c.live})
 			}
 
-			state, err := dialWith(t, docker.Options{Socket: engine.Socket, Dockershim: c.dockershim}).State(t.Context())
+			rt := dialWith(t, docker.Options{Socket: engine.Socket, Dockershim: c.dockershim})
+			state, err := rt.State(t.Context())
 			must(t, err)
 
 			var got string
