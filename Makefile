@@ -60,6 +60,7 @@ trials:
 	scripts/tools test
 	IMGPREP_TRIALS=1000 go test -count 1 -timeout 3h -v -run TestPackTrials ./e2e
 	IMGPREP_TRIALS=200 go test -count 1 -timeout 3h -v -run TestLoadTrials ./e2e
+	IMGPREP_TRIALS=200 go test -count 1 -timeout 3h -v -run TestDamageTrials ./e2e
 
 $(IMGPREP_TOOLS)/layers: e2e/guest/layers
 	scripts/tools bench
@@ -73,7 +74,7 @@ e2e-guest: $(IMGPREP_TOOLS)/layers
 	scripts/tools guest
 	e2e/guest/build $(IMGPREP_TOOLS)/guest
 	e2e/guest/build $(IMGPREP_TOOLS)/guest-trixie trixie
-	go test -count 1 -timeout 2h -v -tags guest ./e2e/guest
+	go test -count 1 -timeout 3h -v -tags guest ./e2e/guest
 
 # On a tagged commit the packages carry the tag's version; on any other they are a snapshot.
 release:

@@ -14,13 +14,14 @@ import (
 	"github.com/imgprep/imgprep/internal/runtime/runtimetest"
 )
 
-// guestSandbox is the sandbox image of the guest's Docker and of the stand-in for CRI-O.
+// guestSandbox is the sandbox image of the guest's Docker.
 const guestSandbox = "registry.k8s.io/pause:3.6"
 
 const (
 	// packWorker packs a worker's images with each runtime's sandbox image, which keeps the guest's run short.
-	packWorker = "imgprep pack --role worker --runtime containerd@1.6.20 --image registry.k8s.io/pause:3.10.2"
-	kubeProxy  = "registry.k8s.io/kube-proxy:v1.34.3"
+	packWorker = "imgprep pack --role worker --runtime containerd@1.6.20 " +
+		"--image registry.k8s.io/pause:3.10.2,registry.k8s.io/pause:3.8"
+	kubeProxy = "registry.k8s.io/kube-proxy:v1.34.3"
 )
 
 // realRuntime is a container runtime under test, with its own tool's commands.

@@ -73,7 +73,7 @@ func (c *checker) reportDigestDiffers(want demand.Demand, stored node.StoredImag
 	if stored.ID == "" && c.state.Capabilities().OwnDigests {
 		f.Severity = finding.Warning
 		f.Unproven = true
-		f.Evidence += "; CRI-O gives a loaded image a digest of its own, so check on the node"
+		f.Evidence += "; an image that podman loaded has a digest of its own, so check on the node"
 	}
 	c.report(f)
 }

@@ -22,9 +22,9 @@ func (c *checker) reportFailedLookup(want demand.Demand) bool {
 			Code:     finding.ImageMissing,
 			Severity: finding.Error,
 			Image:    want.Name,
-			Message:  fmt.Sprintf("%s cannot look up %s", c.state.Describe(), want.Name),
+			Message:  fmt.Sprintf("%s would refuse %s to the kubelet", c.state.Describe(), want.Name),
 			Evidence: answer.Refusal,
-			Fix:      "look in the runtime's log, and load the image again",
+			Fix:      "remove the cause that the evidence names; the runtime's log may say more",
 		})
 	case listed:
 		c.report(finding.Finding{

@@ -35,7 +35,7 @@ expect() {
 
 show_logs() {
   set +e
-  journalctl -u kubelet -u kubelet-alone -u containerd -n 20 -o cat --no-pager | cut -c1-400
+  journalctl -u kubelet -u kubelet-alone -u containerd -u crio -n 20 -o cat --no-pager | cut -c1-400
   if [[ -f $KUBECONFIG ]] && kubectl get pods -A --request-timeout 30s; then
     kubectl get events -A | tail -20 | cut -c1-400
   fi

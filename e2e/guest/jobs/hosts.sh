@@ -25,7 +25,8 @@ images() {
 # wipe leaves a stopped containerd with no image, and a kubelet's settings with no pod.
 wipe() {
   systemctl stop containerd
-  pkill -KILL -x 'containerd-shim|pause' || true
+  pkill -KILL -x containerd-shim || true
+  pkill -KILL -x pause || true
   awk '$2 ~ "^/(run/containerd|var/lib/kubelet)/" {print $2}' /proc/mounts | xargs -r umount -l
   rm -rf $store /run/containerd /var/lib/kubelet /var/log/pods /etc/containerd/*.toml
 
