@@ -119,7 +119,12 @@ ask_kubelet() {
 host() {
   local meant=$1 setup=$2 pod=${3-plain} outcome
   wipe
-  "$setup"
+
+  # A step that fails ends its own setup, and not the job.
+  set +e
+  (set -e; "$setup")
+  local setup_exit=$?
+  set -e
 
   local by_load by_check codes
   by_load=$(verdict imgprep load --dry-run "$pod.tar")
@@ -134,7 +139,7 @@ host() {
     fault="a false ready"
   elif [[ $by_check != ready && $outcome == starts ]]; then
     fault="a sound host is refused"
-  elif [[ $outcome != "$meant" ]]; then
+  elif [[ $outcome != "$meant" || $setup_exit != 0 ]]; then
     fault="the setup did not work"
   fi
 
@@ -152,7 +157,6 @@ empty() {
 imported_with_ctr() {
   start
   images import plain.tar
-  images tag "$agent:1@$digest" "$agent@$digest"
 }
 
 imported_with_tag_and_digest() {
