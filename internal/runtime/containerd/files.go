@@ -7,16 +7,20 @@ import (
 	"path/filepath"
 )
 
-// No file system is taken to need more room for a file than maxGrowth times its size, and maxOverhead.
+// A tree's room on disk may shrink, as when preallocated blocks are freed, but not to less than this share.
 const (
-	maxGrowth   = 4
-	maxOverhead = 64 << 10
+	maxShrinkage = 2
+	inodeSlack   = 4 << 10
 )
 
 // fileCount describes a directory's tree, itself included.
 type fileCount struct {
+	// names and bytes count a file once for each of its hard links, since each can be lost on its own.
+	names int64
+	bytes int64 // of the regular files
+	// inodes and room count it once, as containerd does. Its room is its blocks, or its size if that is more.
 	inodes int64
-	bytes  int64 // of the regular files
+	room   int64
 }
 
 // countFiles opens no file.
@@ -33,6 +37,11 @@ func countFiles(dir string) (fileCount, error) {
 			return err
 		}
 
+		count.names++
+		if info.Mode().IsRegular() {
+			count.bytes += info.Size()
+		}
+
 		if inode, isLinked := hardLink(info); isLinked {
 			if linked[inode] {
 				return nil
@@ -41,9 +50,7 @@ func countFiles(dir string) (fileCount, error) {
 		}
 
 		count.inodes++
-		if info.Mode().IsRegular() {
-			count.bytes += info.Size()
-		}
+		count.room += max(info.Size(), blockBytes(info))
 		return nil
 	})
 	return count, err
@@ -52,7 +59,7 @@ func countFiles(dir string) (fileCount, error) {
 // fallShortOf compares with containerd's own count. That has the blocks on disk, which vary with the file
 // system, so the bytes only show that most of the data is gone, as after a power cut.
 func (c fileCount) fallShortOf(inodes, diskBytes int64) bool {
-	mostDiskBytes := maxGrowth*c.bytes + maxOverhead*c.inodes
+	mostDiskBytes := maxShrinkage*c.room + inodeSlack*c.inodes
 	return c.inodes < inodes || mostDiskBytes < diskBytes
 }
 

@@ -18,13 +18,33 @@ func shell(t *testing.T, dir, script string) {
 	}
 }
 
-func TestCountFilesCountsAHardLinkOnce(t *testing.T) {
+func TestAHardLinkIsANameAndNoInode(t *testing.T) {
 	dir := t.TempDir()
 	shell(t, dir, "mkdir sub; printf 12345 >sub/a; ln sub/a b; ln -s sub c")
 
 	got, err := countFiles(dir)
-	if want := (fileCount{inodes: 4, bytes: 5}); err != nil || got != want {
+	want := fileCount{names: 5, bytes: 10, inodes: 4, room: got.room}
+	if err != nil || got != want {
 		t.Errorf("got %+v, %v, want %+v", got, err, want)
+	}
+}
+
+func TestAnEmptiedProgramAmongSmallFilesIsFound(t *testing.T) {
+	dir := t.TempDir()
+	shell(t, dir, "for i in $(seq 100); do echo >$i; done; head -c 3000000 /dev/urandom >server")
+	whole, err := countFiles(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	shell(t, dir, ": >server")
+	emptied, err := countFiles(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	if whole.fallShortOf(whole.inodes, whole.room) || !emptied.fallShortOf(whole.inodes, whole.room) {
+		t.Errorf("got %+v, and then %+v", whole, emptied)
 	}
 }
 
@@ -32,11 +52,11 @@ func TestFallShortOf(t *testing.T) {
 	const inodes, diskBytes = 10, 50 << 20
 
 	for count, want := range map[fileCount]bool{
-		{inodes: 10, bytes: 50 << 20}: false,
-		{inodes: 10, bytes: 25 << 20}: false,
-		{inodes: 11, bytes: 50 << 20}: false,
-		{inodes: 9, bytes: 50 << 20}:  true,
-		{inodes: 10, bytes: 1 << 20}:  true,
+		{inodes: 10, room: 50 << 20}: false,
+		{inodes: 10, room: 25 << 20}: false,
+		{inodes: 11, room: 50 << 20}: false,
+		{inodes: 9, room: 50 << 20}:  true,
+		{inodes: 10, room: 20 << 20}: true,
 	} {
 		if got := count.fallShortOf(inodes, diskBytes); got != want {
 			t.Errorf("%+v: got %t", count, got)

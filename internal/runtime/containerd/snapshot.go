@@ -29,7 +29,8 @@ const (
 	// dirLabel holds the directory within the store. Without it only a view tells that, which takes
 	// several writes to containerd's databases.
 	dirLabel = "imgprep/dir"
-	// bytesLabel holds the sum of the files' sizes, which containerd does not record.
+	// namesLabel and bytesLabel hold those of a fileCount, which containerd does not record.
+	namesLabel = "imgprep/names"
 	bytesLabel = "imgprep/bytes"
 )
 
@@ -41,8 +42,8 @@ type snapshot struct {
 	condition condition
 	// dir has its files. It is empty if it is not known.
 	dir string
-	// bytes is what its files should add up to, or 0 if that is not known.
-	bytes int64
+	// names and bytes are what its files should add up to, or 0 if that is not known.
+	names, bytes int64
 	// unseen says why the files of a snapshot that is taken to be sound could not be looked at.
 	unseen string
 }
@@ -65,7 +66,8 @@ func (rt *Runtime) statSnapshot(ctx context.Context, snapshotter string, chainID
 
 	found := snapshot{condition: sound}
 	labels := answer.GetInfo().GetLabels()
-	found.bytes, _ = strconv.ParseInt(labels[bytesLabel], 10, 64) // Without the label it is 0.
+	found.names, _ = strconv.ParseInt(labels[namesLabel], 10, 64) // Without the label it is 0.
+	found.bytes, _ = strconv.ParseInt(labels[bytesLabel], 10, 64)
 	if filepath.IsLocal(labels[dirLabel]) {
 		found.dir = filepath.Join(rt.storeDir, labels[dirLabel])
 	}
@@ -89,7 +91,10 @@ func (rt *Runtime) snapshotLabels(mounts []*types.Mount) map[string]string {
 		return nil // It is not to be seen from here.
 	}
 
-	labels := map[string]string{bytesLabel: strconv.FormatInt(files.bytes, 10)}
+	labels := map[string]string{
+		namesLabel: strconv.FormatInt(files.names, 10),
+		bytesLabel: strconv.FormatInt(files.bytes, 10),
+	}
 	if inStore, err := filepath.Rel(rt.storeDir, dir); err == nil && filepath.IsLocal(inStore) {
 		labels[dirLabel] = inStore
 	}
@@ -124,7 +129,7 @@ func (inv *inventory) examineFiles(ctx context.Context, recorded snapshot, chain
 		return snapshot{condition: damaged, dir: dir}, nil
 	case err != nil:
 		return snapshot{condition: sound, unseen: err.Error()}, nil //nolint:nilerr // It becomes a doubt.
-	case files.bytes < recorded.bytes || files.fallShortOf(usage.GetInodes(), usage.GetSize()):
+	case files.names < recorded.names, files.bytes < recorded.bytes, files.fallShortOf(usage.GetInodes(), usage.GetSize()):
 		return snapshot{condition: damaged, dir: dir}, nil
 	default:
 		return snapshot{condition: sound, dir: dir}, nil

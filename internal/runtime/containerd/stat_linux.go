@@ -55,3 +55,14 @@ func hardLink(info fs.FileInfo) (inode uint64, isLinked bool) {
 	}
 	return stat.Ino, stat.Nlink > 1
 }
+
+// blockBytes is the size of the blocks that a file takes.
+func blockBytes(info fs.FileInfo) int64 {
+	const blockSize = 512
+
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok {
+		return 0
+	}
+	return stat.Blocks * blockSize
+}
