@@ -78,15 +78,15 @@ func (c *checker) checkKubelet() {
 
 func (c *checker) checkGarbageCollection(settings node.KubeletSettings) {
 	names := phrase.Some(c.collectable, namesInSummary)
-	used := c.state.StoreUsedPercent
+	used, limit := c.state.StoreUsedPercent, settings.DeletionPercent()
 
 	if used > 0 && settings.DeletesImagesAt(used) {
 		c.report(finding.Finding{
 			Code:     finding.ImageGC,
 			Severity: finding.Error,
 			Message:  "the disk is so full that the kubelet will delete images that no pin protects: " + names,
-			Evidence: fmt.Sprintf("%s is %d%% full, and the limit is %d%%", c.state.Store, used, settings.GCPercent()),
-			Fix:      "free some space, or raise imageGCHighThresholdPercent",
+			Evidence: fmt.Sprintf("%s is %d%% full, and the limit is %d%%", c.state.Store, used, limit),
+			Fix:      "free some space; the limit is the lower of imageGCHighThresholdPercent and evictionHard's",
 		})
 	}
 

@@ -128,9 +128,17 @@ func TestWhatUndoesALoad(t *testing.T) {
 			want: []string{unpinned, collected}, says: cni + " | /store is 85% full, and the limit is 85%",
 		},
 		{
-			name:   "no pin, and no collection",
-			change: func(s scene) { unpinnedAt(s, 100).state.KubeletSettings.GCThreshold = new(100) },
-			want:   []string{unpinned},
+			name:   "no pin and no collection, but eviction",
+			change: func(s scene) { unpinnedAt(s, 90).state.KubeletSettings.GCThreshold = new(100) },
+			want:   []string{unpinned, collected},
+		},
+		{
+			name: "no pin, and neither of the two",
+			change: func(s scene) {
+				unpinnedAt(s, 100).state.KubeletSettings.GCThreshold = new(100)
+				s.state.KubeletSettings.EvictionPercent = new(100)
+			},
+			want: []string{unpinned},
 		},
 		{
 			name:   "no pin, and in use",

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/imgprep/imgprep/internal/input"
@@ -110,6 +111,10 @@ func apply(settings *node.KubeletSettings, doc Configuration) error {
 		settings.GCThreshold = &percent
 	}
 
+	if eviction := doc.Get("evictionHard"); eviction.Exists() {
+		settings.EvictionPercent = evictionPercent(eviction.Get("imagefs.available").Text())
+	}
+
 	if age := doc.Get("imageMaximumGCAge"); age.Exists() {
 		duration, err := time.ParseDuration(age.Text())
 		if err != nil {
@@ -118,4 +123,19 @@ func apply(settings *node.KubeletSettings, doc Configuration) error {
 		settings.MaxImageAge = duration
 	}
 	return nil
+}
+
+// evictionPercent turns a least share of free space into the first usage that leaves less. For an amount of
+// bytes, or no value, it returns nil, so that the default stands in.
+func evictionPercent(available string) *int {
+	number, isShare := strings.CutSuffix(available, "%")
+	free, err := strconv.ParseFloat(number, 64)
+	if !isShare || err != nil {
+		return nil
+	}
+
+	if free == 0 || free == 100 { // Both turn the threshold off.
+		return new(100)
+	}
+	return new(int(100-free) + 1)
 }

@@ -58,3 +58,17 @@ func TestAFileThatCannotBeReadIsSaid(t *testing.T) {
 		}
 	}
 }
+
+func TestEvictionAlsoDeletesImages(t *testing.T) {
+	for eviction, want := range map[string]int{
+		"{}":                         86,
+		"{imagefs.available: 5%}":    96,
+		"{imagefs.available: 0%}":    100,
+		"{imagefs.available: 500Mi}": 86,
+	} {
+		file := write(t, t.TempDir()+"/config.yaml", "imageGCHighThresholdPercent: 100\nevictionHard: "+eviction)
+		if got := ofFiles([]string{file}).DeletionPercent(); got != want {
+			t.Errorf("%s: got %d, want %d", eviction, got, want)
+		}
+	}
+}

@@ -11,6 +11,9 @@ import (
 // defaultGCThreshold is the kubelet's default for imageGCHighThresholdPercent.
 const defaultGCThreshold = 85
 
+// defaultEvictionPercent is the first usage that leaves less than the default imagefs.available, 15%.
+const defaultEvictionPercent = 86
+
 // KubeletSettings are the kubelet's settings that decide whether it keeps and uses a loaded image.
 // The zero value is the kubelet's defaults.
 type KubeletSettings struct {
@@ -21,6 +24,8 @@ type KubeletSettings struct {
 
 	// GCThreshold is imageGCHighThresholdPercent, or nil.
 	GCThreshold *int
+	// EvictionPercent is the usage at which evictionHard has unused images deleted, or nil. At 100 it never does.
+	EvictionPercent *int
 	// MaxImageAge is imageMaximumGCAge.
 	MaxImageAge time.Duration
 	// VerificationPolicy is imagePullCredentialsVerificationPolicy, and Allowlist is
@@ -29,7 +34,7 @@ type KubeletSettings struct {
 	Allowlist          []string
 }
 
-// GCPercent is the disk usage from which the kubelet deletes unused images. At 100 it never does.
+// GCPercent is the disk usage from which the garbage collection deletes unused images. At 100 it never does.
 func (k KubeletSettings) GCPercent() int {
 	if k.GCThreshold == nil {
 		return defaultGCThreshold
@@ -37,9 +42,18 @@ func (k KubeletSettings) GCPercent() int {
 	return *k.GCThreshold
 }
 
+// DeletionPercent is the disk usage from which the kubelet deletes unused images, as garbage or before it
+// evicts pods. At 100 it never does.
+func (k KubeletSettings) DeletionPercent() int {
+	if k.EvictionPercent == nil {
+		return min(k.GCPercent(), defaultEvictionPercent)
+	}
+	return min(k.GCPercent(), *k.EvictionPercent)
+}
+
 // DeletesImagesAt reports whether the kubelet deletes unused images from a disk that is so full.
 func (k KubeletSettings) DeletesImagesAt(usedPercent int) bool {
-	return k.GCPercent() < 100 && usedPercent >= k.GCPercent()
+	return k.DeletionPercent() < 100 && usedPercent >= k.DeletionPercent()
 }
 
 // PullsAgain reports whether the kubelet pulls a loaded image anyway, to verify the pod's credentials.
