@@ -172,24 +172,24 @@ func TestPackTakesPullPoliciesFromTheFilesAsTheyAreNow(t *testing.T) {
 	w.wantOnConsole("`imgprep lock --keep` records them")
 }
 
-func TestALockWithoutSpellingsStillGivesItsBytes(t *testing.T) {
-	w := newWorld(t)
-	request := w.withPod(shortPod, "runtime: cri-o")
-	_, err := w.app.Lock(t.Context(), LockOptions{PlanOptions: request})
-	w.check(err)
+func TestALockWithoutSpellingsGivesItsBytesUnlessItIsForCRIO(t *testing.T) {
+	for runtime, keepsBytes := range map[string]bool{"containerd": true, "cri-o": false} {
+		w := newWorld(t)
+		request := w.withPod(shortPod, "runtime: "+runtime)
+		_, err := w.app.Lock(t.Context(), LockOptions{PlanOptions: request})
+		w.check(err)
 
-	const recorded = "    spellings:\n      - lab/short:1\n"
-	old := strings.Replace(w.read(lock.FileName), recorded, "", 1)
-	if old == w.read(lock.FileName) {
-		t.Fatalf("the lock has no spelling:\n%s", old)
-	}
-	w.write(lock.FileName, old)
+		const recorded = "    spellings:\n      - lab/short:1\n"
+		old := strings.Replace(w.read(lock.FileName), recorded, "", 1)
+		w.write(lock.FileName, old)
 
-	w.pack(PackOptions{PlanOptions: request})
-	if !strings.Contains(w.read(bundle.DefaultName), old) {
-		t.Error("the bundle holds another lock")
+		w.pack(PackOptions{PlanOptions: request})
+		kept := strings.Contains(w.read(bundle.DefaultName), old)
+		warned := strings.Contains(w.stderr.String(), "lab/short:1 is a short name, which cri-o completes")
+		if kept != keepsBytes || warned == keepsBytes {
+			t.Errorf("%s: the lock is kept: %t, with\n%s", runtime, kept, w.stderr.String())
+		}
 	}
-	w.wantOnConsole("lab/short:1 is a short name, which cri-o completes")
 }
 
 func TestAnImageThatWasNotLookedUpIsADoubt(t *testing.T) {

@@ -16,7 +16,7 @@ const mostUsersNamed = 3
 
 // refreshUses returns the lock with the spellings and pull policies that the request's files have now.
 // A lock that has none may be from before they were recorded. For spellings alone it is left as it is, so
-// that it still gives the same bytes.
+// that it still gives the same bytes, unless its runtime is one on which they matter.
 func (a *App) refreshUses(result *planning.Result, l *lock.Lock) *lock.Lock {
 	if !a.noteIfUsesDiffer(result) {
 		return l
@@ -26,7 +26,8 @@ func (a *App) refreshUses(result *planning.Result, l *lock.Lock) *lock.Lock {
 	hasUses := func(e lock.Entry) bool { return isPulled(e) || len(e.Spellings) > 0 }
 
 	current := result.WithUses(l)
-	if slices.ContainsFunc(l.Images, hasUses) || slices.ContainsFunc(current.Images, isPulled) {
+	mustBeCurrent := searchesShortNames(l) || slices.ContainsFunc(current.Images, isPulled)
+	if mustBeCurrent || slices.ContainsFunc(l.Images, hasUses) {
 		return current
 	}
 	return l
@@ -48,7 +49,7 @@ func (a *App) noteIfUsesDiffer(result *planning.Result) (differ bool) {
 // warnOfPulls names the images that a node will pull even after they are loaded.
 func (a *App) warnOfPulls(l *lock.Lock) {
 	runtime, _ := release.SplitRuntime(l.Request.Runtime)
-	searches := node.Info{Runtime: runtime}.Capabilities().SearchesShortNames
+	searches := searchesShortNames(l)
 
 	for _, entry := range l.Images {
 		if len(entry.PulledAlwaysBy) > 0 {
@@ -62,4 +63,9 @@ func (a *App) warnOfPulls(l *lock.Lock) {
 				entry.Spellings[short], runtime, entry.Name)
 		}
 	}
+}
+
+func searchesShortNames(l *lock.Lock) bool {
+	runtime, _ := release.SplitRuntime(l.Request.Runtime)
+	return node.Info{Runtime: runtime}.Capabilities().SearchesShortNames
 }
