@@ -3,6 +3,7 @@ package crio
 import (
 	"context"
 	"io"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/atomicfile"
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
 )
 
 const lockRetryDelay = 50 * time.Millisecond
@@ -54,4 +56,19 @@ func writeSettings(path, content string) error {
 		return err
 	}
 	return file.Commit()
+}
+
+// makeSettingsDir makes a missing directory, and its missing parents, readable by all as well.
+func makeSettingsDir(dir string) error {
+	if input.Exists(dir) {
+		return nil
+	}
+	if err := makeSettingsDir(filepath.Dir(dir)); err != nil {
+		return err
+	}
+
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	return os.Chmod(dir, 0o755)
 }

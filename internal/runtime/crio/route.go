@@ -69,7 +69,7 @@ func (rt *Runtime) route(ctx context.Context, server *server) error {
 	}
 
 	file := rt.daemon.routeFile()
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+	if err := makeSettingsDir(filepath.Dir(file)); err != nil {
 		return err
 	}
 	if err := writeSettings(file, routeFileHeader+string(body)); err != nil {
