@@ -117,7 +117,8 @@ func (r *resolution) addIfNodeNeeds(t *target, img kubeadmImage) {
 
 	reason := img.Reasons[0]
 	if img.Component == Pause && r.plan.Role == Worker {
-		reason.Text = fmt.Sprintf("kubeadm %s may run it on any node, to check the cluster before an upgrade", t.kubeadm)
+		const format = "kubeadm %s may run it on any node, to check the cluster before an upgrade"
+		reason.Text = fmt.Sprintf(format, t.kubeadm)
 	}
 
 	if skipped {

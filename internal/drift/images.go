@@ -72,7 +72,7 @@ func (c *checker) reportIncomplete(name string, stored node.StoredImage) {
 		Severity: finding.Error,
 		Image:    name,
 		Message:  name + " has lost its layers",
-		Evidence: cmp.Or(stored.Damage, "the runtime lists the name, and has neither the layers nor their unpacked form"),
+		Evidence: cmp.Or(stored.Damage, "the runtime has the name, and neither the layers nor their unpacked form"),
 		Fix:      cmp.Or(stored.Repair, loadFix),
 	})
 }

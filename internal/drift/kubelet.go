@@ -66,7 +66,7 @@ func (c *checker) checkKubelet() {
 		c.reportDoubt(finding.Finding{
 			Code:     finding.PullAlways,
 			Message:  "the kubelet pulls loaded images again, to verify credentials: " + names,
-			Evidence: settings.Source + " sets imagePullCredentialsVerificationPolicy to " + settings.VerificationPolicy,
+			Evidence: settings.Source + " has imagePullCredentialsVerificationPolicy: " + settings.VerificationPolicy,
 			Fix:      "set it to NeverVerifyPreloadedImages, or add them to preloadedImagesVerificationAllowlist",
 		})
 	}

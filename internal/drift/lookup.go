@@ -32,7 +32,7 @@ func (c *checker) reportFailedLookup(want demand.Demand) bool {
 			Severity: finding.Error,
 			Image:    want.Name,
 			Message:  want.Name + " is listed, and the kubelet would not find it",
-			Evidence: "the runtime has stored it in another form, as without its registry, or with both a tag and a digest",
+			Evidence: "it is stored in another form, as without its registry, or with both a tag and a digest",
 			Fix:      loadFix,
 		})
 	default:

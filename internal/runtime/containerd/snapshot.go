@@ -124,12 +124,13 @@ func (inv *inventory) examineFiles(ctx context.Context, recorded snapshot, chain
 	}
 
 	files, err := countFiles(dir)
+	isFewer := files.names < recorded.names || files.bytes < recorded.bytes
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return snapshot{condition: damaged, dir: dir}, nil
 	case err != nil:
 		return snapshot{condition: sound, unseen: err.Error()}, nil //nolint:nilerr // It becomes a doubt.
-	case files.names < recorded.names, files.bytes < recorded.bytes, files.fallShortOf(usage.GetInodes(), usage.GetSize()):
+	case isFewer || files.fallShortOf(usage.GetInodes(), usage.GetSize()):
 		return snapshot{condition: damaged, dir: dir}, nil
 	default:
 		return snapshot{condition: sound, dir: dir}, nil
