@@ -140,16 +140,17 @@ func dockerLosesContent(sh *lab.Shell, registry *lab.Registry) {
 	registry.Put(agent, lab.Index(sh.T, lab.Image(sh.T, "amd64", v1.Config{}, layer)))
 	sh.Do(0, "%s,%s --k8s v1.34.3 -o agent.tar && imgprep load agent.tar", packWorker, agent)
 
+	// This comes first, since a removed container's snapshots stay on the image's until they are collected.
+	sh.Do(0, "%s snapshots rm %s", dockersCtr, diffID) // The bottom layer's chain ID is its own.
+	sh.Do(1, "imgprep check --bundle agent.tar").Says(agent + " has lost its layers")
+	sh.Do(0, "imgprep load agent.tar && imgprep check --bundle agent.tar").Says("updated    " + agent)
+
 	// A container starts without the packed layer, and a load brings that back for the sake of deltas.
 	sh.Do(0, "%s content rm %s", dockersCtr, digestOf(sh.T, layer))
 	sh.Do(0, "imgprep check --bundle agent.tar")
 	runPause(sh, "docker", agent)
 	sh.Do(0, "docker ps -aq | xargs docker rm -f")
 	sh.Do(0, "imgprep load agent.tar").Says("updated    " + agent)
-
-	sh.Do(0, "%s snapshots rm %s", dockersCtr, diffID) // The bottom layer's chain ID is its own.
-	sh.Do(1, "imgprep check --bundle agent.tar").Says(agent + " has lost its layers")
-	sh.Do(0, "imgprep load agent.tar && imgprep check --bundle agent.tar").Says("updated    " + agent)
 }
 
 func dockerFailsToUnpack(sh *lab.Shell, registry *lab.Registry) {
