@@ -103,7 +103,7 @@ func TestPreflightReportsTheKubeletsPolicyOnce(t *testing.T) {
 	verdict := w.preflight(w.options(""), "init.yaml", "kubelet.yaml")
 
 	w.wantVerdict("a file of its own", verdict, false, finding.PullAlways)
-	if len(verdict.Findings) != 1 || !strings.HasPrefix(verdict.Findings[0].Evidence, "kubelet.yaml:3 sets") {
+	if len(verdict.Findings) != 1 || !strings.HasPrefix(verdict.Findings[0].Evidence, "kubelet.yaml:3 has") {
 		t.Errorf("got %+v", verdict.Findings)
 	}
 }

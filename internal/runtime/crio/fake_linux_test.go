@@ -137,7 +137,20 @@ func (f *fakeCRIO) step(name string) {
 	}
 }
 
+// awaitEarlierSignals keeps a SIGHUP that an earlier test did not wait for from counting as this test's.
+// Pending signals are delivered in the order of their numbers.
+func awaitEarlierSignals(t *testing.T) {
+	marker := make(chan os.Signal, 1)
+	signal.Notify(marker, syscall.SIGUSR1)
+	defer signal.Stop(marker)
+
+	must(t, syscall.Kill(os.Getpid(), syscall.SIGUSR1))
+	<-marker
+}
+
 func (f *fakeCRIO) watchSignals() {
+	awaitEarlierSignals(f.t)
+
 	// The channel stays registered, so that a late signal cannot end the test's process.
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP)

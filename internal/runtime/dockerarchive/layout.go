@@ -50,8 +50,9 @@ func (t *Transfer) writeLayout(ctx context.Context, archive *tar.Writer) error {
 func layoutDocuments(images []runtime.Import) []oci.Document {
 	var docs []oci.Document
 	for _, img := range images {
-		docs = append(docs, img.Top, img.Config)
+		docs = append(docs, img.Top)
 		docs = append(docs, img.Path()...)
+		docs = append(docs, img.Config)
 	}
 	return distinct(docs)
 }
