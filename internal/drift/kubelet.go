@@ -26,7 +26,7 @@ func (c *checker) checkPulls(want demand.Demand) {
 	}
 
 	startedByKubelet := want.Component != resolver.Sandbox // The runtime gets that one itself.
-	if startedByKubelet && c.state.KubeletSettings.PullsAgain(want.Name) {
+	if startedByKubelet && c.state.KubeletSettings.PullsAgain(want.Asked()...) {
 		c.pulledAgain = append(c.pulledAgain, want.Name)
 	}
 }
@@ -67,7 +67,7 @@ func (c *checker) checkKubelet() {
 			Code:     finding.PullAlways,
 			Message:  "the kubelet pulls loaded images again, to verify credentials: " + names,
 			Evidence: settings.Source + " has imagePullCredentialsVerificationPolicy: " + settings.VerificationPolicy,
-			Fix:      "set it to NeverVerifyPreloadedImages, or add them to preloadedImagesVerificationAllowlist",
+			Fix:      "set it to NeverVerifyPreloadedImages, or allowlist each name and spelling as PREFIX/*",
 		})
 	}
 

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/imgprep/imgprep/internal/ref"
 )
 
 // defaultGCThreshold is the kubelet's default for imageGCHighThresholdPercent.
@@ -56,23 +54,24 @@ func (k KubeletSettings) DeletesImagesAt(usedPercent int) bool {
 	return k.DeletionPercent() < 100 && usedPercent >= k.DeletionPercent()
 }
 
-// PullsAgain reports whether the kubelet pulls a loaded image anyway, to verify the pod's credentials.
-func (k KubeletSettings) PullsAgain(image string) bool {
+// PullsAgain reports whether the kubelet may pull a loaded image anyway, to verify the pod's credentials.
+// names are the image's full name and the pods' spellings.
+func (k KubeletSettings) PullsAgain(names ...string) bool {
 	switch k.VerificationPolicy {
 	case "AlwaysVerify":
 		return true
 	case "NeverVerifyAllowlistedImages":
-		repo := ref.Split(image).Repo
-		return !slices.ContainsFunc(k.Allowlist, func(pattern string) bool { return allows(pattern, repo) })
+		return slices.ContainsFunc(names, func(name string) bool { return !k.allows(name) })
 	default:
 		return false
 	}
 }
 
-// allows matches a repository with an entry of the allowlist, which is a repository or ends in "/*".
-func allows(pattern, repo string) bool {
-	if prefix, isWildcard := strings.CutSuffix(pattern, "/*"); isWildcard {
-		return strings.HasPrefix(repo, prefix+"/")
-	}
-	return pattern == repo
+// allows counts only the entries that end in "/*". Upstream's newer source compares the full repository, but
+// the kubelet 1.34.3 pulled an image whose exact repository was listed, and one that a pod spelled short.
+func (k KubeletSettings) allows(name string) bool {
+	return slices.ContainsFunc(k.Allowlist, func(pattern string) bool {
+		prefix, isWildcard := strings.CutSuffix(pattern, "/*")
+		return isWildcard && strings.HasPrefix(name, prefix+"/")
+	})
 }

@@ -16,7 +16,7 @@ func TestWhichImagesAKubeletPullsAgain(t *testing.T) {
 		{policy: "NeverVerifyPreloadedImages"},
 		{policy: "AlwaysVerify", allowed: "quay.io/*", want: true},
 		{policy: allowlisted, allowed: "quay.io/*"},
-		{policy: allowlisted, allowed: "quay.io/team/app"},
+		{policy: allowlisted, allowed: "quay.io/team/app", want: true},
 		{policy: allowlisted, allowed: "quay.io/team", want: true},
 		{policy: allowlisted, allowed: "quay.io/te/*", want: true},
 	}
@@ -25,5 +25,20 @@ func TestWhichImagesAKubeletPullsAgain(t *testing.T) {
 		if got := settings.PullsAgain(image); got != c.want {
 			t.Errorf("%+v: got %t", c, got)
 		}
+	}
+}
+
+func TestAnAllowlistMustCoverEachSpelling(t *testing.T) {
+	names := []string{"docker.io/lab/app:1", "lab/app:1"}
+	settings := node.KubeletSettings{VerificationPolicy: "NeverVerifyAllowlistedImages"}
+
+	for _, allowed := range []string{"docker.io/lab/*", "lab/*"} {
+		if !settings.PullsAgain(names...) {
+			t.Errorf("%q is taken to be enough", settings.Allowlist)
+		}
+		settings.Allowlist = append(settings.Allowlist, allowed)
+	}
+	if settings.PullsAgain(names...) {
+		t.Errorf("%q is not taken to be enough", settings.Allowlist)
 	}
 }

@@ -267,9 +267,15 @@ allowlist_lacks_an_image() {
   loaded
 }
 
-allowlist_has_every_image() {
+allowlist_by_full_repository() {
   verify_credentials 'imagePullCredentialsVerificationPolicy: NeverVerifyAllowlistedImages' \
     'preloadedImagesVerificationAllowlist: [registry.k8s.io/*, quay.io/lab/agent, docker.io/lab/*]'
+  loaded
+}
+
+allowlist_by_prefix_of_each_spelling() {
+  verify_credentials 'imagePullCredentialsVerificationPolicy: NeverVerifyAllowlistedImages' \
+    'preloadedImagesVerificationAllowlist: [registry.k8s.io/*, quay.io/lab/*, docker.io/lab/*, lab/*]'
   loaded
 }
 
@@ -302,7 +308,8 @@ host fails a_pod_with_the_policy_Always always
 host fails a_pod_with_no_tag no-tag
 host fails kubelet_verifies_every_image
 host fails allowlist_lacks_an_image
-host starts allowlist_has_every_image
+host fails allowlist_by_full_repository
+host starts allowlist_by_prefix_of_each_spelling
 
 echo '| Runtime | Host | imgprep | Findings | The pod |'
 cat table
