@@ -26,7 +26,7 @@ func kubeletPullsAgain(in *Input) []finding.Finding {
 		// A host's first config is judged with its images, as load and check judge it.
 		if in.Host == nil || i > 0 {
 			f.Evidence = policyField + " is " + policy.Text()
-			f.Fix = "set the policy, and remove any " + allowlistField + "; or allow every image in that list"
+			f.Fix = "set the policy, and remove any " + allowlistField + "; or list every image there as PREFIX/*"
 			f.Lines = policyField + ": NeverVerifyPreloadedImages"
 			findings = append(findings, at(policy.Pos(), f))
 		}
@@ -64,7 +64,7 @@ func (in *Input) imagesOf(m *Machine) (names []string, areAll bool) {
 	if in.Host != nil {
 		for _, img := range in.Want.Images {
 			if img.Required && img.Component != resolver.Sandbox && img.Component.RunsOn(in.Want.Role) {
-				names = append(names, img.Name)
+				names = append(names, img.Asked()...)
 			}
 		}
 		return names, true
@@ -83,8 +83,10 @@ func (in *Input) imagesOf(m *Machine) (names []string, areAll bool) {
 	}
 
 	for _, use := range in.allPods() {
-		if use.Name != "" && !slices.Contains(names, use.Name) {
-			names = append(names, use.Name)
+		for _, name := range []string{use.Name, use.Spelling} {
+			if name != "" && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
 		}
 	}
 	return names, err == nil
