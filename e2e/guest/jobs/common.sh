@@ -33,6 +33,19 @@ expect() {
   ((code == want))
 }
 
+# pods_ready NAMESPACE COUNT
+pods_ready() {
+  [[ $(kubectl get pods -n "$1" --no-headers 2>/dev/null | grep -cE ' ([0-9]+)/\1 +Running') == "$2" ]]
+}
+
+init_cluster() {
+  if ! kubeadm init --config kubeadm.yaml >init.log 2>&1; then
+    cat init.log
+    exit 1
+  fi
+  say "kubeadm init: exit 0"
+}
+
 show_logs() {
   set +e
   journalctl -u kubelet -u kubelet-alone -u containerd -u crio -n 20 -o cat --no-pager | cut -c1-400

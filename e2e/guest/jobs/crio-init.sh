@@ -3,20 +3,11 @@
 . ./common.sh
 . ./crio-install.sh
 
-# pods_ready NAMESPACE COUNT
-pods_ready() {
-  [[ $(kubectl get pods -n "$1" --no-headers 2>/dev/null | grep -cE ' ([0-9]+)/\1 +Running') == "$2" ]]
-}
-
 expect 1 imgprep preflight kubeadm.yaml
 expect 0 imgprep load
 expect 0 imgprep preflight kubeadm.yaml
 
-if ! kubeadm init --config kubeadm.yaml >init.log 2>&1; then
-  cat init.log
-  exit 1
-fi
-say "kubeadm init: exit 0"
+init_cluster
 
 cat >by-digest.yaml <<END
 apiVersion: v1

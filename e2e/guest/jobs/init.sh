@@ -2,11 +2,6 @@
 # brings a further image from `imgprep serve`.
 . ./common.sh
 
-# pods_ready NAMESPACE COUNT
-pods_ready() {
-  [[ $(kubectl get pods -n "$1" --no-headers 2>/dev/null | grep -cE ' ([0-9]+)/\1 +Running') == "$2" ]]
-}
-
 node_lists_agent() {
   [[ $(kubectl get nodes -o json) == *quay.io/lab/agent* ]]
 }
@@ -34,11 +29,7 @@ expect 1 imgprep preflight kubeadm.yaml
 expect 0 imgprep load
 expect 0 imgprep preflight kubeadm.yaml
 
-if ! kubeadm init --config kubeadm.yaml >init.log 2>&1; then
-  cat init.log
-  exit 1
-fi
-say "kubeadm init: exit 0"
+init_cluster
 
 # Four static pods, kube-proxy, and two of CoreDNS.
 await 600 pods_ready kube-system 7
