@@ -26,7 +26,7 @@ func (a *App) refreshUses(result *planning.Result, l *lock.Lock) *lock.Lock {
 	hasUses := func(e lock.Entry) bool { return isPulled(e) || len(e.Spellings) > 0 }
 
 	current := result.WithUses(l)
-	mustBeCurrent := searchesShortNames(l) || slices.ContainsFunc(current.Images, isPulled)
+	mustBeCurrent := requestedNode(l).Capabilities().SearchesShortNames || slices.ContainsFunc(current.Images, isPulled)
 	if mustBeCurrent || slices.ContainsFunc(l.Images, hasUses) {
 		return current
 	}
@@ -48,8 +48,8 @@ func (a *App) noteIfUsesDiffer(result *planning.Result) (differ bool) {
 
 // warnOfPulls names the images that a node will pull even after they are loaded.
 func (a *App) warnOfPulls(l *lock.Lock) {
-	runtime, _ := release.SplitRuntime(l.Request.Runtime)
-	searches := searchesShortNames(l)
+	requested := requestedNode(l)
+	searches := requested.Capabilities().SearchesShortNames
 
 	for _, entry := range l.Images {
 		if len(entry.PulledAlwaysBy) > 0 {
@@ -60,12 +60,13 @@ func (a *App) warnOfPulls(l *lock.Lock) {
 		short := slices.IndexFunc(entry.Spellings, ref.IsShort)
 		if searches && short >= 0 {
 			a.Console.Warn("%s is a short name, which %s completes by each node's registries.conf; write %s",
-				entry.Spellings[short], runtime, entry.Name)
+				entry.Spellings[short], requested.Runtime, entry.Name)
 		}
 	}
 }
 
-func searchesShortNames(l *lock.Lock) bool {
+// requestedNode has the runtime that the lock's request names, if it names one.
+func requestedNode(l *lock.Lock) node.Info {
 	runtime, _ := release.SplitRuntime(l.Request.Runtime)
-	return node.Info{Runtime: runtime}.Capabilities().SearchesShortNames
+	return node.Info{Runtime: runtime}
 }
