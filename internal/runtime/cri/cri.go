@@ -142,6 +142,10 @@ func (c *Client) intercept(
 		method = "/runtime.v1alpha2." + criMethod
 	}
 
+	if criMethod == "ImageService/PullImage" {
+		return invoke(ctx, method, req, reply, conn, opts...) // Its time depends on the image's size.
+	}
+
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	return invoke(ctx, method, req, reply, conn, opts...)

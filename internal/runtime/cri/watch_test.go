@@ -57,3 +57,19 @@ func TestLongCallOfALiveRuntimeGoesOn(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestSilenceEndsAPull(t *testing.T) {
+	client, server := dialProbing(t, 10*time.Millisecond)
+	hang := func() error {
+		<-t.Context().Done()
+		return nil
+	}
+	server.Before("RuntimeService/Version", hang)
+	server.Before("ImageService/PullImage", hang)
+
+	err := client.Explain(client.Pull(t.Context(), pause, time.Hour))
+
+	if err == nil || !strings.Contains(err.Error(), "has not answered for 60ms") {
+		t.Errorf("got the error %v", err)
+	}
+}

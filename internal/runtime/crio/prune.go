@@ -112,7 +112,7 @@ func (rt *Runtime) removeName(ctx context.Context, name string) error {
 	if err != nil || img == nil {
 		return err
 	}
-	return rt.Explain(rt.removeImage(ctx, name))
+	return rt.RemoveImage(ctx, name)
 }
 
 func (rt *Runtime) unpin(ctx context.Context, names []runtime.OwnedName) error {

@@ -65,11 +65,11 @@ func (rt *Runtime) pull(ctx context.Context, server *server, img runtime.Import)
 		timeout += time.Duration(layer.Size/slowestRate) * time.Second
 	}
 
-	err := rt.pullImage(ctx, img.Name(), timeout)
+	err := rt.Pull(ctx, img.Name(), timeout)
 	if err != nil && img.Ref.Digest == "" && wantsOtherEntry(server, img, err) {
 		// The tag can do without the index, and only the index's digest is lost.
 		server.setManifest(img, img.Ref.Tag, img.Manifest)
-		err = rt.pullImage(ctx, img.Name(), timeout)
+		err = rt.Pull(ctx, img.Name(), timeout)
 	}
 
 	switch {

@@ -118,7 +118,7 @@ func (rt *Runtime) unroute(ctx context.Context, file string) error {
 
 // isBlocked reports whether the registry settings in force block exactly this repository under probeHost.
 func (rt *Runtime) isBlocked(ctx context.Context, repo string) (bool, error) {
-	err := rt.pullImage(ctx, repo+":probe", callTimeout)
+	err := rt.Pull(ctx, repo+":probe", basePullTimeout)
 
 	answer := status.Convert(err)
 	if answer.Code() == codes.Unknown && !strings.Contains(answer.Message(), probeHost) {

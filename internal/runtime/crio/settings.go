@@ -152,7 +152,9 @@ func (rt *Runtime) liveSettings(ctx context.Context) (settings, error) {
 }
 
 func (rt *Runtime) get(ctx context.Context, path string) ([]byte, error) {
-	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return rt.dial(ctx, "") }
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", rt.Socket)
+	}
 	client := &http.Client{
 		Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true},
 		Timeout:   liveSettingsTimeout,
