@@ -43,6 +43,8 @@ type fakeCRIO struct {
 	flags            []string
 	// hidesSandbox and hidesSettings make it an old release.
 	hidesSandbox, hidesSettings bool
+	// builtInSandbox is the default of a distribution's build.
+	builtInSandbox string
 	// rejected is a repository that the signature policy rejects, and brokenPolicy the error of every pull.
 	rejected, brokenPolicy string
 	// picksArch is the entry of an index that it takes.
@@ -182,7 +184,7 @@ func (f *fakeCRIO) restart() { f.locked(f.readFiles) }
 
 func (f *fakeCRIO) readFiles() {
 	f.live = fakeSettings{}
-	f.live.Crio.Image.PauseImage = "registry.k8s.io/pause:3.10.1"
+	f.live.Crio.Image.PauseImage = cmp.Or(f.builtInSandbox, "registry.k8s.io/pause:3.10.1")
 	for _, path := range append([]string{f.path(crioConf)}, filesUnder(f.path(crioConfDir))...) {
 		decodeFile(path, &f.live)
 	}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 )
@@ -106,6 +107,11 @@ func (d daemon) writePins(pins pinList) error {
 	text := pins.text()
 	if text == d.writtenPins() {
 		return nil
+	}
+
+	// The directory's time tells changedSinceStart of a file that the user took away, so this must not move it.
+	if dir, err := os.Stat(d.dropInDir()); err == nil {
+		defer func() { _ = os.Chtimes(d.dropInDir(), time.Time{}, dir.ModTime()) }()
 	}
 
 	if text == "" {

@@ -1,7 +1,9 @@
 package crio
 
 import (
+	"os"
 	"testing"
+	"time"
 )
 
 const (
@@ -96,4 +98,19 @@ func TestLoadedImagesNeedNoReload(t *testing.T) {
 
 	f.program = "socat"
 	f.open().load(bundleOf(app))
+}
+
+// A distribution may build CRI-O with its own defaults, which a reload then keeps.
+func TestOwnPinsAreNoEdit(t *testing.T) {
+	f := startCRIO(t, map[string]string{crioConf: ""})
+	f.builtInSandbox = sandbox
+	f.restart()
+
+	started := time.Now().Add(-time.Minute)
+	for _, path := range []string{crioConf, crioConfDir, socketFile} {
+		must(t, os.Chtimes(f.path(path), started, started))
+	}
+
+	f.open().load(bundleOf(app))
+	f.open().load(bundleOf(app, "quay.io/lab/other:1"))
 }

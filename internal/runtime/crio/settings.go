@@ -119,7 +119,7 @@ func unreadableSettings(path string, cause error) error {
 }
 
 // changedSinceStart returns a file or a directory of the settings that is newer than the socket, which the
-// daemon made when it started. With none, it returns "".
+// daemon made when it started. With none, it returns "". imgprep's own drop-in does not count.
 func (d daemon) changedSinceStart(socket string) string {
 	started, err := os.Stat(socket)
 	if err != nil {
@@ -129,7 +129,7 @@ func (d daemon) changedSinceStart(socket string) string {
 	var changed string
 	for _, path := range d.settingsPaths() {
 		info, err := os.Stat(path)
-		if err == nil && info.ModTime().After(started.ModTime()) {
+		if err == nil && path != d.pinFile() && info.ModTime().After(started.ModTime()) {
 			changed = path // A directory comes before its files, which say more.
 		}
 	}
