@@ -248,6 +248,17 @@ snapshots_deleted_and_loaded_again() {
   load
 }
 
+default_class_with_its_own_snapshotter() {
+  local class='plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc'
+  printf 'version = 3\n[%s]\nsnapshotter = "native"\n[%s.options]\nSystemdCgroup = true\n' "$class" "$class" >$config
+  loaded
+}
+
+default_class_with_its_own_snapshotter_and_no_layers() {
+  default_class_with_its_own_snapshotter
+  find $store/io.containerd.content.v1.content/blobs -type f -size +100k -delete
+}
+
 a_pod_with_the_policy_Always() {
   loaded
 }
@@ -304,6 +315,8 @@ host fails blobs_deleted
 host starts blobs_deleted_and_loaded_again
 host fails snapshots_deleted
 host starts snapshots_deleted_and_loaded_again
+host starts default_class_with_its_own_snapshotter
+host fails default_class_with_its_own_snapshotter_and_no_layers
 host fails a_pod_with_the_policy_Always always
 host fails a_pod_with_no_tag no-tag
 host fails kubelet_verifies_every_image
