@@ -16,5 +16,10 @@ func Decode(data []byte) []byte {
 	}
 
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	for i, char := range data {
+		if char == '\r' {
+			data[i] = '\n'
+		}
+	}
+	return data
 }

@@ -19,7 +19,7 @@ func (n Node) Embedded(text []byte) ([]Node, error) {
 		from.skipped--
 		from.oneLine = true
 	}
-	return newParser(clean(text), from).all()
+	return newParser(Clean(text), from).all()
 }
 
 // Scalar is a string that was read at pos, from a file of any kind.

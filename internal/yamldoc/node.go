@@ -92,6 +92,12 @@ func (n Node) Pos() Pos {
 	return n.from.pos(n.line)
 }
 
+// ID is the same for a value and for each alias that leads to it.
+type ID struct{ raw *yaml.Node }
+
+// ID tells a walk that it has met a value before.
+func (n Node) ID() ID { return ID{n.raw} }
+
 // Errorf makes an error that starts with the value's file and line.
 func (n Node) Errorf(format string, args ...any) *hint.Error {
 	return hint.Errorf("%s: %w", n.Pos(), fmt.Errorf(format, args...))

@@ -13,7 +13,7 @@ import (
 // Each decodes a file as people save it, and calls visit with every document that is not empty. It
 // holds one document in memory at a time.
 func Each(file string, data []byte, visit func(Node) error) error {
-	return newParser(clean(data), &origin{file: file}).each(visit)
+	return newParser(Clean(data), &origin{file: file}).each(visit)
 }
 
 func (p *parser) each(visit func(Node) error) error {
@@ -37,7 +37,7 @@ func (p *parser) each(visit func(Node) error) error {
 
 // All returns the documents that Each visits.
 func All(file string, data []byte) ([]Node, error) {
-	return newParser(clean(data), &origin{file: file}).all()
+	return newParser(Clean(data), &origin{file: file}).all()
 }
 
 func (p *parser) all() ([]Node, error) {

@@ -11,12 +11,15 @@ import (
 // maxPrompt is how much of a line is searched for a shell prompt. A line of JSON may be a whole file.
 const maxPrompt = 200
 
-// clean turns a file as people save or paste it into what the YAML parser reads. Every line keeps its number.
-func clean(data []byte) []byte {
+// Clean turns a file as people save or paste it into what a YAML parser reads. Every line keeps its number.
+func Clean(data []byte) []byte {
+	return replaceJSONEscapes(withoutDebris(data))
+}
+
+func withoutDebris(data []byte) []byte {
 	text := input.Decode(data) // a copy, which may be changed in place
 	blankLeadingDebris(text)
-	text = cutTrailingDebris(text)
-	return replaceJSONEscapes(text)
+	return cutTrailingDebris(text)
 }
 
 // isDebris reports whether a line is what a paste puts around a document: a Markdown fence or a shell prompt.
