@@ -39,3 +39,21 @@ func List(texts []string, pos Pos) Node {
 func pinned(raw *yaml.Node, pos Pos) Node {
 	return Node{raw: raw, from: &origin{file: pos.File, skipped: pos.Line - 1, oneLine: true}}
 }
+
+// YAML writes the value as a document of its own, with each scalar spelled as it was.
+func (n Node) YAML() ([]byte, error) {
+	return yaml.Marshal(withoutAliases(n.raw))
+}
+
+// withoutAliases copies a value, since an anchor may lie outside it. The parser's limits bound the copy.
+func withoutAliases(raw *yaml.Node) *yaml.Node {
+	if raw.Kind == yaml.AliasNode {
+		raw = raw.Alias
+	}
+
+	copied := &yaml.Node{Kind: raw.Kind, Style: raw.Style, Tag: raw.Tag, Value: raw.Value}
+	for _, child := range raw.Content {
+		copied.Content = append(copied.Content, withoutAliases(child))
+	}
+	return copied
+}

@@ -2,13 +2,16 @@ package yamldoc
 
 import "fmt"
 
-// Pos is a line of a file.
+// Pos is a line of a file, or with line 0 the whole of it.
 type Pos struct {
 	File string
 	Line int
 }
 
 func (p Pos) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
