@@ -10,7 +10,7 @@ BENCH ?= .
 # The packages whose tests need nothing but Go. Those in them that need a real tool have the build tag `tools`.
 UNIT := ./cache/... ./cmd/... ./internal/... ./manifests/... ./resolver/...
 
-.PHONY: build install demo unit coverage test lint docs data fuzz trials bench e2e-guest release e2e-release
+.PHONY: build install demo unit coverage test lint docs data operator-data fuzz trials bench e2e-guest release e2e-release
 
 build:
 	go build -trimpath -o bin/imgprep ./cmd/imgprep
@@ -51,6 +51,10 @@ docs:
 # make data KUBEADM=/path/to/kubeadm
 data:
 	go run ./manifests/gen $(KUBEADM)
+
+# make operator-data NAME=tigera-operator CLONE=/path/to/its/source
+operator-data:
+	go run ./manifests/gen/operators $(NAME) $(CLONE)
 
 fuzz:
 	@set -e; grep -ro --include '*_test.go' '^func Fuzz\w*' . | while IFS=': ' read -r file _ name; do \

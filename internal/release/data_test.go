@@ -29,7 +29,7 @@ func TestEveryFileHasOnlyKnownFields(t *testing.T) {
 		"distributions.yaml": checkFields[Distribution],
 	}
 
-	files, err := fs.Glob(manifests.FS, "*")
+	files, err := fs.Glob(manifests.FS, "*.yaml") // Package catalogue checks the operators.
 	if err != nil {
 		t.Fatal(err)
 	}

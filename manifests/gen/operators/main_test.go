@@ -1,0 +1,75 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newClone has a release for each pair of a tag and the text of its main.go.
+func newClone(t *testing.T, releases ...[2]string) clone {
+	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
+		t.Skip("this test needs git")
+	}
+
+	c := clone(t.TempDir())
+	git := func(args string) {
+		_, err := c.git(t.Context(), strings.Fields("-c user.name=a -c user.email=a@example.com "+args)...)
+		check(t, err)
+	}
+
+	git("init")
+	for _, release := range releases {
+		check(t, os.WriteFile(filepath.Join(string(c), "main.go"), []byte(release[1]), 0o600))
+		git("add .")
+		git("commit --allow-empty -m release")
+		git("tag " + release[0])
+	}
+	return c
+}
+
+func TestGenerateAddsReleasesAndKeepsTheOthers(t *testing.T) {
+	const (
+		name = "rabbitmq-cluster-operator"
+		want = `# Written by ` + "`make operator-data`" + `. Do not edit it.
+- releases: [v2.12.0, v2.14.0]
+  images:
+    Rabbitmq: rabbitmq:4.0
+  evidence: main.go of github.com/rabbitmq/cluster-operator
+- releases: [v2.13.0]
+  images:
+    Rabbitmq: rabbitmq:4.1
+  evidence: main.go of github.com/rabbitmq/cluster-operator
+`
+	)
+	code := func(tag string) string { return "\tdefaultRabbitmqImage = \"rabbitmq:" + tag + "\"\n" }
+
+	dir := t.TempDir()
+	check(t, os.Mkdir(filepath.Join(dir, "operators"), 0o700))
+	var notes string
+	note := func(format string, args ...any) { notes += fmt.Sprintf(format, args...) }
+
+	first := newClone(t, [2]string{"v2.0.0", code("3.0")}, [2]string{"v2.13.0", code("4.1")})
+	check(t, generate(t.Context(), dir, name, first, note))
+
+	second := newClone(t,
+		[2]string{"v2.12.0", code("4.0")}, [2]string{"v2.14.0", code("4.0")},
+		[2]string{"v2.15.0-rc.1", code("5.0")}, [2]string{"v2.15.0", "// It has moved."})
+	check(t, generate(t.Context(), dir, name, second, note))
+
+	got, err := os.ReadFile(filepath.Join(dir, "operators", name+".yaml"))
+	check(t, err)
+	if string(got) != want || !strings.HasPrefix(notes, "v2.15.0 is left out") {
+		t.Errorf("got\n%s\nand the notes %q", got, notes)
+	}
+}
