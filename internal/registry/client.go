@@ -14,6 +14,7 @@ import (
 
 	"github.com/imgprep/imgprep/cache"
 	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/ref"
 )
 
 // Defaults of Options.
@@ -55,6 +56,7 @@ type Client struct {
 	mu           sync.Mutex
 	hosts        map[Address]*host // by an address without a path
 	repositories map[Address]*repository
+	fetchedAs    map[ref.Name]ref.Name
 }
 
 // New makes a client.
@@ -81,6 +83,7 @@ func New(opts Options) (*Client, error) {
 		},
 		hosts:        map[Address]*host{},
 		repositories: map[Address]*repository{},
+		fetchedAs:    map[ref.Name]ref.Name{},
 	}, nil
 }
 

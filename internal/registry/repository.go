@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"net/url"
 	"sync"
 	"sync/atomic"
@@ -19,6 +20,10 @@ type host struct {
 
 	// credentials are looked up once, when the registry first demands some.
 	credentials func() authn.Authenticator
+
+	// reachErr is the result of Reach, which asks once.
+	reachOnce sync.Once
+	reachErr  error
 }
 
 func (h *host) scheme() string {
@@ -54,8 +59,22 @@ func (r *repository) url(resource string) *url.URL {
 func (r *repository) pullScope() string { return "repository:" + r.path + ":pull" }
 func (r *repository) pushScope() string { return "repository:" + r.path + ":pull,push" }
 
+// FetchAs has all of an image read from another's repository. Mirrors apply to that one.
+func (c *Client) FetchAs(name, from ref.Name) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	c.fetchedAs[name] = from
+}
+
 // source is the repository that an image is fetched from.
-func (c *Client) source(name ref.Name) *repository { return c.repository(c.mirrors.locate(name)) }
+func (c *Client) source(name ref.Name) *repository {
+	c.mu.Lock()
+	name = cmp.Or(c.fetchedAs[name], name)
+	c.mu.Unlock()
+
+	return c.repository(c.mirrors.locate(name))
+}
 
 // repository returns the same value for the same address, so that requests share what they learn.
 func (c *Client) repository(address Address) *repository {
