@@ -59,6 +59,12 @@ func (r *resolution) kubeadmImages(t *target, arch string) ([]kubeadmImage, erro
 		return imagesFromAnswer(t, arch, fromData), nil
 	}
 
+	if dataMissing && t.kubeadm.IsVendors() {
+		if images, err := r.imagesOfUpstreamsKubeadm(t, arch); err == nil {
+			return images, nil
+		}
+	}
+
 	if dataMissing {
 		return nil, hint.Wrap(dataErr).
 			Hint("let imgprep ask kubeadm %s: put it on PATH, or give --kubeadm PATH", t.kubeadm).
@@ -71,6 +77,25 @@ func (r *resolution) kubeadmImages(t *target, arch string) ([]kubeadmImage, erro
 	}
 
 	return fromData, nil
+}
+
+// imagesOfUpstreamsKubeadm stands in for a vendor's build, which may pick other tags for pause, CoreDNS and etcd.
+func (r *resolution) imagesOfUpstreamsKubeadm(t *target, arch string) ([]kubeadmImage, error) {
+	upstream := *t
+	upstream.kubeadm = t.kubeadm.Core()
+
+	images, err := r.imagesFromData(&upstream, arch)
+	if err != nil {
+		return nil, err
+	}
+
+	r.plan.doubt(Doubt{
+		What: fmt.Sprintf("kubeadm %s is a vendor's, and is taken to pick what upstream's %s does",
+			t.kubeadm, upstream.kubeadm),
+		Fix: "give the vendor's binary to --kubeadm, so that it is asked",
+	})
+
+	return images, nil
 }
 
 func (r *resolution) questionFor(t *target) (Question, error) {

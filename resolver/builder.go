@@ -78,7 +78,7 @@ func (b *planBuilder) refuseName(err error, reason Reason) {
 // merge records that an image of the plan is wanted again, for another reason.
 func merge(existing *Image, again Image, reason Reason) {
 	if takesOver(again, *existing) {
-		existing.Required = true
+		existing.Required = existing.Required || again.Required
 		existing.Component = again.Component
 	}
 
@@ -91,16 +91,21 @@ func merge(existing *Image, again Image, reason Reason) {
 	existing.Spellings = slices.Compact(existing.Spellings)
 }
 
-// takesOver reports whether a second use of an image decides its component, and makes it required.
+// takesOver reports whether a second use of an image decides its component.
 func takesOver(second, first Image) bool {
-	if !second.Required {
-		return false
+	// The component decides which nodes get the image, and each needs every add-on.
+	isForSomeNodes := first.Component == Sandbox || !first.Component.RunsOn(Worker)
+	if second.Component == Extra && isForSomeNodes {
+		return true
 	}
 
-	// The component decides which roles get the image, and workers need every add-on.
-	extendsToWorkers := second.Component == Extra && !first.Component.RunsOn(Worker)
+	return second.Required && (!first.Required || first.Component == Sandbox)
+}
 
-	return !first.Required || first.Component == Sandbox || extendsToWorkers
+func (b *planBuilder) doubt(doubt Doubt) {
+	if !slices.Contains(b.Doubts, doubt) {
+		b.Doubts = append(b.Doubts, doubt)
+	}
 }
 
 // addVerbatim adds kubeadm's list for one architecture as it is, with kubeadm's own repeats. It

@@ -11,6 +11,17 @@ type Plan struct {
 	Images []Image `json:"images" yaml:"images"`
 	// Notes say what was assumed, for the user to read.
 	Notes []string `json:"notes,omitempty" yaml:"notes,omitempty"`
+	// Doubts say why Images may not be all that is needed.
+	Doubts []Doubt `json:"doubts,omitempty" yaml:"doubts,omitempty"`
+}
+
+// Doubt is something that could not be seen, with the way out.
+type Doubt struct {
+	// File and Line are its place, if it has one.
+	File string `json:"file,omitempty" yaml:"file,omitempty"`
+	Line int    `json:"line,omitempty" yaml:"line,omitempty"`
+	What string `json:"what" yaml:"what"`
+	Fix  string `json:"fix" yaml:"fix"`
 }
 
 // Image is one image of a Plan.
@@ -27,6 +38,10 @@ type Image struct {
 	// Spellings are the other forms of Name by which the kubelet will ask, such as busybox:1.37. Not every
 	// runtime takes those for Name.
 	Spellings []string `json:"spellings,omitempty" yaml:"spellings,omitempty"`
+	// OnlyOn is set if the user wants the image for just some of the plan's architectures.
+	OnlyOn []string `json:"onlyOn,omitempty" yaml:"onlyOn,omitempty"`
+	// From is set if the image is to be fetched under another name.
+	From string `json:"from,omitempty" yaml:"from,omitempty"`
 }
 
 // Reason says why an image is in the plan, and how that is known.

@@ -22,7 +22,7 @@ func (r *resolution) readRequest() error {
 		r.readTargets,
 		r.checkConfig,
 		r.readRepository,
-		r.readRuntime,
+		r.readRuntimes,
 	}
 
 	for _, step := range steps {
@@ -133,6 +133,11 @@ func (r *resolution) checkConfig() error {
 	}
 
 	r.plan.Notes = append(r.plan.Notes, r.config.Notes...)
+
+	if !r.config.Installs() && r.req.ImageRepository == "" {
+		r.plan.note("%s does not tell the cluster's imageRepository, so upstream's is taken; "+
+			"add the kubeadm-config ConfigMap to the file, or give --image-repository", r.configName())
+	}
 
 	return r.config.Validate(reader)
 }

@@ -16,8 +16,9 @@ type Request struct {
 	Kubernetes []string
 	// Kubeadm is kubeadm's version. It defaults to each Kubernetes version.
 	Kubeadm string
-	// Config is the content of a kubeadm config file, and ConfigName what errors call it. Other
-	// fields may add what it leaves out, but not contradict it.
+	// Config is the content of a kubeadm config file, of the kubeadm-config ConfigMap or of a cluster's
+	// Cluster API objects, and ConfigName what errors call it. Other fields may add what it leaves out, but
+	// not contradict it. Beside the ConfigMap, Kubernetes is the version to upgrade to.
 	Config     []byte
 	ConfigName string
 	// ImageRepository is kubeadm's setting of that name.
@@ -27,6 +28,8 @@ type Request struct {
 	Runtime string
 	// SandboxImage is the runtime's sandbox image, where its configuration names one.
 	SandboxImage string
+	// Runtimes and SandboxImages are further ones, for a mixed fleet. The plan is their union.
+	Runtimes, SandboxImages []string
 	// Arch lists the architectures. It defaults to the one that this program was built for.
 	Arch []string
 	// Role defaults to ControlPlane.
@@ -38,6 +41,8 @@ type Request struct {
 	NoCover bool
 	// AsKubeadm yields just what `kubeadm config images list` prints, in its order and spelling.
 	AsKubeadm bool
+	// FromUpstream sets From for each image that the user's imageRepository has renamed.
+	FromUpstream bool
 
 	// Ask, if set, is offered each release before the embedded data is. It may return the lines
 	// that a real kubeadm prints, or nil to leave the answer to the data.
@@ -47,8 +52,10 @@ type Request struct {
 // AddOn is an image that the user brings.
 type AddOn struct {
 	Name string
-	// Source says where it was named, and becomes its reason.
-	Source string
+	// Source says where it was named, and becomes its reason, with Evidence.
+	Source, Evidence string
+	// Cover is true if the nodes only may ask for it.
+	Cover bool
 }
 
 // Question is one run of `kubeadm config images list`.

@@ -44,10 +44,11 @@ type resolution struct {
 	req Request
 
 	// readRequest fills these in.
-	config     *kubeadm.Config
-	targets    []*target // oldest first
-	repository string    // the user's imageRepository, or empty
-	runtime    runtimeChoice
+	config        *kubeadm.Config
+	targets       []*target       // oldest first
+	repository    string          // the user's imageRepository, or empty
+	runtimes      []runtimeChoice // at least one
+	sandboxImages []string
 
 	plan *planBuilder
 }
@@ -72,11 +73,15 @@ func (r *resolution) addTarget(t *target) error {
 			r.addIfNodeNeeds(t, img)
 		}
 
-		if err := r.addSandbox(t, arch, images); err != nil {
+		if err := r.addSandboxes(t, arch, images); err != nil {
 			return err
 		}
 
 		r.addDistributions(t)
+	}
+
+	if r.req.FromUpstream {
+		r.setUpstreamNames(t)
 	}
 
 	return nil
@@ -163,7 +168,7 @@ func (r *resolution) addDistributions(t *target) {
 
 func (r *resolution) addAddOns() {
 	for _, addOn := range r.req.AddOns {
-		img := Image{Name: addOn.Name, Component: Extra, Required: true}
-		r.plan.add(img, Reason{Text: "named by " + cmp.Or(addOn.Source, "the request")})
+		img := Image{Name: addOn.Name, Component: Extra, Required: !addOn.Cover}
+		r.plan.add(img, Reason{Text: "named by " + cmp.Or(addOn.Source, "the request"), Evidence: addOn.Evidence})
 	}
 }

@@ -2,6 +2,7 @@ package resolver
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
@@ -30,32 +31,63 @@ func (c runtimeChoice) isDocker() bool {
 	return c.name == docker || c.name == release.Dockershim
 }
 
-// readRuntime combines the request's runtime with the one that the config's criSocket implies.
-func (r *resolution) readRuntime() error {
-	choice, err := parseRuntime(r.req.Runtime)
-	if err != nil {
-		return err
-	}
+// readRuntimes combines the request's runtimes with the one that the config's criSocket implies.
+func (r *resolution) readRuntimes() error {
+	r.sandboxImages = givenOnce(r.req.SandboxImage, r.req.SandboxImages)
+	given := givenOnce(r.req.Runtime, r.req.Runtimes)
 
-	if choice.isDocker() && choice.version != "" {
-		r.plan.note("Docker's version does not decide the sandbox image, so @%s is ignored; cri-dockerd's does",
-			choice.version)
-		choice.version = ""
-	}
-
-	socket := r.config.CRISocket
-	if inFile, ok := runtimeOfSocket(socket.Text()); ok {
-		if !choice.allows(inFile) {
-			return socket.Errorf("criSocket is %s's, but --runtime is %s", inFile, r.req.Runtime).
-				Hint("drop the flag or change the file")
+	for _, runtime := range given {
+		choice, err := parseRuntime(runtime)
+		if err != nil {
+			return err
 		}
 
-		choice.name = inFile
+		if choice.isDocker() && choice.version != "" {
+			r.plan.note("Docker's version does not decide the sandbox image, so @%s is ignored; cri-dockerd's does",
+				choice.version)
+			choice.version = ""
+		}
+
+		r.runtimes = append(r.runtimes, choice)
 	}
 
-	r.runtime = choice
+	if len(r.runtimes) == 0 {
+		r.runtimes = []runtimeChoice{{}}
+	}
+
+	return r.applyCRISocket(given)
+}
+
+// applyCRISocket requires that the config's runtime is one of the request's. The others are other nodes'.
+func (r *resolution) applyCRISocket(given []string) error {
+	socket := r.config.CRISocket
+
+	inFile, ok := runtimeOfSocket(socket.Text())
+	if !ok {
+		return nil
+	}
+
+	i := slices.IndexFunc(r.runtimes, func(choice runtimeChoice) bool { return choice.allows(inFile) })
+	if i < 0 {
+		return socket.Errorf("criSocket is %s's, but --runtime is %s", inFile, strings.Join(given, ", ")).
+			Hint("drop the flag or change the file; for a mixed fleet, add --runtime %s", inFile)
+	}
+
+	r.runtimes[i].name = inFile
 
 	return nil
+}
+
+// givenOnce returns the values that are not empty, without repeats.
+func givenOnce(first string, more []string) []string {
+	var values []string
+	for _, value := range append([]string{first}, more...) {
+		if value != "" && !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+
+	return values
 }
 
 // parseRuntime reads NAME[@VERSION].
@@ -110,6 +142,10 @@ func (c runtimeChoice) sandboxes(kubernetes release.Version) ([]release.Sandbox,
 		}
 	}
 
+	if len(rows) == 0 && c.isAheadOfData(kubernetes) {
+		return []release.Sandbox{release.NewestSandbox(c.name)}, nil
+	}
+
 	if len(rows) == 0 {
 		name := cmp.Or(c.name, "any runtime")
 		version := cmp.Or(c.version, "under Kubernetes "+kubernetes.String())
@@ -119,6 +155,15 @@ func (c runtimeChoice) sandboxes(kubernetes release.Version) ([]release.Sandbox,
 	}
 
 	return rows, nil
+}
+
+// isAheadOfData is true for CRI-O under a Kubernetes minor that came out after the last CRI-O in the data.
+func (c runtimeChoice) isAheadOfData(kubernetes release.Version) bool {
+	if c.name != release.CRIO || c.version != "" {
+		return false
+	}
+
+	return kubernetes.Minor() > release.NewestSandbox(c.name).Last.Minor()
 }
 
 // versionFilter returns a test for the rows that hold the chosen version. With none chosen, every

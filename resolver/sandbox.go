@@ -12,14 +12,27 @@ import (
 // archPlaceholder stands for the node's architecture in a name of the sandbox table.
 const archPlaceholder = "ARCH"
 
-// addSandbox adds the image that the runtime starts every pod with, or all that it could be.
-func (r *resolution) addSandbox(t *target, arch string, ofKubeadm []kubeadmImage) error {
-	if r.req.SandboxImage != "" {
-		r.plan.add(requiredSandbox(r.req.SandboxImage), Reason{Text: "given as the runtime's sandbox image"})
+// addSandboxes adds the image that each runtime starts every pod with, or all that it could be.
+func (r *resolution) addSandboxes(t *target, arch string, ofKubeadm []kubeadmImage) error {
+	for _, name := range r.sandboxImages {
+		r.plan.add(requiredSandbox(name), Reason{Text: "given as the runtime's sandbox image"})
+	}
+
+	// A sandbox image replaces the default of a single runtime. Of several, it may be the setting of any one.
+	if len(r.sandboxImages) > 0 && len(r.runtimes) == 1 {
 		return nil
 	}
 
-	choice := r.runtime
+	for _, choice := range r.runtimes {
+		if err := r.addDefaultSandbox(t, choice, arch, ofKubeadm); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
+func (r *resolution) addDefaultSandbox(t *target, choice runtimeChoice, arch string, ofKubeadm []kubeadmImage) error {
 	hasDockershim := release.HasDockershim(t.kubernetes)
 
 	if choice.isDocker() {
@@ -57,6 +70,12 @@ func (r *resolution) addCRISandboxes(t *target, choice runtimeChoice) error {
 
 		r.plan.note("the runtime's exact version is not given, so each sandbox image that it could ask for " +
 			"is covered; --runtime NAME@VERSION or --sandbox-image gives just one")
+	}
+
+	if choice.isAheadOfData(t.kubernetes) {
+		r.plan.note("the release data has no CRI-O for Kubernetes %s, "+
+			"so the sandbox image of the last one is covered, "+
+			"beside kubeadm's; `crio config` on a node shows the one to give to --sandbox-image", t.kubernetes)
 	}
 
 	for _, row := range rows {

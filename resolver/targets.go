@@ -51,6 +51,40 @@ func (r *resolution) chooseBuilds() ([]build, error) {
 		builds = append(builds, requested)
 	}
 
+	upgrade, err := r.upgradeBuilds()
+	if err != nil {
+		return nil, err
+	}
+
+	// A running cluster has its own version's images. It needs those of the version that it goes to.
+	isRunning := r.config.IsLive || !r.config.Installs()
+	if isRunning && len(builds)+len(upgrade) > 0 {
+		return append(builds, upgrade...), nil
+	}
+
+	builds, err = r.installBuilds(builds)
+
+	return append(builds, upgrade...), err
+}
+
+// upgradeBuilds returns the version of an UpgradeConfiguration, if it names an exact one.
+func (r *resolution) upgradeBuilds() ([]build, error) {
+	setting := r.config.Upgrade.Get("apply", "kubernetesVersion")
+	isIgnored := r.req.AsKubeadm && r.config.Installs() && !r.config.IsLive // kubeadm lists for the install.
+	if setting.Text() == "" || labelPattern.MatchString(setting.Text()) || isIgnored {
+		return nil, nil
+	}
+
+	upgrade, err := parseBuild(setting.Text())
+	if err != nil {
+		return nil, setting.Errorf("kubernetesVersion: %w", err)
+	}
+
+	return []build{upgrade}, nil
+}
+
+// installBuilds completes the requested versions with the one that a cluster is built with.
+func (r *resolution) installBuilds(builds []build) ([]build, error) {
 	inFile := r.config.KubernetesVersion
 	if inFile.Exists() && !labelPattern.MatchString(inFile.Text()) {
 		return r.reconcileWithConfig(builds)
@@ -65,7 +99,7 @@ func (r *resolution) chooseBuilds() ([]build, error) {
 		builds = []build{own}
 	}
 
-	if r.config.Cluster.Exists() {
+	if r.config.Cluster.Exists() && !r.config.IsDerived {
 		r.plan.note("%s names no exact kubernetesVersion, so kubeadm will ask the internet; set it to %s",
 			r.configName(), builds[0].kubernetes)
 	}

@@ -88,7 +88,7 @@ func (r *resolution) parseRequested(s string) (build, error) {
 
 	// A config that names a patch of this minor says more than the request does.
 	inFile, ok := r.configBuild()
-	if ok && inFile.kubernetes.Major() == major && inFile.kubernetes.Minor() == minor {
+	if ok && !r.config.IsLive && inFile.kubernetes.Major() == major && inFile.kubernetes.Minor() == minor {
 		return inFile, nil
 	}
 

@@ -22,6 +22,10 @@ type Config struct {
 	// Upgrade is the UpgradeConfiguration.
 	Upgrade Document
 
+	// IsDerived: the settings are from a Kubernetes object, so no kubeadm reads the file as it is.
+	// IsLive: that object is the ConfigMap of a running cluster.
+	IsDerived, IsLive bool
+
 	KubernetesVersion yamldoc.Node
 	ImageRepository   yamldoc.Node
 	CoreDNSGate       yamldoc.Node // featureGates.CoreDNS

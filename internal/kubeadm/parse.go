@@ -8,22 +8,8 @@ import (
 )
 
 // Parse reads a config leniently: it takes the encodings and the empty documents that editors and
-// templates leave.
+// templates leave. It also takes the kubeadm-config ConfigMap, and a cluster's Cluster API objects.
 func Parse(file string, data []byte) (*Config, error) {
-	config, err := ParseWithUpgrade(file, data)
-	if err != nil {
-		return nil, err
-	}
-
-	if !config.installs() {
-		return nil, noConfigError(file)
-	}
-
-	return config, nil
-}
-
-// ParseWithUpgrade is Parse, and also takes a file that is only for `kubeadm upgrade`.
-func ParseWithUpgrade(file string, data []byte) (*Config, error) {
 	if len(data) > input.MaxSettings {
 		return nil, input.TooLarge(file, input.MaxSettings)
 	}
@@ -33,6 +19,10 @@ func ParseWithUpgrade(file string, data []byte) (*Config, error) {
 		return nil, err
 	}
 
+	if config, err := fromObjects(file, nodes); config != nil || err != nil {
+		return config, err
+	}
+
 	return newConfig(file, nodes)
 }
 
@@ -40,6 +30,11 @@ func ParseWithUpgrade(file string, data []byte) (*Config, error) {
 func ParseAs(rules release.Rules, file string, data []byte) (*Config, error) {
 	if len(data) > input.MaxSettings {
 		return nil, input.TooLarge(file, input.MaxSettings)
+	}
+
+	// kubeadm lists nothing from these files, so there is no parser of its own to follow.
+	if config, err := Parse(file, data); err == nil && (config.IsDerived || !config.Installs()) {
+		return config, nil
 	}
 
 	nodes, err := splitAs(rules, file, data)
@@ -52,7 +47,7 @@ func ParseAs(rules release.Rules, file string, data []byte) (*Config, error) {
 		return nil, err
 	}
 
-	if !config.installs() {
+	if !config.Installs() {
 		return nil, noConfigError(file)
 	}
 
@@ -80,7 +75,7 @@ func newConfig(file string, nodes []yamldoc.Node) (*Config, error) {
 	config := &Config{Documents: docs}
 	config.findDocuments()
 
-	if !config.installs() && !config.Upgrade.Exists() {
+	if !config.Installs() && !config.Upgrade.Exists() {
 		return nil, noConfigError(file)
 	}
 
@@ -97,8 +92,8 @@ func newConfig(file string, nodes []yamldoc.Node) (*Config, error) {
 	return config, nil
 }
 
-// installs reports whether the config is one for init or join.
-func (c *Config) installs() bool {
+// Installs reports whether the config has more than an UpgradeConfiguration.
+func (c *Config) Installs() bool {
 	return c.Cluster.Exists() || c.Node.Exists()
 }
 
@@ -106,7 +101,8 @@ func noConfigError(file string) error {
 	const kinds = "ClusterConfiguration, InitConfiguration or JoinConfiguration"
 
 	return hint.Errorf("%s holds no %s of %s", file, kinds, Group).
-		Hint("give the file that `kubeadm init --config` will get; add-on YAML goes to --manifests")
+		Hint("give the file for `kubeadm init --config`, the kubeadm-config ConfigMap or a KubeadmControlPlane").
+		Hint("add-on YAML goes to --manifests")
 }
 
 func (c *Config) findDocuments() {

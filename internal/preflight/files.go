@@ -105,7 +105,7 @@ func (f *Files) count() int {
 }
 
 func (f *Files) readConfig(file string, data []byte) error {
-	config, err := kubeadm.ParseWithUpgrade(file, data)
+	config, err := kubeadm.Parse(file, data)
 	if err != nil {
 		return err
 	}

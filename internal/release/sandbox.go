@@ -50,10 +50,22 @@ func FindSandbox(runtime string, v Version) (Sandbox, bool) {
 	return Sandbox{}, false
 }
 
+// NewestSandbox returns the row of a runtime's last known releases.
+func NewestSandbox(runtime string) Sandbox {
+	var newest Sandbox
+	for _, row := range sandboxTable() {
+		if row.Runtime == runtime && row.Last.Cmp(newest.Last) > 0 {
+			newest = row
+		}
+	}
+
+	return newest
+}
+
 // Runs reports whether any of these runtime releases can run the Kubernetes version.
 func (s Sandbox) Runs(kubernetes Version) bool {
 	for _, support := range supportTable() {
-		applies := support.Runtime == s.Runtime && support.Versions.Holds(s.First)
+		applies := support.Runtime == s.Runtime && (support.Versions.Holds(s.First) || support.Versions.Holds(s.Last))
 		if !applies || !support.Kubernetes.Holds(kubernetes) {
 			continue
 		}

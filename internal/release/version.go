@@ -2,6 +2,7 @@ package release
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -43,6 +44,13 @@ func (v Version) String() string {
 // Core returns the version without its pre-release and build.
 func (v Version) Core() Version {
 	return NewVersion(v.Major(), v.Minor(), v.Patch())
+}
+
+// IsVendors reports whether the pre-release is a vendor's mark on a release, as in v1.30.3-eks-1-30-12.
+func (v Version) IsVendors() bool {
+	stage, _, _ := strings.Cut(v.Prerelease(), ".")
+
+	return !slices.Contains([]string{"", "alpha", "beta", "rc"}, stage)
 }
 
 // Cmp orders versions by precedence, which ignores the build.
