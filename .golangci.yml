@@ -122,11 +122,18 @@ linters:
           files:
             ["$all", "!$test", "!**/e2e/**", "!**/*test/**", "!**/cmd/**", "!**/internal/app/**",
              "!**/internal/planning/**", "!**/internal/preflight/**", "!**/internal/demand/**",
-             "!**/internal/lock/**", "!**/manifests/gen/**"]
+             "!**/internal/lock/**", "!**/internal/render/**", "!**/manifests/gen/**"]
           deny:
+            - {pkg: github.com/imgprep/imgprep/internal/render, desc: this layer knows no request}
             - {pkg: github.com/imgprep/imgprep/internal/project, desc: this layer knows no request}
             - {pkg: github.com/imgprep/imgprep/internal/addon, desc: this layer knows no request}
             - {pkg: github.com/imgprep/imgprep/internal/kubeadmbin, desc: this layer knows no request}
+        catalogue:
+          list-mode: lax
+          files:
+            ["$all", "!$test", "!**/internal/addon/**", "!**/manifests/gen/**"]
+          deny:
+            - {pkg: github.com/imgprep/imgprep/internal/catalogue, desc: ask package addon}
         images:
           list-mode: lax
           files:

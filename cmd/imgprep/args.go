@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ const helpFlag = "--help"
 
 // flagsFirst puts a command's flags before its arguments, since urfave/cli stops reading flags at
 // the first argument. It refuses an unknown command or flag, and names the nearest one.
-func flagsFirst(root *cli.App, args []string) ([]string, error) {
+func flagsFirst(root *cli.App, args []string, warn func(format string, args ...any)) ([]string, error) {
 	program, rest := args[0], args[1:]
 	if len(rest) == 0 {
 		return nil, hint.Errorf("no command is given").Hint("`imgprep help` lists the commands")
@@ -37,7 +38,7 @@ func flagsFirst(root *cli.App, args []string) ([]string, error) {
 	}
 	head := append([]string{program}, rest[:words]...)
 
-	line := commandLine{command: command}
+	line := commandLine{command: command, values: map[string]string{}, warn: warn}
 	err := line.read(rest[words:])
 	if slices.Contains(line.flags, helpFlag) {
 		return append(head, helpFlag), nil
@@ -74,6 +75,9 @@ func unknownCommand(root *cli.App, word string) error {
 type commandLine struct {
 	command          *cli.Command
 	flags, arguments []string
+	// values has what each flag was last given, by its long name.
+	values map[string]string
+	warn   func(format string, args ...any)
 }
 
 func (l *commandLine) read(words []string) error {
@@ -103,7 +107,7 @@ var joinedOutputs = []string{"-ojson", "-oyaml", "-o-"}
 // readFlag takes the flag that words start with, and returns how many words that was.
 func (l *commandLine) readFlag(words []string) (used int, err error) {
 	word := words[0]
-	name, _, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
+	name, value, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
 	flag := l.findFlag(name)
 	_, isSwitch := flag.(*cli.BoolFlag)
 
@@ -112,17 +116,31 @@ func (l *commandLine) readFlag(words []string) (used int, err error) {
 		l.flags = append(l.flags, helpFlag)
 	case slices.Contains(joinedOutputs, word) && l.findFlag("o") != nil:
 		l.flags = append(l.flags, "-o", strings.TrimPrefix(word, "-o"))
+		l.noteValue(l.findFlag("o"), strings.TrimPrefix(word, "-o"))
 	case flag == nil:
 		return 0, l.unknownFlag(name)
 	case isSwitch || hasValue:
 		l.flags = append(l.flags, word)
+		l.noteValue(flag, cmp.Or(value, "true"))
 	case len(words) == 1 || strings.HasPrefix(words[1], "--"):
 		return 0, hint.Errorf("%s needs a value", word).Hint("`imgprep %s --help` says what it takes", l.command.Name)
 	default:
 		l.flags = append(l.flags, word, words[1])
+		l.noteValue(flag, words[1])
 		return 2, nil
 	}
 	return 1, nil
+}
+
+// noteValue warns of a flag that takes one value, and gets a second.
+func (l *commandLine) noteValue(flag cli.Flag, value string) {
+	name := flag.Names()[0]
+	earlier, isRepeated := l.values[name]
+	l.values[name] = value
+
+	if _, isList := flag.(*cli.StringSliceFlag); isRepeated && !isList && earlier != value {
+		l.warn("--%s takes one value, so only the last one counts", name)
+	}
 }
 
 // findFlag returns nil if the command has no flag of that name.

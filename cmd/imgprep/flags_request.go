@@ -30,7 +30,7 @@ func requestFlags() []cli.Flag {
 func versionlessFlags() []cli.Flag {
 	var flags []cli.Flag
 	for _, key := range project.Keys {
-		if !key.SelectsVersion {
+		if !key.SelectsVersion && !key.HasNoFlag {
 			flags = append(flags, keyFlag(key))
 		}
 	}
@@ -78,6 +78,8 @@ func planOptions(c *cli.Context) app.PlanOptions {
 // readKey copies one flag into the settings. An empty value counts as not given.
 func readKey(c *cli.Context, key project.Key, into *project.Settings) (isGiven bool) {
 	switch {
+	case key.HasNoFlag:
+		return false
 	case key.Text != nil:
 		*key.Text(into) = strings.TrimSpace(c.String(key.Name))
 		return *key.Text(into) != ""

@@ -68,7 +68,7 @@ func TestFlagsGoBeforeArguments(t *testing.T) {
 		"pack --k8s 1.34 -h --no-such-on": "pack --help",
 		"-V":                              "version",
 	} {
-		got, err := flagsFirst(testCLI(), strings.Fields("imgprep "+typed))
+		got, err := flagsFirst(testCLI(), strings.Fields("imgprep "+typed), t.Errorf)
 		if err != nil || strings.Join(got, " ") != "imgprep "+want {
 			t.Errorf("%s: got %q (%v), want %s", typed, got, err, want)
 		}

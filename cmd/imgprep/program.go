@@ -30,7 +30,7 @@ func newProgram(stdin, stdout, stderr *os.File) *program {
 
 func (p *program) dispatch(ctx context.Context, args []string) error {
 	root := p.newCLI()
-	args, err := flagsFirst(root, args)
+	args, err := flagsFirst(root, args, p.console.Warn)
 	if err != nil {
 		return err
 	}

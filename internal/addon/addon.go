@@ -3,7 +3,9 @@ package addon
 
 import (
 	"cmp"
+	"slices"
 
+	"github.com/imgprep/imgprep/internal/catalogue"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
@@ -19,6 +21,10 @@ type Use struct {
 	// PullPolicy is the value of the field PolicyKey, if that is set, and PolicyPos its place.
 	PullPolicy, PolicyKey string
 	PolicyPos             yamldoc.Pos
+	// IsExample is true in a pod that may never run, such as a chart's test.
+	IsExample bool
+	// Operator is set for an image that is compiled into one, and Evidence says how that is known.
+	Operator, Evidence string
 }
 
 // User names the object for a sentence.
@@ -30,35 +36,106 @@ func (u Use) AlwaysPulls() bool {
 	return u.PullPolicy == "Always" || (u.PullPolicy == "" && ref.Split(u.Name).Tag == "latest")
 }
 
+// Doubt is a place that may hold an image, and could not be read.
+type Doubt = catalogue.Doubt
+
 // Scan is what was found in Kubernetes YAML. The zero Scan is ready to use.
 type Scan struct {
 	// Uses are the images of containers and of image volumes.
 	Uses []Use
-	// Suspects look like images, but are in a place from which Kubernetes does not start one: an
-	// operator's variable, argument or custom field.
-	Suspects []Use
+	// Cover is the images that something other than Kubernetes may start: those in an operator's variable,
+	// argument or custom field.
+	Cover  []Use
+	Doubts []Doubt
+	// Unexplained are the custom resources that seem to start pods, from no image that can be found.
+	Unexplained []string
 	// Objects counts the Kubernetes objects, a List and each of its items included.
 	Objects int
+	// MountsCNI: a pod mounts the node's CNI directories, as a network plugin does.
+	MountsCNI bool
+
+	facts catalogue.Facts
 }
 
 // Read adds the objects of one file, which may be YAML or JSON.
 func (s *Scan) Read(file string, data []byte) error {
-	return yamldoc.Each(file, data, func(doc yamldoc.Node) error {
-		if !doc.IsMap() && !doc.IsList() {
-			return doc.Errorf("this is not a Kubernetes object").Hint("a plain list of images goes to --images-from")
-		}
-		return s.Add(doc)
-	})
+	scans, err := yamldoc.Collect(file, data, scanDocument)
+	for _, scan := range scans {
+		s.Merge(scan)
+	}
+	return err
+}
+
+func scanDocument(doc yamldoc.Node) (Scan, error) {
+	var scan Scan
+	if !doc.IsMap() && !doc.IsList() {
+		return scan, doc.Errorf("this is not a Kubernetes object").Hint("a plain list of images goes to --images-from")
+	}
+
+	err := scan.Add(doc)
+	return scan, err
 }
 
 // Add takes in one parsed document.
 func (s *Scan) Add(doc yamldoc.Node) error {
-	return s.walk(doc, "", "")
+	w := walker{Scan: s}
+	return w.walk(doc, place{})
+}
+
+// AddText takes in what a string holds. text is the string decoded, and name what a doubt calls it.
+func (s *Scan) AddText(name string, source yamldoc.Node, text string) {
+	w := walker{Scan: s}
+	w.searchValue(field{key: name, text: text, node: source}, place{})
 }
 
 // Merge adds what another scan found.
 func (s *Scan) Merge(other Scan) {
 	s.Uses = append(s.Uses, other.Uses...)
-	s.Suspects = append(s.Suspects, other.Suspects...)
+	s.Cover = append(s.Cover, other.Cover...)
+	s.Doubts = append(s.Doubts, other.Doubts...)
+	s.Unexplained = append(s.Unexplained, other.Unexplained...)
 	s.Objects += other.Objects
+	s.MountsCNI = s.MountsCNI || other.MountsCNI
+
+	s.facts.Resources = append(s.facts.Resources, other.facts.Resources...)
+	s.facts.Settings = append(s.facts.Settings, other.facts.Settings...)
+}
+
+// AddCompiledIn covers the images that the catalogue knows the operators to start. It comes after the last file,
+// since an operator and its resources may be in any two.
+func (s *Scan) AddCompiledIn() {
+	facts := s.facts
+	for _, use := range s.Uses {
+		facts.Pods = append(facts.Pods, catalogue.Pod{Image: use.Name, Pos: use.Pos})
+	}
+	found := catalogue.Lookup(facts)
+
+	s.Cover = slices.DeleteFunc(s.Cover, func(use Use) bool { return slices.Contains(found.Misread, use.Name) })
+	for _, img := range found.Images {
+		s.Cover = append(s.Cover, Use{
+			Name: ref.Full(img.Name), Spelling: img.Name, Pos: img.Pos, Operator: img.Operator, Evidence: img.Evidence,
+		})
+	}
+	s.Doubts = append(s.Doubts, found.Doubts...)
+}
+
+// Exclude drops the images that match, and the doubts that are about such an image.
+func (s *Scan) Exclude(patterns ref.Patterns) {
+	if len(patterns) == 0 {
+		return
+	}
+
+	isExcluded := func(use Use) bool { return patterns.Match(use.Name) }
+	s.Uses = slices.DeleteFunc(s.Uses, isExcluded)
+	s.Cover = slices.DeleteFunc(s.Cover, isExcluded)
+	s.Doubts = slices.DeleteFunc(s.Doubts, func(d Doubt) bool {
+		return d.SettledBy != "" && patterns.Match(string(d.SettledBy))
+	})
+}
+
+// Settle drops the doubts to which one of these images, in full form, is the answer.
+func (s *Scan) Settle(given []string) {
+	s.Doubts = slices.DeleteFunc(s.Doubts, func(d Doubt) bool {
+		return d.SettledBy != "" && slices.ContainsFunc(given, d.SettledBy.Matches)
+	})
 }

@@ -61,8 +61,8 @@ func requireScan(t *testing.T, got, want Scan) {
 	if !slices.Equal(withoutSpellings(got.Uses), withoutSpellings(want.Uses)) {
 		t.Errorf("uses:\ngot  %+v\nwant %+v", got.Uses, want.Uses)
 	}
-	if !slices.Equal(got.Suspects, want.Suspects) {
-		t.Errorf("suspects:\ngot  %+v\nwant %+v", got.Suspects, want.Suspects)
+	if !slices.Equal(withoutSpellings(got.Cover), withoutSpellings(want.Cover)) {
+		t.Errorf("cover:\ngot  %+v\nwant %+v", got.Cover, want.Cover)
 	}
 	if got.Objects != want.Objects {
 		t.Errorf("got %d objects, want %d", got.Objects, want.Objects)
@@ -88,7 +88,7 @@ func TestAnOperatorsManifests(t *testing.T) {
 			container("example.com/cron:1", 36, "CronJob/nightly"),
 			container("example.com/custom:1", 47, "Database/main"),
 		},
-		Suspects: []Use{
+		Cover: []Use{
 			{Name: "example.com/by-argument:1", Pos: at(14), Object: "Deployment/operator"},
 			{Name: "example.com/by-variable:1", Pos: at(17), Object: "Deployment/operator"},
 		},
@@ -171,49 +171,6 @@ func TestWhichObjectAnImageBelongsTo(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			requireScan(t, scanOf(t, test.text), test.want)
-		})
-	}
-}
-
-func TestSuspects(t *testing.T) {
-	const busybox = "docker.io/library/busybox:1"
-
-	// want is separated by spaces.
-	for _, test := range []struct{ name, field, want string }{
-		{name: "a short name under an image key", field: "helperImage: busybox:1", want: busybox},
-		{name: "no tag under an image key", field: "image: quay.io/a/b", want: "quay.io/a/b:latest"},
-		{name: "a list under an image key", field: "images: [busybox:1]", want: busybox},
-		{name: "several under an image key", field: "images: quay.io/a:1,quay.io/b:2", want: "quay.io/a:1 quay.io/b:2"},
-		{name: "a variable's name", field: "env: [{name: HELPER_IMAGE, value: busybox:1}]", want: busybox},
-		{name: "a flag's name", field: "args: [--helper-image=busybox:1]", want: busybox},
-		{name: "a registry's host", field: "x: run quay.io/a:b now", want: "quay.io/a:b"},
-		{name: "a registry's port", field: "x: 10.0.0.1:5000/a:b", want: "10.0.0.1:5000/a:b"},
-		{name: "a version as the tag", field: "x: a/b:1.2", want: "docker.io/a/b:1.2"},
-		{name: "a digest", field: "x: quay.io/a@" + digest, want: "quay.io/a@" + digest},
-		{name: "a tag and a digest", field: "x: quay.io/a:1@" + digest, want: "quay.io/a:1@" + digest},
-		{name: "in parts", field: "image: {registry: quay.io, repository: a/b, tag: v1}", want: "quay.io/a/b:v1"},
-		{name: "in parts, with a version", field: "image: {repository: busybox, version: 1}", want: busybox},
-		{name: "in a container's parts", field: "containers: [{image: {repository: busybox, tag: 1}}]", want: busybox},
-
-		{name: "a container without an image", field: "containers: [{name: a}, {image: ''}]"},
-		{name: "a Git repository", field: "source: {repository: a/b, tag: v1}"},
-		{name: "parts without a tag", field: "image: {repository: busybox}"},
-		{name: "a plain word", field: "imageFormat: raw"},
-		{name: "a pull secret", field: "imagePullSecret: team/secret"},
-		{name: "a short name elsewhere", field: "x: busybox:1"},
-		{name: "a permission", field: "x: pods/exec:create"},
-		{name: "a network and a port", field: "x: 10.0.0.0/8:80"},
-		{name: "a URL", field: "x: https://example.com/a:1"},
-		{name: "managed fields", field: "managedFields: [{image: quay.io/a:1}]"},
-		{name: "an earlier configuration", field: "kubectl.kubernetes.io/last-applied-configuration: quay.io/a:1"},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			want := Scan{Objects: 1}
-			for name := range strings.FieldsSeq(test.want) {
-				want.Suspects = append(want.Suspects, Use{Name: name, Pos: at(4), Object: "App/a"})
-			}
-
-			requireScan(t, scanOf(t, "apiVersion: v1\nkind: App\nmetadata: {name: a}\n"+test.field), want)
 		})
 	}
 }

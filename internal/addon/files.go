@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
@@ -16,19 +17,28 @@ func Files(path string) ([]string, error) {
 	if !isDirectory(path) {
 		return []string{path}, nil // If anything is wrong with it, reading it will tell.
 	}
+	return find(path, func(string) bool { return false })
+}
 
-	var files []string
-	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+// find is Files for a directory. It returns any directory for which isWhole is true in place of its files.
+func find(dir string, isWhole func(dir string) bool) ([]string, error) {
+	var paths []string
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
-			return hint.Errorf("%s: %w", path, err).Hint("check that you may read the directory")
+			return hint.Errorf("%s: %w", dir, err).Hint("check that you may read the directory")
 		}
 
+		path := filepath.Join(dir, name)
 		hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
-		if hidden && entry.IsDir() {
+		switch {
+		case hidden && entry.IsDir():
 			return fs.SkipDir
-		}
-		if !hidden && !entry.IsDir() && hasManifestExtension(name) {
-			files = append(files, filepath.Join(path, name))
+		case hidden:
+		case entry.IsDir() && isWhole(path):
+			paths = append(paths, path)
+			return fs.SkipDir
+		case !entry.IsDir() && hasExtension(name, ".yaml", ".yml", ".json"):
+			paths = append(paths, path)
 		}
 		return nil
 	})
@@ -36,10 +46,10 @@ func Files(path string) ([]string, error) {
 		return nil, err
 	}
 
-	if len(files) == 0 {
-		return nil, hint.Errorf("%s holds no .yaml, .yml or .json file", path).Hint("check the path")
+	if len(paths) == 0 {
+		return nil, hint.Errorf("%s holds no .yaml, .yml or .json file", dir).Hint("check the path")
 	}
-	return files, nil
+	return paths, nil
 }
 
 func isDirectory(path string) bool {
@@ -51,46 +61,25 @@ func isDirectory(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func hasManifestExtension(name string) bool {
-	extension := strings.ToLower(filepath.Ext(name))
-	return extension == ".yaml" || extension == ".yml" || extension == ".json"
+func hasExtension(name string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
 }
 
-// ReadPath adds a file, a directory, or with "-" standard input.
-func (s *Scan) ReadPath(from *input.Reader, path string) error {
+// ReadFiles adds what Files returns. The path "-" is standard input.
+func (s *Scan) ReadFiles(from *input.Reader, path string) error {
 	files, err := Files(path)
 	if err != nil {
 		return err
 	}
 
-	objectsBefore := s.Objects
-	for _, file := range files {
-		if err := s.readFile(from, file); err != nil {
+	for _, path := range files {
+		file, err := from.Read(path, input.MaxInput)
+		if err != nil {
+			return err
+		}
+		if err := s.Read(file.Name, file.Data); err != nil {
 			return err
 		}
 	}
-
-	if s.Objects == objectsBefore {
-		return hint.Errorf("%s holds no Kubernetes object", input.Name(path)).
-			Hint("check that the command that wrote it succeeded")
-	}
 	return nil
-}
-
-func (s *Scan) readFile(from *input.Reader, path string) error {
-	if isKustomization(path) {
-		return hint.Errorf("%s may rename images, so its directory cannot be read as it is", path).
-			Hint("run `kustomize build %s | imgprep ... --manifests -`", filepath.Dir(path))
-	}
-
-	file, err := from.Read(path, input.MaxInput)
-	if err != nil {
-		return err
-	}
-	return s.Read(file.Name, file.Data)
-}
-
-func isKustomization(path string) bool {
-	name := strings.ToLower(filepath.Base(path))
-	return name == "kustomization.yaml" || name == "kustomization.yml"
 }

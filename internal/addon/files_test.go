@@ -51,13 +51,13 @@ func TestFiles(t *testing.T) {
 	}
 }
 
-func TestReadPathAddsUp(t *testing.T) {
+func TestReadFilesAddsUp(t *testing.T) {
 	enterDirectory(t, map[string]string{"site/a.yaml": podWith("quay.io/a:1"), "site/values.yaml": "replicas: 2"})
 	from := input.NewReader(strings.NewReader(podWith("quay.io/b:1")))
 
 	var scan Scan
 	for _, path := range []string{"site", "-"} {
-		if err := scan.ReadPath(from, path); err != nil {
+		if err := scan.ReadFiles(from, path); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -69,26 +69,39 @@ func TestReadPathAddsUp(t *testing.T) {
 	requireScan(t, scan, Scan{Uses: []Use{inFile, piped}, Objects: 2})
 }
 
-func TestReadPathRefuses(t *testing.T) {
-	enterDirectory(t, map[string]string{
-		"docs/README.md":             "",
-		"overlay/kustomization.yaml": "",
-		"values.yaml":                "replicas: 2",
-		"bad.yaml":                   podWith("Not An Image"),
-	})
+func TestReadFilesRefuses(t *testing.T) {
+	enterDirectory(t, map[string]string{"docs/README.md": "", "bad.yaml": podWith("Not An Image")})
 
 	for _, test := range []struct{ path, want, hint string }{
 		{path: "docs", want: "docs holds no .yaml, .yml or .json file", hint: "check the path"},
-		{path: "overlay", want: "overlay/kustomization.yaml may rename images", hint: "kustomize build overlay |"},
-		{path: "values.yaml", want: "values.yaml holds no Kubernetes object", hint: "the command that wrote it"},
-		{path: "-", want: "standard input holds no Kubernetes object", hint: "the command that wrote it"},
 		{path: "absent.yaml", want: "no such file", hint: "check the path"},
 		{path: "bad.yaml", want: "bad.yaml:1: ", hint: "placeholder"},
 	} {
-		t.Run(test.path, func(t *testing.T) {
-			scan := Scan{Objects: 1} // The objects of an earlier path do not count for this one.
-			err := scan.ReadPath(input.NewReader(strings.NewReader("")), test.path)
-			requireError(t, err, test.want, test.hint)
-		})
+		var scan Scan
+		requireError(t, scan.ReadFiles(input.NewReader(nil), test.path), test.want, test.hint)
+	}
+}
+
+func TestSources(t *testing.T) {
+	enterDirectory(t, map[string]string{
+		"site/a.yaml":                  "",
+		"site/base/kustomization.yaml": "resources: [pod.yaml]",
+		"site/base/pod.yaml":           "",
+		"site/prod/Kustomization":      "resources: [../base/]",
+		"site/web/Chart.yaml":          "",
+		"site/web/templates/pod.yaml":  "",
+	})
+
+	for path, want := range map[string][]Source{
+		"site":                         {{Plain, "site/a.yaml"}, {Kustomization, "site/prod"}, {Chart, "site/web"}},
+		"site/base":                    {{Kustomization, "site/base"}},
+		"site/base/kustomization.yaml": {{Kustomization, "site/base"}},
+		"site/web/Chart.yaml":          {{Chart, "site/web"}},
+		"web-1.0.0.tgz":                {{Chart, "web-1.0.0.tgz"}},
+		"-":                            {{Plain, "-"}},
+	} {
+		if got, err := Sources(path); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, %v; want %v", path, got, err, want)
+		}
 	}
 }

@@ -39,8 +39,8 @@ func podScan(name string, skipped int) Scan {
 	use.PullPolicy = "Never"
 	use.PolicyPos = at(skipped + 7)
 
-	suspect := Use{Name: name, Pos: at(skipped + 8), Object: "Pod/known"}
-	return Scan{Uses: []Use{use}, Suspects: []Use{suspect}, Objects: 1}
+	variable := Use{Name: name, Pos: at(skipped + 8), Object: "Pod/known"}
+	return Scan{Uses: []Use{use}, Cover: []Use{variable}, Objects: 1}
 }
 
 // Any file gives full names with their places, or an error with a place. No file hides a pod before it.
@@ -58,12 +58,13 @@ func FuzzManifests(f *testing.F) {
 			}
 			return
 		}
-		requireFullNames(t, slices.Concat(scan.Uses, scan.Suspects))
+		scan.AddCompiledIn()
+		requireFullNames(t, slices.Concat(scan.Uses, scan.Cover))
 
-		if len(scan.Uses) == 0 || len(scan.Suspects) == 0 || scan.Objects == 0 {
+		if len(scan.Uses) == 0 || len(scan.Cover) == 0 || scan.Objects == 0 {
 			t.Fatalf("the first pod was missed: %+v", scan)
 		}
-		first := Scan{Uses: scan.Uses[:1], Suspects: scan.Suspects[:1], Objects: 1}
+		first := Scan{Uses: scan.Uses[:1], Cover: scan.Cover[:1], Objects: 1}
 		requireScan(t, first, podScan("quay.io/known:1", 0))
 	})
 }
@@ -75,8 +76,8 @@ func FuzzContainerImage(f *testing.F) {
 	f.Add("quay.io/UPPER:1", uint8(3))
 
 	f.Fuzz(func(t *testing.T, image string, skipped uint8) {
-		if image != strings.TrimSpace(image) || !strings.ContainsAny(image, ":/") {
-			t.Skip("a variable's value would not count as a suspect")
+		if image != strings.TrimSpace(image) || image == "" || isSomethingElse(image) {
+			t.Skip("a variable's value would not be cover")
 		}
 
 		var scan Scan

@@ -14,13 +14,19 @@ import (
 )
 
 var (
-	comment = regexp.MustCompile(`(^|\s)#.*`)
-	// pullCommand is what comes before the name in a pasted pull command, with or without its prompt.
-	pullCommand = regexp.MustCompile(`^(\S*[$#>%] )?(sudo )?(docker|podman|crictl|nerdctl) pull `)
+	// logLine is one that kubeadm writes beside its list.
+	logLine = regexp.MustCompile(`^[IWEF]\d{4} \d\d:\d\d:\d\d`)
+	// beforeName is a pull command, kubeadm's word that it has pulled, or the count that `uniq -c` prints.
+	beforeName = regexp.MustCompile(
+		`^((sudo )?(docker|podman|crictl|nerdctl) (image )?pull |\[config/images\] Pulled |\d+[.)]?\s+)`)
+	// command is the start of a command that prints a list.
+	command = regexp.MustCompile(
+		`^(sudo|cat|type|less|more|head|tail|grep|sort|ls|echo|` +
+			`kubectl|kubeadm|helm|imgprep|docker|podman|crictl|nerdctl|ctr)\s`)
 )
 
-// ParseList reads image names, separated by line ends, commas or spaces. It skips comments, bullets,
-// quotes and a pasted prompt.
+// ParseList reads image names, separated by line ends, commas or spaces. It skips comments, bullets, quotes,
+// counts, kubeadm's log lines and a pasted command. Any other line is taken, or is an error.
 func ParseList(file string, data []byte) ([]Use, error) {
 	var uses []Use
 	for i, line := range strings.Split(string(input.Decode(data)), "\n") {
@@ -65,14 +71,41 @@ func namesInLine(line string) ([]string, error) {
 
 // wordsInLine returns the words of a line that have to be image names.
 func wordsInLine(line string) []string {
-	line = pullCommand.ReplaceAllString(strings.TrimSpace(line), "")
-	if line == "---" || strings.HasPrefix(line, "```") || input.IsPrompt(line) {
+	line = strings.TrimSpace(line)
+	if line == "---" || strings.HasPrefix(line, "```") || logLine.MatchString(line) {
 		return nil
 	}
 
-	line = comment.ReplaceAllString(line, "")
-	words := strings.FieldsFunc(line, isSeparator)
-	return slices.DeleteFunc(words, isListSyntax)
+	line = beforeName.ReplaceAllString(withoutPrompt(line), "")
+	line, _, _ = strings.Cut(line, "#")
+	return slices.DeleteFunc(strings.FieldsFunc(line, isSeparator), isListSyntax)
+}
+
+// withoutPrompt returns what is left of a line without a shell's prompt, and a command that names no image.
+func withoutPrompt(line string) string {
+	prompt, rest, isPrompt := input.CutPrompt(line)
+	rest = strings.TrimSpace(rest)
+
+	// In "nginx:1.25# web" a comment follows a name, and ">" may be a quote in Markdown.
+	name, mayBeComment := strings.CutSuffix(prompt, "#")
+	_, err := ref.Parse(name)
+	mayBeComment = mayBeComment && err == nil
+	first, _, _ := strings.Cut(rest, " ")
+
+	switch {
+	case !isPrompt || (mayBeComment && strings.ContainsAny(name, ":/")):
+		return line
+	case beforeName.MatchString(rest):
+		return rest
+	case rest == "" || command.MatchString(rest):
+		return ""
+	case mayBeComment:
+		return line
+	case prompt == ">" || strings.Contains(first, ":"):
+		return rest
+	default:
+		return ""
+	}
 }
 
 func isSeparator(r rune) bool {

@@ -20,6 +20,12 @@ func TestParseList(t *testing.T) {
 		{name: "YAML", text: "---\nimages:\n  - \"a:1\"\n  - image: 'quay.io/b:2'", want: []Use{a(3), b(4)}},
 		{name: "Markdown", text: "```text\n* a:1\n```", want: []Use{a(2)}},
 		{name: "a prompt", text: "user@host:~$ cat list\na:1\nuser@host:~$", want: []Use{a(2)}},
+		{name: "a comment with no space", text: "a:1# web", want: []Use{a(1)}},
+		{name: "a command in a comment", text: "# docker pull old:1\na:1", want: []Use{a(2)}},
+		{name: "a quote", text: "> a:1", want: []Use{a(1)}},
+		{name: "counts", text: "     12 a:1\n      3 quay.io/b:2", want: []Use{a(1), b(2)}},
+		{name: "kubeadm's log", text: "W0304 09:15:02.000111 42 version.go:105] no answer\na:1", want: []Use{a(2)}},
+		{name: "kubeadm's pull", text: "[config/images] Pulled quay.io/b:2", want: []Use{b(1)}},
 		{name: "commands", text: "docker pull a:1\n$ sudo crictl pull quay.io/b:2", want: []Use{a(1), b(2)}},
 		{
 			name: "no tag, alone on its line", text: "- quay.io/c",

@@ -1,160 +1,194 @@
 package addon
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
-	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/internal/catalogue"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
-// walk searches a value, which lies under key in the named object. It finds pods by their shape, not by
-// their kind, so that the templates in a custom resource count too.
-func (s *Scan) walk(value yamldoc.Node, object, key string) error {
-	switch {
-	case value.IsMap():
-		return s.walkMap(value, object, key)
-	case value.IsList():
-		return s.walkList(value, object, key)
-	case value.IsScalar():
-		s.findSuspects(value, object, key)
-	}
-	return nil
+// walker searches one document. It goes by shape and not by kind, so that custom resources count too.
+type walker struct {
+	*Scan
+	// searched has the long strings that were met, so that aliases cannot make one cost more than once.
+	searched map[yamldoc.ID]bool
 }
 
-func (s *Scan) walkMap(mapping yamldoc.Node, object, key string) error {
-	// An object inside another, such as a template, is reported as the outer one.
-	if object == "" && isObject(mapping) {
-		s.Objects++
-		if isSkippedObject(mapping) {
-			return nil
-		}
-		object = objectName(mapping)
-	}
+// place is what lies around a value.
+type place struct {
+	// object is the outermost object, as KIND/NAME. Inside a string it starts anew, and holder is the string's.
+	object, holder string
+	key            string
+	// strings is how many strings, one inside another, the value is in.
+	strings int
+	// mayNotRun: a pod here is an example, a record or a test, so its images are only cover.
+	mayNotRun bool
+	// isDisabled: a section around the value says "enabled: false".
+	isDisabled bool
+	shared     sharedParts
+	// variables are those of the container around the value.
+	variables yamldoc.Node
+}
 
-	if name, ok := imageInParts(mapping, key); ok {
-		s.addSuspect(name, mapping.Get("repository"), object)
-		return s.walkFields(mapping, object, "repository")
+func (p place) under(key string) place {
+	p.key = key
+	p.mayNotRun = p.mayNotRun || key == "annotations"
+	return p
+}
+
+func (p place) user() string { return cmp.Or(p.object, p.holder) }
+
+func (w *walker) walk(value yamldoc.Node, at place) error {
+	switch {
+	case value.IsList():
+		return w.walkList(value, at)
+	case !value.IsMap():
+		return nil
+	case isObject(value):
+		return w.walkObject(value, at)
+	default:
+		return w.walkFields(value, at, "")
 	}
-	return s.walkFields(mapping, object, "")
 }
 
 func isObject(mapping yamldoc.Node) bool {
 	return mapping.Get("kind").Text() != "" && mapping.Get("apiVersion").Exists()
 }
 
-// isSkippedObject is true for a definition, whose images are only examples, and for a Secret, whose content
-// must not be printed.
-func isSkippedObject(object yamldoc.Node) bool {
+// unreadKinds hold what must not be printed, or images that are only examples or history. So do their lists.
+var unreadKinds = []string{"Secret", "CustomResourceDefinition", "Event"}
+
+func (w *walker) walkObject(object yamldoc.Node, at place) error {
+	// An object inside another, such as a template, is reported as the outer one.
+	isOutermost := at.object == ""
+	if isOutermost {
+		w.Objects++
+	}
+
 	kind := object.Get("kind").Text()
-	return kind == "CustomResourceDefinition" || kind == "Secret"
-}
-
-// objectName is empty for a List, whose items are objects of their own.
-func objectName(object yamldoc.Node) string {
-	kind := object.Get("kind").Text()
-	if strings.HasSuffix(kind, "List") && object.Get("items").IsList() {
-		return ""
+	group, _, _ := strings.Cut(object.Get("apiVersion").Text(), "/")
+	if slices.Contains(unreadKinds, strings.TrimSuffix(kind, "List")) || group == kubeadmGroup {
+		return nil
 	}
-	return kind + "/" + object.Get("metadata", "name").Text()
-}
 
-// walkFields searches a mapping's values. It leaves out the field named handled, unless that is empty.
-func (s *Scan) walkFields(mapping yamldoc.Node, object, handled string) error {
-	for keyNode, value := range mapping.Pairs() {
-		key := keyNode.Text()
-		isHandled := handled != "" && key == handled
-		if isHandled || isBookkeeping(key) {
-			continue
-		}
-
-		// An environment variable's name says what its value is.
-		if key == "value" {
-			key = mapping.Get("name").Text()
-		}
-		if err := s.walk(value, object, key); err != nil {
-			return err
-		}
+	isList := strings.HasSuffix(kind, "List") && object.Get("items").IsList()
+	if isOutermost && !isList {
+		at.object = kind + "/" + object.Get("metadata", "name").Text()
 	}
-	return nil
-}
+	at.mayNotRun = at.mayNotRun || isHelmTest(object)
 
-// isBookkeeping is true for the fields in which Kubernetes records the history of an object.
-func isBookkeeping(key string) bool {
-	return key == "managedFields" || key == "kubectl.kubernetes.io/last-applied-configuration"
-}
+	before := len(w.Uses) + len(w.Cover)
+	err := w.walkFields(object, at, "status")
+	namesNoImage := len(w.Uses)+len(w.Cover) == before
 
-func (s *Scan) walkList(list yamldoc.Node, object, key string) error {
-	for _, item := range list.Items() {
-		if err := s.walkItem(item, object, key); err != nil {
-			return err
-		}
+	switch {
+	case at.mayNotRun:
+	case catalogue.HasGroup(group):
+		w.facts.Resources = append(w.facts.Resources, catalogue.Resource{Group: group, Kind: kind, Node: object})
+	case isOutermost && namesNoImage && seemsToStartPods(group, object):
+		w.Unexplained = append(w.Unexplained, at.object)
 	}
-	return nil
+	return err
 }
 
-func (s *Scan) walkItem(item yamldoc.Node, object, listKey string) error {
-	switch listKey {
-	case "containers", "initContainers", "ephemeralContainers":
-		return s.walkImageUser(item, containerFields(item), object)
-	case "volumes":
-		return s.walkImageUser(item, volumeFields(item), object)
+// kubeadmGroup's settings name images in parts, which only the resolver can put together.
+const kubeadmGroup = "kubeadm.k8s.io"
+
+// isHelmTest is true for a hook that only `helm test` runs.
+func isHelmTest(object yamldoc.Node) bool {
+	hook := object.Get("metadata", "annotations", "helm.sh/hook").Text()
+	return hook == "test" || hook == "test-success"
+}
+
+func seemsToStartPods(group string, object yamldoc.Node) bool {
+	isCustom := strings.Contains(group, ".") && !strings.HasSuffix(group, "k8s.io")
+	hasField := func(key string) bool { return object.Get("spec", key).Exists() }
+	ofWorkloads := []string{"replicas", "instances", "size", "version", "resources", "storage", "config", "template"}
+	return isCustom && slices.ContainsFunc(ofWorkloads, hasField)
+}
+
+// isUnread is true for the fields that record an object's history, or select it, and for kubeadm's settings.
+func isUnread(key string) bool {
+	switch key {
+	case "managedFields", "kubectl.kubernetes.io/last-applied-configuration", "labels", "matchLabels", "nodeSelector",
+		"clusterConfiguration":
+		return true
 	default:
-		return s.walk(item, object, listKey)
+		return false
 	}
 }
 
-// imageFields are the fields in which a container or a volume asks for an image.
-type imageFields struct {
-	image, policy yamldoc.Node
-	policyKey     string
-}
+// walkFields searches a mapping's values. It leaves out the field named skipped, unless that is empty.
+func (w *walker) walkFields(mapping yamldoc.Node, at place, skipped string) error {
+	var scalars, sections []field
+	for keyNode, value := range mapping.Pairs() {
+		f := field{key: keyNode.Text(), text: value.Text(), node: value}
+		switch {
+		case !value.Exists() || isUnread(f.key) || (skipped != "" && f.key == skipped):
+		case value.IsScalar():
+			scalars = append(scalars, w.readScalar(f, mapping, &at))
+		default:
+			sections = append(sections, f)
+		}
 
-func containerFields(container yamldoc.Node) imageFields {
-	const policyKey = "imagePullPolicy"
-	return imageFields{image: container.Get("image"), policy: container.Get(policyKey), policyKey: policyKey}
-}
-
-func volumeFields(volume yamldoc.Node) imageFields {
-	const policyKey = "pullPolicy"
-	source := volume.Get("image")
-	return imageFields{image: source.Get("reference"), policy: source.Get(policyKey), policyKey: policyKey}
-}
-
-// walkImageUser records the image of a container or a volume, and searches its other fields.
-func (s *Scan) walkImageUser(item yamldoc.Node, fields imageFields, object string) error {
-	image := fields.image
-	if isTemplate(image) {
-		return image.Errorf("the image is a template").Hint("render the file first, as with `helm template`")
-	}
-	if image.Text() == "" { // A custom resource may leave the image to its operator.
-		return s.walk(item, object, "")
-	}
-
-	spelling := strings.TrimSpace(image.Text())
-	name, err := ref.Parse(spelling)
-	if err != nil {
-		return image.Errorf("%w", err).
-			Hint("if it is a placeholder, render the file first, as with `helm template` or `kustomize build`")
-	}
-
-	s.Uses = append(s.Uses, Use{
-		Name:       name.String(),
-		Spelling:   spelling,
-		Pos:        image.Pos(),
-		Object:     object,
-		PullPolicy: fields.policy.Text(),
-		PolicyKey:  fields.policyKey,
-		PolicyPos:  fields.policy.Pos(),
-	})
-	return s.walkFields(item, object, "image")
-}
-
-// isTemplate recognises {{ x }}, which YAML reads as a mapping whose key is a mapping.
-func isTemplate(value yamldoc.Node) bool {
-	for key := range value.Pairs() {
-		if key.IsMap() {
-			return true
+		if strings.Contains(f.key, ":") {
+			w.searchText(field{text: f.key, node: keyNode}, at)
 		}
 	}
-	return false
+
+	at.shared = w.searchFields(scalars, at)
+	for _, section := range sections {
+		if err := w.walk(section.node, at.under(section.key)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readScalar returns a field as it is to be searched, and notes what it tells of the mapping that it is in.
+func (w *walker) readScalar(f field, mapping yamldoc.Node, at *place) field {
+	switch f.key {
+	case "enabled":
+		if on, isBool := f.node.Bool(); isBool && !on {
+			at.isDisabled = true
+		}
+	case "path":
+		isCNI := strings.HasPrefix(f.text, "/etc/cni") || strings.HasPrefix(f.text, "/opt/cni")
+		w.MountsCNI = w.MountsCNI || (isCNI && at.key == "hostPath")
+	case "value": // As in a JSON patch.
+		f.key = cmp.Or(mapping.Get("key").Text(), mapping.Get("path").Text(), f.key)
+	case "content":
+		f.key = cmp.Or(mapping.Get("path").Text(), f.key)
+		if text, err := DecodeContent(mapping); err == nil {
+			f.text = string(text)
+		}
+	}
+	return f
+}
+
+func (w *walker) walkList(list yamldoc.Node, at place) error {
+	items := list.Items()
+	at.shared = w.searchFields(fieldsOfList(items, at), at.under(""))
+
+	for _, item := range items {
+		if err := w.walkItem(item, at); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) walkItem(item yamldoc.Node, at place) error {
+	switch {
+	case at.key == "containers" || at.key == "initContainers" || at.key == "ephemeralContainers":
+		return w.walkContainer(item, at.under(""))
+	case at.key == "volumes":
+		return w.walkImageUser(item, volumeFields(item), at.under(""))
+	case isVariable(item):
+		return w.walkFields(item, at.under(""), "value")
+	default:
+		return w.walk(item, at)
+	}
 }

@@ -78,7 +78,7 @@ func (a *App) outline(ctx context.Context, o PlanOptions, side diffSide) (lock.O
 	if err != nil {
 		return lock.Outline{}, err
 	}
-	return lock.OutlineOf(result.Plan), nil
+	return result.Outline(), nil
 }
 
 func nodeSettingsOf(l *lock.Lock) project.Settings {
@@ -88,6 +88,8 @@ func nodeSettingsOf(l *lock.Lock) project.Settings {
 		ImageRepository: l.Request.ImageRepository,
 		Runtime:         l.Request.Runtime,
 		SandboxImage:    l.Request.SandboxImage,
+		Runtimes:        l.Request.Runtimes,
+		SandboxImages:   l.Request.SandboxImages,
 		NoCover:         l.Request.NoCover,
 	}
 }

@@ -32,7 +32,7 @@ func (a *App) Lock(ctx context.Context, o LockOptions) (lock.Changes, error) {
 		return lock.Changes{}, err
 	}
 
-	f, err := a.openFetcher(ctx, o.Registry)
+	f, err := a.openFetcher(ctx, o.Registry, result.Settings)
 	if err != nil {
 		return lock.Changes{}, err
 	}
@@ -94,13 +94,13 @@ func (a *App) CheckLock(ctx context.Context, o PlanOptions) (lock.Changes, error
 		return lock.Changes{}, nil
 	}
 
-	f, err := a.openFetcher(ctx, o.Registry)
+	f, err := a.openFetcher(ctx, o.Registry, result.Settings)
 	if err != nil {
 		return lock.Changes{}, err
 	}
 	defer f.close()
 
-	moved, err := f.movedTags(ctx, result.Lock)
+	moved, err := f.movedTags(ctx, result.WithUses(result.Lock))
 	if err != nil {
 		return lock.Changes{}, err
 	}

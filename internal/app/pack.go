@@ -46,7 +46,7 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 		return nil, err
 	}
 
-	f, err := a.openFetcher(ctx, o.Registry)
+	f, err := a.openFetcher(ctx, o.Registry, result.Settings)
 	if err != nil {
 		return nil, err
 	}

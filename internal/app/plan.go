@@ -5,10 +5,15 @@ import (
 	"context"
 	"path/filepath"
 
+	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/kubeadm"
 	"github.com/imgprep/imgprep/internal/kubeadmbin"
 	"github.com/imgprep/imgprep/internal/planning"
+	"github.com/imgprep/imgprep/internal/preflight"
 	"github.com/imgprep/imgprep/internal/project"
 	"github.com/imgprep/imgprep/internal/registry"
+	"github.com/imgprep/imgprep/internal/render"
+	"github.com/imgprep/imgprep/internal/yamldoc"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -37,7 +42,35 @@ func (a *App) resolve(ctx context.Context, o PlanOptions, purpose planning.Purpo
 	if err != nil {
 		return nil, err
 	}
-	return inputs.Resolve(ctx)
+	result, err := inputs.Resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	a.remarkOn(result)
+	return result, nil
+}
+
+// remarkOn says what a node's verdict would, while there is still a network.
+func (a *App) remarkOn(result *planning.Result) {
+	if result.LacksNetworkPlugin() {
+		a.Console.Note("the plan has no network plugin, without which CoreDNS does not start; " +
+			"add yours with --manifests")
+	}
+
+	for _, img := range result.Plan.Images {
+		if what, repository, isMisplaced := kubeadm.MisplacedCoreDNS(img.Name); isMisplaced && img.From == "" {
+			a.Console.Warn("%s: %s; set dns.imageRepository to %s, or give --from-upstream",
+				finding.CoreDNSPath, what, repository)
+		}
+	}
+
+	for _, doubt := range result.Plan.Doubts {
+		if doubt.File != "" {
+			doubt.What = yamldoc.Pos{File: doubt.File, Line: doubt.Line}.String() + ": " + doubt.What
+		}
+		a.Console.Warn("%s: %s; %s", finding.PlanIncomplete, doubt.What, doubt.Fix)
+	}
 }
 
 func (a *App) planningOptions(o PlanOptions, purpose planning.Purpose) planning.Options {
@@ -48,6 +81,12 @@ func (a *App) planningOptions(o PlanOptions, purpose planning.Purpose) planning.
 		Purpose:     purpose,
 		Files:       a.Files,
 		Note:        a.Console.Note,
+
+		PodsOfConfig: preflight.PodsOf,
+		Helm: render.Helm{
+			Offline:   o.Registry.Offline,
+			OpenCache: func(ctx context.Context) (render.Cache, error) { return openCache(ctx, o.Registry.CacheDir) },
+		},
 	}
 	if o.FetchKubeadm {
 		options.FetchKubeadm = func(ctx context.Context, version string) (*kubeadmbin.Binary, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/planning"
 	"github.com/imgprep/imgprep/internal/preflight"
+	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -46,7 +47,7 @@ func (a *App) Preflight(ctx context.Context, o PreflightOptions) (finding.Verdic
 	if err := run.readFiles(); err != nil {
 		return finding.Verdict{}, err
 	}
-	if err := run.readManifests(); err != nil {
+	if err := run.readManifests(ctx); err != nil {
 		return finding.Verdict{}, err
 	}
 
@@ -101,17 +102,20 @@ func (r *preflightRun) readFiles() error {
 	return r.facts.Read(contents...)
 }
 
-func (r *preflightRun) readManifests() error {
+func (r *preflightRun) readManifests(ctx context.Context) error {
 	if !r.usesKey("manifests") {
 		return nil
 	}
 
-	scan, err := r.inputs.Manifests()
+	scan, err := r.inputs.Manifests(ctx)
 	if err != nil {
 		return err
 	}
 	r.facts.Pods.Merge(scan)
-	return nil
+
+	excluded, err := ref.ParsePatterns(r.inputs.Settings.Exclude)
+	r.facts.Pods.Exclude(excluded)
+	return err
 }
 
 func (r *preflightRun) judgeFiles() (finding.Verdict, error) {

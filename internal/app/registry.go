@@ -6,6 +6,9 @@ import (
 
 	"github.com/imgprep/imgprep/cache"
 	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/project"
+	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/registry"
 )
 
@@ -65,7 +68,13 @@ type fetcher struct {
 	jobs   int
 }
 
-func (a *App) openFetcher(ctx context.Context, o RegistryOptions) (*fetcher, error) {
+func (a *App) openFetcher(ctx context.Context, o RegistryOptions, settings project.Settings) (*fetcher, error) {
+	if len(o.Mirrors) == 0 {
+		o.Mirrors = settings.Mirror
+	} else if len(settings.Mirror) > 0 {
+		a.Console.Note("--mirror replaces the mirror of the project file, and does not add to it")
+	}
+
 	blobs, err := openCache(ctx, o.CacheDir)
 	if err != nil {
 		return nil, err
@@ -77,6 +86,13 @@ func (a *App) openFetcher(ctx context.Context, o RegistryOptions) (*fetcher, err
 		return nil, err
 	}
 	return &fetcher{client: client, blobs: blobs, jobs: o.Jobs}, nil
+}
+
+// follow has an image fetched from where its entry says.
+func (f *fetcher) follow(entry lock.Entry) {
+	if entry.From != "" {
+		f.client.FetchAs(ref.Split(entry.Name), ref.Split(entry.From))
+	}
 }
 
 func (f *fetcher) close() {

@@ -26,7 +26,8 @@ func (a *App) refreshUses(result *planning.Result, l *lock.Lock) *lock.Lock {
 	hasUses := func(e lock.Entry) bool { return isPulled(e) || len(e.Spellings) > 0 }
 
 	current := result.WithUses(l)
-	mustBeCurrent := requestedNode(l).Capabilities().SearchesShortNames || slices.ContainsFunc(current.Images, isPulled)
+	_, searchesShortNames := searchingRuntime(l)
+	mustBeCurrent := searchesShortNames || slices.ContainsFunc(current.Images, isPulled) || differInPlan(l, current)
 	if mustBeCurrent || slices.ContainsFunc(l.Images, hasUses) {
 		return current
 	}
@@ -37,19 +38,25 @@ func (a *App) noteIfUsesDiffer(result *planning.Result) (differ bool) {
 	sameUses := func(x, y lock.Entry) bool {
 		return slices.Equal(x.Spellings, y.Spellings) && slices.Equal(x.PulledAlwaysBy, y.PulledAlwaysBy)
 	}
-	if slices.EqualFunc(result.Lock.Images, result.WithUses(result.Lock).Images, sameUses) {
+	current := result.WithUses(result.Lock)
+	if slices.EqualFunc(result.Lock.Images, current.Images, sameUses) && !differInPlan(result.Lock, current) {
 		return false
 	}
 
-	a.Console.Note("%s lacks the spellings or pull policies that the request has now; "+
+	a.Console.Note("%s lacks the spellings, pull policies, sources or doubts that the request has now; "+
 		"`imgprep lock --keep` records them", result.LockPath)
 	return true
 }
 
+// differInPlan compares the doubts, and where each image is fetched from.
+func differInPlan(a, b *lock.Lock) bool {
+	sameSource := func(x, y lock.Entry) bool { return x.From == y.From }
+	return !slices.Equal(a.Doubts, b.Doubts) || !slices.EqualFunc(a.Images, b.Images, sameSource)
+}
+
 // warnOfPulls names the images that a node will pull even after they are loaded.
 func (a *App) warnOfPulls(l *lock.Lock) {
-	requested := requestedNode(l)
-	searches := requested.Capabilities().SearchesShortNames
+	runtime, searches := searchingRuntime(l)
 
 	for _, entry := range l.Images {
 		if len(entry.PulledAlwaysBy) > 0 {
@@ -60,13 +67,18 @@ func (a *App) warnOfPulls(l *lock.Lock) {
 		short := slices.IndexFunc(entry.Spellings, ref.IsShort)
 		if searches && short >= 0 {
 			a.Console.Warn("%s is a short name, which %s completes by each node's registries.conf; write %s",
-				entry.Spellings[short], requested.Runtime, entry.Name)
+				entry.Spellings[short], runtime, entry.Name)
 		}
 	}
 }
 
-// requestedNode has the runtime that the lock's request names, if it names one.
-func requestedNode(l *lock.Lock) node.Info {
-	runtime, _ := release.SplitRuntime(l.Request.Runtime)
-	return node.Info{Runtime: runtime}
+// searchingRuntime returns a runtime of the lock's request that completes short names by the node's own settings.
+func searchingRuntime(l *lock.Lock) (runtime string, found bool) {
+	for _, requested := range l.Request.AllRuntimes() {
+		runtime, _ := release.SplitRuntime(requested)
+		if (node.Info{Runtime: runtime}).Capabilities().SearchesShortNames {
+			return runtime, true
+		}
+	}
+	return "", false
 }

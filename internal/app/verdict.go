@@ -11,6 +11,7 @@ import (
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/planning"
 	"github.com/imgprep/imgprep/internal/project"
+	"github.com/imgprep/imgprep/internal/ref"
 )
 
 // VerdictOptions are the options that Check and Preflight share.
@@ -29,7 +30,7 @@ func (o VerdictOptions) judge(command string, nodes []node.Info, findings []find
 }
 
 // nodeKeys are the request keys that describe the node at hand, and so can be given beside a bundle.
-var nodeKeys = []string{"role", "sandbox-image"}
+var nodeKeys = []string{"role", "sandbox-image", "exclude"}
 
 // bundleDemands reads what a bundle holds. Any request flag but the allowed ones contradicts it.
 func (a *App) bundleDemands(
@@ -47,8 +48,14 @@ func (a *App) bundleDemands(
 		return nil, err
 	}
 
+	excluded, err := ref.ParsePatterns(flags.Exclude)
+	if err != nil {
+		return nil, err
+	}
+
 	demands := demand.FromLock(l)
-	if err := demands.Narrow(flags.Role, flags.SandboxImage); err != nil {
+	demands.Exclude(excluded)
+	if err := demands.Narrow(flags.Role, flags.OneSandboxImage()); err != nil {
 		return nil, err
 	}
 	return demands, nil
@@ -68,7 +75,7 @@ func expectationOf(result *planning.Result, flags project.Flags) (expectation, e
 		return expectation{}, err
 	}
 
-	expected := expectation{planned: result, statedSandbox: flags.SandboxImage}
+	expected := expectation{planned: result, statedSandbox: flags.OneSandboxImage()}
 	if l != nil {
 		expected.locked = result.LockDemands()
 	}

@@ -22,7 +22,7 @@ type format struct {
 // formatOf chooses the format for a lock, for the writer and the reader alike. A new format is one more case.
 func formatOf(l *lock.Lock) (format, error) {
 	switch l.FormatVersion {
-	case 1:
+	case 1, 2: // Only the lock differs.
 		return format{arrange: arrangeFormat1, read: readFormat1}, nil
 	default:
 		return format{}, fmt.Errorf("there is no bundle format %d", l.FormatVersion)

@@ -41,6 +41,8 @@ type Set struct {
 	StatedSandbox string
 	// FromConfig is true if the images were planned with a kubeadm config.
 	FromConfig bool
+	// Dismissed matches the add-ons that the user or the registry has ruled out.
+	Dismissed ref.Patterns
 }
 
 // FromLock demands a lock's images, at their digests.
@@ -57,9 +59,14 @@ func FromOutline(outline lock.Outline, settings project.Settings) *Set {
 		Kubeadm:         outline.Kubeadm,
 		Arch:            outline.Arch,
 		Role:            outline.Role,
-		SandboxImage:    settings.SandboxImage,
+		SandboxImage:    settings.OneSandboxImage(),
 		ImageRepository: settings.ImageRepository,
 		FromConfig:      settings.Config != "",
+	}
+
+	set.Dismissed, _ = ref.ParsePatterns(settings.Exclude) // They were checked when the plan was made.
+	for _, left := range outline.LeftOut {
+		set.Dismissed = append(set.Dismissed, ref.Pattern(left.Name))
 	}
 
 	for _, entry := range outline.Images {
@@ -130,6 +137,22 @@ func (s *Set) Require(img resolver.Image) *Demand {
 		}
 	}
 	return planned
+}
+
+// Cover adds an image that an operator may start, unless the plan has it or has ruled it out.
+func (s *Set) Cover(img resolver.Image) {
+	isPlanned := slices.ContainsFunc(s.Images, func(d Demand) bool { return d.Name == img.Name })
+	if !isPlanned && !s.Dismissed.Match(img.Name) {
+		s.Images = append(s.Images, Demand{Entry: lock.NewEntry(img)})
+	}
+}
+
+// Exclude drops the add-ons that match any of the patterns.
+func (s *Set) Exclude(patterns ref.Patterns) {
+	s.Dismissed = append(s.Dismissed, patterns...)
+	s.Images = slices.DeleteFunc(s.Images, func(d Demand) bool {
+		return d.Component == resolver.Extra && patterns.Match(d.Name)
+	})
 }
 
 // Names returns every name by which a node may ask for a demanded image, or for the sandbox image.

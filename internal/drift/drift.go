@@ -23,7 +23,7 @@ type checker struct {
 
 	findings []finding.Finding
 	// These collect image names, for one finding each.
-	unproven, unpinned, collectable, pulledAgain []string
+	unproven, absentCover, unpinned, collectable, pulledAgain []string
 }
 
 // Check compares a node with the demanded images, and with their digests if they have any, and looks for
@@ -56,6 +56,7 @@ func (c *checker) check() []finding.Finding {
 	}
 
 	c.reportUnproven()
+	c.reportAbsentCover()
 	c.reportUnpinned()
 	c.checkKubelet()
 	c.reportDoubts()

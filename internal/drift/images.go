@@ -29,8 +29,45 @@ func (c *checker) checkImages() {
 			c.checkImage(want, c.sandboxEvidence())
 		case c.nodeNeeds(want):
 			c.checkImage(want, strings.Join(want.Reasons, "; "))
+		case want.IsCoverAddOn() && c.isForNodesArch(want):
+			c.checkCover(want)
 		}
 	}
+}
+
+// checkCover judges an image that an operator may start. If it is absent, nothing is known to fail.
+func (c *checker) checkCover(want demand.Demand) {
+	_, isLocked := want.For(c.state.Arch)
+	isNotBuilt := len(want.Platforms) > 0 && c.state.Arch != "" && !isLocked
+
+	switch _, found := c.state.Find(want.Name); {
+	case isNotBuilt:
+	case found:
+		c.checkImage(want, strings.Join(want.Reasons, "; "))
+	case !c.isRunning(want.Name):
+		c.absentCover = append(c.absentCover, want.Name)
+	}
+}
+
+func (c *checker) reportAbsentCover() {
+	if len(c.absentCover) == 0 {
+		return
+	}
+
+	c.reportDoubt(finding.Finding{
+		Code:     finding.ImageUnproven,
+		Message:  "the node does not show these cover images: " + phrase.Some(c.absentCover, namesInSummary),
+		Evidence: "an add-on names them outside a pod, or has them compiled in, so it may start them",
+		Fix:      "load a bundle that holds them; or --exclude those that never run",
+	})
+}
+
+// isForNodesArch lets --image-arch excuse only an add-on. A node cannot do without the others.
+func (c *checker) isForNodesArch(want demand.Demand) bool {
+	if want.Component != resolver.Extra {
+		want.OnlyOn = nil
+	}
+	return c.state.Arch == "" || want.IsFor(c.state.Arch)
 }
 
 // nodeNeeds reports whether the node will ask for an image that is not its own sandbox image.
@@ -39,9 +76,8 @@ func (c *checker) nodeNeeds(want demand.Demand) bool {
 		return false
 	}
 
-	forOtherArch := want.Arch != "" && c.state.Arch != "" && want.Arch != c.state.Arch
 	usesOtherSandbox := want.Component == resolver.Sandbox && c.sandbox.name != ""
-	return !forOtherArch && !usesOtherSandbox
+	return c.isForNodesArch(want) && !usesOtherSandbox
 }
 
 // checkImage judges one image. why says why the node needs it.

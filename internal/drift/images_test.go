@@ -40,8 +40,18 @@ func TestImageMissing(t *testing.T) {
 			want: []string{"error image-missing " + proxy},
 		},
 		{
-			name:   "a cover image may be absent",
+			name:   "an absent image that an operator may start",
 			change: func(s scene) { s.plan("example.com/maybe:1", resolver.Extra).Required = false },
+			want:   []string{"warning image-unproven"},
+			says:   "cover images: example.com/maybe:1",
+		},
+		{
+			name: "an image that an operator may start, and that is not built for the node",
+			change: func(s scene) {
+				cover := s.plan("example.com/maybe:1", resolver.Extra)
+				cover.Required = false
+				cover.Platforms = cover.Platforms[1:]
+			},
 		},
 		{
 			name: "a worker needs no etcd",

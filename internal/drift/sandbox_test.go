@@ -152,7 +152,6 @@ func TestSandboxUnknown(t *testing.T) {
 			change: func(s scene) {
 				s.state.Sandbox = ""
 				s.store(oldPause)
-				s.plan("example.com/maybe:1", resolver.Extra).Required = false
 			},
 		},
 		{

@@ -34,6 +34,7 @@ const (
 	KubeletVersion     Code = "kubelet-version"
 	ClusterWideAddress Code = "cluster-wide-address"
 	ResolvConf         Code = "resolv-conf"
+	CoreDNSPath        Code = "coredns-path"
 )
 
 // Codes lists every code, and so what --waive accepts. Tests compare it with the constants above, and
@@ -45,7 +46,7 @@ var Codes = []Code{
 
 	LoopbackEndpoint, NodeAddress, DuplicateNodeIP, SeveralInit, KubeletNodeSetting,
 	PullAlways, VersionLookup, NoDefaultRoute, KubeadmVersion, KubeletVersion,
-	ClusterWideAddress, ResolvConf,
+	ClusterWideAddress, ResolvConf, CoreDNSPath,
 }
 
 // refutesDemand reports whether an error of this code means that the node lacks something that it will ask for.

@@ -12,7 +12,7 @@ const deletionRisk = "the kubelet may delete unused images once the disk is 85% 
 // needsPin reports whether the node may depend on an image. Where its sandbox image is in doubt, any may be the one.
 func (l *loader) needsPin(member bundle.Member) bool {
 	mayBeSandbox := member.Component == resolver.Sandbox && l.sandboxInDoubt()
-	return member.Required || mayBeSandbox || l.isSandbox(member.Ref)
+	return member.Required || member.IsCoverAddOn() || mayBeSandbox || l.isSandbox(member.Ref)
 }
 
 // warnAboutPins says if the kubelet's garbage collection can still delete images that the node needs.

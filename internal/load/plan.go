@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/runtime"
 	"github.com/imgprep/imgprep/resolver"
 )
@@ -45,7 +45,7 @@ func (l *loader) chooseImages(ctx context.Context) error {
 		}
 
 		if member.Ref.Digest != "" && !l.can.DigestNames {
-			if err := l.requireOnNode(ctx, member.Ref); err != nil {
+			if err := l.requireOnNode(ctx, member); err != nil {
 				return err
 			}
 			continue
@@ -58,9 +58,10 @@ func (l *loader) chooseImages(ctx context.Context) error {
 }
 
 // requireOnNode deals with a name by digest that no load can make. The node may have pulled it.
-func (l *loader) requireOnNode(ctx context.Context, name ref.Name) error {
+func (l *loader) requireOnNode(ctx context.Context, member bundle.Member) error {
+	name := member.Ref
 	stored, err := l.rt.Lookup(ctx, name.Key())
-	if err != nil || stored != nil {
+	if err != nil || stored != nil || member.IsCoverAddOn() { // The verdict reports absent cover.
 		return err
 	}
 

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 
 // Changes is what differs between two locks. Diff leaves no list nil, so that JSON has [] and not null.
 type Changes struct {
-	Settings []Change `json:"settings" yaml:"settings"` // versions, architectures, role
+	Settings []Change `json:"settings" yaml:"settings"` // versions, architectures, role, charts
 	Added    []string `json:"added" yaml:"added"`
 	Removed  []string `json:"removed" yaml:"removed"`
 	Changed  []Change `json:"changed" yaml:"changed"`
@@ -21,7 +22,7 @@ type Changes struct {
 // Change is one thing with two values.
 type Change struct {
 	Name  string `json:"name" yaml:"name"`
-	Field string `json:"field,omitempty" yaml:"field,omitempty"` // of an image: tag, digest or required
+	Field string `json:"field,omitempty" yaml:"field,omitempty"` // of an image: tag, digest, required or arch
 	From  string `json:"from" yaml:"from"`
 	To    string `json:"to" yaml:"to"`
 }
@@ -46,7 +47,27 @@ func changedSettings(from, to Outline) []Change {
 		{Name: "arch", From: strings.Join(from.Arch, ","), To: strings.Join(to.Arch, ",")},
 		{Name: "role", From: string(from.Role), To: string(to.Role)},
 	}
+
+	var charts []string
+	for _, chart := range slices.Concat(from.Charts, to.Charts) {
+		if !slices.Contains(charts, chart.Chart) {
+			charts = append(charts, chart.Chart)
+			name := chart.Chart
+			change := Change{Name: "chart " + name, From: from.versionsOf(name), To: to.versionsOf(name)}
+			settings = append(settings, change)
+		}
+	}
 	return slices.DeleteFunc(settings, func(setting Change) bool { return setting.From == setting.To })
+}
+
+func (o Outline) versionsOf(name string) string {
+	var versions []string
+	for _, chart := range o.Charts {
+		if chart.Chart == name {
+			versions = append(versions, chart.Version+"@"+chart.Digest)
+		}
+	}
+	return cmp.Or(strings.Join(versions, ","), "none")
 }
 
 // onlyIn returns the names of side's images that other lacks.
@@ -93,8 +114,17 @@ func changedImages(from, to Outline) []Change {
 				Name: before.Name, Field: "required", From: Need(before.Required), To: Need(after.Required),
 			})
 		}
+		if !slices.Equal(before.OnlyOn, after.OnlyOn) {
+			changed = append(changed, Change{
+				Name: before.Name, Field: "arch", From: from.archesOf(before), To: to.archesOf(after),
+			})
+		}
 	}
 	return changed
+}
+
+func (o Outline) archesOf(entry Entry) string {
+	return cmp.Or(strings.Join(entry.OnlyOn, ","), strings.Join(o.Arch, ","))
 }
 
 // pairTags turns the one removal and the one addition of a repository into a change of tag.

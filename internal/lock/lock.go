@@ -4,6 +4,7 @@ package lock
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -16,8 +17,8 @@ import (
 const (
 	// FileName is the lock's name, in a project and in a bundle.
 	FileName = "imgprep.lock"
-	// FormatVersion is that of the lock and of the bundle around it. New fields do not raise it.
-	FormatVersion = 1
+	// FormatVersion is the newest format of the lock and of the bundle around it. See SetFormat.
+	FormatVersion = 2
 	// MaxSize limits a lock, which leaves room for some ten thousand images.
 	MaxSize = 16 << 20
 )
@@ -33,6 +34,7 @@ type Lock struct {
 	Kubeadm       []string         `json:"kubeadm" yaml:"kubeadm,flow"`
 	Arch          []string         `json:"arch" yaml:"arch,flow"`
 	Role          resolver.Role    `json:"role" yaml:"role"`
+	Charts        []Chart          `json:"charts,omitempty" yaml:"charts,omitempty"`
 	Images        []Entry          `json:"images" yaml:"images"`
 	LeftOut       []LeftOut        `json:"leftOut,omitempty" yaml:"leftOut,omitempty"`
 	Doubts        []Doubt          `json:"doubts,omitempty" yaml:"doubts,omitempty"`
@@ -46,7 +48,11 @@ type Entry struct {
 	Component resolver.Component `json:"component" yaml:"component"`
 	Required  bool               `json:"required" yaml:"required"`
 	// Arch is set for a name such as pause-arm64, which is for one architecture only.
-	Arch    string   `json:"arch,omitempty" yaml:"arch,omitempty"`
+	Arch string `json:"arch,omitempty" yaml:"arch,omitempty"`
+	// OnlyOn is set for an image that the user wants for just some of the lock's architectures.
+	OnlyOn []string `json:"onlyOn,omitempty" yaml:"onlyOn,omitempty,flow"`
+	// From is set for an image that is fetched under another name.
+	From    string   `json:"from,omitempty" yaml:"from,omitempty"`
 	Reasons []string `json:"reasons" yaml:"reasons"`
 	// Spellings are the other forms of Name by which the kubelet will ask, such as busybox:1.37.
 	Spellings []string `json:"spellings,omitempty" yaml:"spellings,omitempty"`
@@ -61,6 +67,15 @@ type Entry struct {
 	// NestedIndexes has the text of each index between Digest and a platform's manifest. They are here
 	// because a bundle has no other place for them.
 	NestedIndexes []string `json:"nestedIndexes,omitempty" yaml:"nestedIndexes,omitempty"`
+}
+
+// Chart is a Helm chart that was rendered for the plan.
+type Chart struct {
+	// Chart is as the request has it, with any repository before it.
+	Chart   string `json:"chart" yaml:"chart"`
+	Version string `json:"version" yaml:"version"`
+	// Digest is that of the archive, or of a directory's files.
+	Digest string `json:"digest" yaml:"digest"`
 }
 
 // Platform is an image for one architecture.
@@ -78,13 +93,39 @@ type LeftOut struct {
 	Why  string `json:"why" yaml:"why"`
 }
 
-// NotAsked is the Why of an image that was left out though no registry said that it is absent.
-const NotAsked = "not in the cache, and not looked up"
+// The Why of an image that was left out though no registry said that it is absent.
+const (
+	NotAsked = "not in the cache, and not looked up"
+	NoAnswer = "no usable answer from its registry"
+)
+
+// IsUnsettled reports whether the image may exist after all.
+func (l LeftOut) IsUnsettled() bool { return l.Why == NotAsked || l.Why == NoAnswer }
+
+// String says what is left out, and why.
+func (l LeftOut) String() string {
+	if l.Arch == "" {
+		return fmt.Sprintf("%s (%s)", l.Name, l.Why)
+	}
+	return fmt.Sprintf("%s for %s (%s)", l.Name, l.Arch, l.Why)
+}
 
 // Doubt is something that the connected side could not see, so that the images may not be all that is needed.
 type Doubt struct {
 	What string `json:"what" yaml:"what"`
 	Fix  string `json:"fix" yaml:"fix"`
+}
+
+// SetFormat picks the oldest format whose readers understand the lock, since the imgprep behind a gap is often old.
+// Those of format 1 would call the lock or its bundle damaged if a required image lacks one of the architectures,
+// or an index is nested.
+func (l *Lock) SetFormat() {
+	l.FormatVersion = 1
+	for _, entry := range l.Images {
+		if (entry.Required && len(entry.OnlyOn) > 0) || len(entry.NestedIndexes) > 0 {
+			l.FormatVersion = 2
+		}
+	}
 }
 
 // Sort puts the images in the order of their names.
@@ -99,7 +140,7 @@ func (l *Lock) Sort() {
 
 // HasUnasked reports whether an image was left out without a word from its registry.
 func (l *Lock) HasUnasked() bool {
-	return slices.ContainsFunc(l.LeftOut, func(left LeftOut) bool { return left.Why == NotAsked })
+	return slices.ContainsFunc(l.LeftOut, LeftOut.IsUnsettled)
 }
 
 // Find returns the image of that name. A nil lock has none.
@@ -117,6 +158,14 @@ func find(entries []Entry, name string) (Entry, bool) {
 		}
 	}
 	return Entry{}, false
+}
+
+// IsCoverAddOn reports whether the image is one that an operator may start.
+func (e Entry) IsCoverAddOn() bool { return e.Component == resolver.Extra && !e.Required }
+
+// IsFor reports whether the image is wanted on an architecture.
+func (e Entry) IsFor(arch string) bool {
+	return (e.Arch == "" || e.Arch == arch) && (len(e.OnlyOn) == 0 || slices.Contains(e.OnlyOn, arch))
 }
 
 // For returns the image's platform of one architecture.

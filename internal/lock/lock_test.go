@@ -124,7 +124,7 @@ func TestAPlanComesBackFromItsLock(t *testing.T) {
 	}
 
 	l := New(project.Settings{Runtime: "docker"}, plan)
-	if l.FormatVersion != FormatVersion || l.Request.Runtime != "docker" || l.Images != nil {
+	if l.FormatVersion != 1 || l.Request.Runtime != "docker" || l.Images != nil {
 		t.Errorf("got the new lock %+v", l)
 	}
 

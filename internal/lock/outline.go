@@ -9,6 +9,7 @@ import (
 type Outline struct {
 	Kubernetes, Kubeadm, Arch []string
 	Role                      resolver.Role
+	Charts                    []Chart
 	Images                    []Entry
 	LeftOut                   []LeftOut
 }
@@ -20,6 +21,7 @@ func (l *Lock) Outline() Outline {
 		Kubeadm:    l.Kubeadm,
 		Arch:       l.Arch,
 		Role:       l.Role,
+		Charts:     l.Charts,
 		Images:     l.Images,
 		LeftOut:    l.LeftOut,
 	}

@@ -101,6 +101,8 @@ func (e Entry) validate(arches []string) error {
 		return fmt.Errorf("%s is not a full image name", e.Name)
 	case e.Digest.Algorithm != "sha256" || len(e.Platforms) == 0:
 		return fmt.Errorf("%s lacks its digests", e.Name)
+	case e.From != "" && !isFullName(e.From):
+		return fmt.Errorf("%s is not a full image name", e.From)
 	case name.Digest != "" && name.Digest != e.Digest.String():
 		return fmt.Errorf("%s is locked to a digest other than the one in its name", e.Name)
 	}
@@ -113,13 +115,14 @@ func (e Entry) validate(arches []string) error {
 
 	for _, arch := range arches {
 		_, locked := e.For(arch)
-		if !locked && e.requiredOn(arch) {
+		if !locked && e.Required && e.IsFor(arch) {
 			return fmt.Errorf("%s lacks its digests for %s", e.Name, arch)
 		}
 	}
 	return nil
 }
 
-func (e Entry) requiredOn(arch string) bool {
-	return e.Required && (e.Arch == "" || e.Arch == arch)
+func isFullName(text string) bool {
+	name, err := ref.Parse(text)
+	return err == nil && name.String() == text
 }

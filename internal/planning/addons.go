@@ -1,7 +1,7 @@
 package planning
 
 import (
-	"fmt"
+	"context"
 	"path/filepath"
 	"slices"
 
@@ -14,72 +14,64 @@ import (
 // maxSources is how many of the places that name an image are kept as its reasons.
 const maxSources = 3
 
-// Manifests returns what the request's Kubernetes YAML holds. It is read only once.
-func (in *Inputs) Manifests() (addon.Scan, error) {
-	if in.manifests != nil {
-		return *in.manifests, nil
+// addOns is all that the request says of images beside kubeadm's, less those that it excludes.
+type addOns struct {
+	// named are the images of --image and --images-from, and scan those in YAML.
+	named []addon.Use
+	scan  addon.Scan
+	// unusedPatterns are those of --exclude that match none of them.
+	unusedPatterns ref.Patterns
+}
+
+func (in *Inputs) readAddOns(ctx context.Context, request *resolver.Request) (*addOns, error) {
+	excluded, err := ref.ParsePatterns(in.Settings.Exclude)
+	if err != nil {
+		return nil, err
 	}
 
-	var scan addon.Scan
-	for _, path := range in.Settings.Manifests {
-		if err := scan.ReadPath(in.options.Files, path); err != nil {
-			return addon.Scan{}, err
+	var found addOns
+	found.named, err = in.readNamedImages()
+	if err != nil {
+		return nil, err
+	}
+	found.scan, err = in.Manifests(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	if request.Config != nil && !request.AsKubeadm && in.options.PodsOfConfig != nil {
+		config := input.File{Name: request.ConfigName, Data: request.Config}
+		found.scan.Merge(in.options.PodsOfConfig(config, request.Role))
+	}
+	found.scan.AddCompiledIn()
+	found.scan.Settle(namesOf(found.named))
+
+	found.exclude(excluded)
+	return &found, nil
+}
+
+func (a *addOns) exclude(patterns ref.Patterns) {
+	for _, pattern := range patterns {
+		before := a.count()
+		a.named = slices.DeleteFunc(a.named, func(use addon.Use) bool { return pattern.Matches(use.Name) })
+		a.scan.Exclude(ref.Patterns{pattern})
+
+		if a.count() == before {
+			a.unusedPatterns = append(a.unusedPatterns, pattern)
 		}
 	}
-	in.manifests = &scan
-	return scan, nil
 }
 
-// addOnList gives each image all its spellings, and the first few places that name it.
-type addOnList struct {
-	addOns  []resolver.AddOn
-	sources map[string][]string // by full name
-	spelled map[string]bool
+func (a *addOns) count() int {
+	return len(a.named) + len(a.scan.Uses) + len(a.scan.Cover) + len(a.scan.Doubts)
 }
 
-func (l *addOnList) add(spelling, source string) {
-	name := ref.Full(spelling)
-	known := l.sources[name]
-
-	switch {
-	case len(known) < maxSources && !slices.Contains(known, source):
-		l.sources[name] = append(known, source)
-	case !l.spelled[spelling]:
-		source = known[0] // This adds the spelling, and no reason.
-	default:
-		return
-	}
-
-	l.spelled[spelling] = true
-	l.addOns = append(l.addOns, resolver.AddOn{Name: spelling, Source: source})
-}
-
-func (in *Inputs) readAddOns() ([]resolver.AddOn, error) {
-	list := addOnList{sources: map[string][]string{}, spelled: map[string]bool{}}
-	for _, name := range in.Settings.Image {
-		list.add(name, "")
-	}
-
-	listed, err := in.readImageLists()
-	if err != nil {
-		return nil, err
-	}
-	scan, err := in.Manifests()
-	if err != nil {
-		return nil, err
-	}
-
-	for _, use := range listed {
-		list.add(use.Spelling, sourceOf(use))
-	}
-	for _, use := range scan.Uses {
-		list.add(use.Spelling, sourceOf(use))
-	}
-	return list.addOns, nil
-}
-
-func (in *Inputs) readImageLists() ([]addon.Use, error) {
+func (in *Inputs) readNamedImages() ([]addon.Use, error) {
 	var all []addon.Use
+	for _, name := range in.Settings.Image {
+		all = append(all, addon.Use{Name: ref.Full(name), Spelling: name})
+	}
+
 	for _, path := range in.Settings.ImagesFrom {
 		file, err := in.options.Files.Read(path, input.MaxSettings)
 		if err != nil {
@@ -94,31 +86,83 @@ func (in *Inputs) readImageLists() ([]addon.Use, error) {
 	return all, nil
 }
 
-// sourceOf holds no line number, so that an edit elsewhere in a file does not change the lock.
-func sourceOf(use addon.Use) string {
-	file := filepath.Base(use.Pos.File)
-	if use.Object == "" {
-		return file
+// namesOf returns each full name once, in order.
+func namesOf(uses []addon.Use) []string {
+	var names []string
+	for _, use := range uses {
+		names = append(names, use.Name)
 	}
-	return use.Object + " in " + file
+
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
-// suspectNotes has one note for each value that looks like an image and is not in the plan.
-func suspectNotes(suspects []addon.Use, plan *resolver.Plan) []string {
-	seen := map[string]bool{}
-	for _, img := range plan.Images {
-		seen[img.Name] = true
+// forResolver gives each image all its spellings, and the first few places that name it.
+func (a *addOns) forResolver() []resolver.AddOn {
+	list := addOnList{reasons: map[string][]resolver.AddOn{}, spelled: map[string]bool{}}
+	for _, uses := range [][]addon.Use{a.named, a.scan.Uses} {
+		for _, use := range uses {
+			list.add(use, false)
+		}
 	}
 
-	var notes []string
-	for _, use := range suspects {
-		if seen[use.Name] {
-			continue
-		}
-		seen[use.Name] = true
-		notes = append(notes, fmt.Sprintf(
-			"%s: %s looks like an image, and is not taken, as no pod names it; if it is run, add it with --image",
-			use.Pos, use.Name))
+	for _, use := range a.scan.Cover {
+		list.add(use, true)
 	}
-	return notes
+	return list.addOns
+}
+
+type addOnList struct {
+	addOns  []resolver.AddOn
+	reasons map[string][]resolver.AddOn // by full name
+	spelled map[string]bool
+}
+
+func (l *addOnList) add(use addon.Use, isCover bool) {
+	known := l.reasons[use.Name]
+	hasRoom := len(known) == 0 || (len(known) < maxSources && known[0].Cover == isCover)
+	if !hasRoom && l.spelled[use.Spelling] {
+		return
+	}
+
+	addOn := resolver.AddOn{Source: sourceOf(use), Evidence: evidenceOf(use), Cover: isCover}
+	isKnown := slices.ContainsFunc(known, func(other resolver.AddOn) bool { return other.Source == addOn.Source })
+
+	switch {
+	case hasRoom && !isKnown:
+		l.reasons[use.Name] = append(known, addOn)
+	case !l.spelled[use.Spelling]:
+		addOn = known[0] // This adds the spelling, and no reason.
+	default:
+		return
+	}
+
+	addOn.Name = use.Spelling
+	l.spelled[use.Spelling] = true
+	l.addOns = append(l.addOns, addOn)
+}
+
+// sourceOf holds no line number, so that an edit elsewhere in a file does not change the lock.
+func sourceOf(use addon.Use) string {
+	switch {
+	case use.Operator != "":
+		return use.Operator + ", which has it compiled in"
+	case use.Pos.File == "":
+		return ""
+	case use.Object == "":
+		return filepath.Base(use.Pos.File)
+	default:
+		return use.Object + " in " + filepath.Base(use.Pos.File)
+	}
+}
+
+func evidenceOf(use addon.Use) string {
+	switch {
+	case use.Pos.File == "":
+		return ""
+	case use.Evidence == "":
+		return use.Pos.String()
+	default:
+		return use.Pos.String() + "; " + use.Evidence
+	}
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/imgprep/imgprep/internal/kubeadmbin"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/project"
+	"github.com/imgprep/imgprep/internal/render"
+	"github.com/imgprep/imgprep/resolver"
 )
 
 // Purpose is what a command does with the lock file.
@@ -37,6 +39,9 @@ type Options struct {
 	Files *input.Reader
 	// FetchKubeadm is nil unless kubeadm may be downloaded.
 	FetchKubeadm func(ctx context.Context, version string) (*kubeadmbin.Binary, error)
+	// PodsOfConfig finds the pods that a kubeadm config brings beside kubeadm's own, as through its patches.
+	PodsOfConfig func(config input.File, role resolver.Role) addon.Scan
+	Helm         render.Helm
 	Note         func(format string, args ...any)
 }
 
@@ -63,6 +68,9 @@ type Inputs struct {
 	options     Options
 	projectPath string
 	manifests   *addon.Scan // nil until they are read
+	charts      []lock.Chart
+	// replaced are the keys of the project or the lock from which a flag drops an item.
+	replaced []string
 }
 
 // Gather lays the flags over the project file, or if they name no version, over the lock's request.
@@ -84,6 +92,7 @@ func Gather(o Options) (*Inputs, error) {
 		in.Origin = FromFlags
 	}
 
+	in.replaced = in.Settings.Replaced(o.Flags)
 	in.Settings = in.Settings.With(o.Flags)
 	return in, nil
 }

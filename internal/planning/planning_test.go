@@ -230,11 +230,12 @@ func TestAddOnsKeepTheirFirstSources(t *testing.T) {
 	result := w.resolve(Options{ProjectPath: "site/imgprep.yaml"})
 
 	img, _ := findImage(result.Plan, "example.com/app:1")
-	sources := regexp.MustCompile(`(Pod/\w in )?\w+\.(txt|yaml)`).FindAllString(fmt.Sprint(img.Reasons), -1)
-	if want := []string{"list.txt", "Pod/a in pods.yaml", "Pod/b in pods.yaml"}; !slices.Equal(sources, want) {
+	sources := regexp.MustCompile(`by (Pod/\w in )?\w+\.(txt|yaml)`).FindAllString(fmt.Sprint(img.Reasons), -1)
+	want := []string{"by list.txt", "by Pod/a in pods.yaml", "by Pod/b in pods.yaml"}
+	if !slices.Equal(sources, want) {
 		t.Errorf("the reasons are %v", img.Reasons)
 	}
-	if count := strings.Count(fmt.Sprint(w.notes), "example.com/helper:2 looks like an image"); count != 1 {
+	if count := strings.Count(fmt.Sprint(w.notes), "may start 1 image that no pod names"); count != 1 {
 		t.Errorf("%d notes on the helper: %q", count, w.notes)
 	}
 	if stored := result.NewLock().Request.Manifests; !slices.Equal(stored, []string{"pods.yaml"}) {

@@ -12,6 +12,7 @@ import (
 func (in *Inputs) Resolve(ctx context.Context) (*Result, error) {
 	in.noteOrigin()
 	if in.planIsLock() {
+		in.charts = in.Lock.Charts
 		return &Result{Inputs: in, Plan: in.Lock.Plan()}, nil
 	}
 	if in.Settings.StdinUses() > 1 {
@@ -19,39 +20,74 @@ func (in *Inputs) Resolve(ctx context.Context) (*Result, error) {
 			Hint("save all but one of the inputs to files")
 	}
 
-	request, err := in.buildRequest(ctx)
+	request, err := in.requestWithoutAddOns(ctx)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := resolver.Resolve(*request)
+	found, err := in.readAddOns(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	request.AddOns = found.forResolver()
+
+	result := &Result{Inputs: in, request: request, addOns: found}
+	result.Plan, err = result.resolve(*request)
 	if err != nil {
 		return nil, err
 	}
 
-	plan.Notes = append(plan.Notes, suspectNotes(in.manifests.Suspects, plan)...)
-	for _, note := range plan.Notes {
+	for _, note := range result.Plan.Notes {
 		in.options.Note("%s", note)
 	}
-	return &Result{Inputs: in, Plan: plan, request: request}, nil
+	return result, nil
+}
+
+// resolve adds to the resolver's plan what only the settings and the files can tell.
+func (r *Result) resolve(request resolver.Request) (*resolver.Plan, error) {
+	rules, err := parseArchRules(r.Settings.ImageArch)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := resolver.Resolve(request)
+	if err != nil {
+		return nil, err
+	}
+
+	if request.NoCover {
+		r.addOns.doubtDroppedCover(plan)
+	}
+	if err := applyArchRules(rules, plan); err != nil {
+		return nil, err
+	}
+	r.addOns.addRemarks(plan)
+	return plan, nil
 }
 
 func (in *Inputs) noteOrigin() {
-	switch in.Origin {
-	case FromProject:
-		in.options.Note("the request is from %s", in.projectPath)
-	case FromLock:
-		in.options.Note("the request is from %s", in.LockPath)
+	origin := in.projectPath
+	if in.Origin == FromLock {
+		origin = in.LockPath
+	}
+
+	if in.Origin == FromProject || in.Origin == FromLock {
+		in.options.Note("the request is from %s", origin)
+	}
+	for _, key := range in.replaced {
+		in.options.Note("--%s replaces the %s of %s, and does not add to it", key, key, origin)
 	}
 }
 
-func (in *Inputs) buildRequest(ctx context.Context) (*resolver.Request, error) {
+func (in *Inputs) requestWithoutAddOns(ctx context.Context) (*resolver.Request, error) {
 	s := in.Settings
 	request := &resolver.Request{
 		Kubernetes:      s.K8s,
 		Kubeadm:         s.Kubeadm,
 		ImageRepository: s.ImageRepository,
 		Runtime:         s.Runtime,
+		Runtimes:        s.Runtimes,
 		SandboxImage:    s.SandboxImage,
+		SandboxImages:   s.SandboxImages,
+		FromUpstream:    s.FromUpstream,
 		Arch:            s.Arch,
 		Role:            resolver.Role(s.Role),
 		NoCover:         s.NoCover,
@@ -70,11 +106,5 @@ func (in *Inputs) buildRequest(ctx context.Context) (*resolver.Request, error) {
 	if err := in.chooseKubeadm(ctx, request); err != nil {
 		return nil, err
 	}
-
-	addOns, err := in.readAddOns()
-	if err != nil {
-		return nil, err
-	}
-	request.AddOns = addOns
 	return request, nil
 }

@@ -17,7 +17,9 @@ type Result struct {
 	*Inputs
 	Plan *resolver.Plan
 
-	request *resolver.Request // nil if the plan is the lock's
+	// These are nil if the plan is the lock's.
+	request *resolver.Request
+	addOns  *addOns
 }
 
 // IsResolved is false if the plan was taken from the lock, and no other file was read.
@@ -25,7 +27,16 @@ func (r *Result) IsResolved() bool { return r.request != nil }
 
 // NewLock starts a lock for the plan, with no images yet.
 func (r *Result) NewLock() *lock.Lock {
-	return lock.New(r.Settings.ForDir(filepath.Dir(r.LockPath)), r.Plan)
+	l := lock.New(r.Settings.ForDir(filepath.Dir(r.LockPath)), r.Plan)
+	l.Charts = r.charts
+	return l
+}
+
+// Outline is the plan's side of a comparison with a lock.
+func (r *Result) Outline() lock.Outline {
+	outline := lock.OutlineOf(r.Plan)
+	outline.Charts = r.charts
+	return outline
 }
 
 // MatchingLock returns the lock file if it is for exactly this plan, or else nil. A lock that has
@@ -49,7 +60,7 @@ func (r *Result) MatchingLock() (*lock.Lock, error) {
 func (r *Result) Stale() error {
 	const changesShown = 6
 
-	changes := lock.Diff(r.withoutUnlockedPause(r.Lock.Outline()), r.withoutUnlockedPause(lock.OutlineOf(r.Plan)))
+	changes := lock.Diff(r.withoutUnlockedPause(r.Lock.Outline()), r.withoutUnlockedPause(r.Outline()))
 	if changes.Empty() {
 		r.noteUnlockedPause()
 		return nil
@@ -79,7 +90,10 @@ func (r *Result) PlanDemands(nodeArches []string) (*demand.Set, error) {
 	if r.IsResolved() {
 		outline.Images = r.withUses(outline.Images, plan)
 	}
-	return demand.FromOutline(outline, r.Settings), nil
+
+	set := demand.FromOutline(outline, r.Settings)
+	set.Doubts = doubtsOf(plan)
+	return set, nil
 }
 
 func (r *Result) planFor(nodeArches []string) (*resolver.Plan, error) {
@@ -91,5 +105,5 @@ func (r *Result) planFor(nodeArches []string) (*resolver.Plan, error) {
 
 	request := *r.request
 	request.Arch = nodeArches
-	return resolver.Resolve(request)
+	return r.resolve(request)
 }

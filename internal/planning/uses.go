@@ -3,31 +3,35 @@ package planning
 import (
 	"slices"
 
+	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/resolver"
 )
 
-// WithUses returns a copy of a lock that says how the pods ask for each image now: by which spellings,
-// and whether they always pull it. Neither makes a lock stale, since neither changes its images.
+// WithUses returns a copy of a lock with what the request says of its images now: by which spellings the pods ask,
+// whether they always pull, where an image is fetched from, and what is in doubt. None of that makes a lock stale,
+// since none changes its images.
 func (r *Result) WithUses(l *lock.Lock) *lock.Lock {
 	updated := *l
 	if r.IsResolved() {
 		updated.Images = r.withUses(l.Images, r.Plan)
+		updated.Doubts = append(doubtsOf(r.Plan), r.doubtsOfLeftOut(l)...)
 	}
 	return &updated
 }
 
 func (r *Result) withUses(entries []lock.Entry, plan *resolver.Plan) []lock.Entry {
-	spellings := map[string][]string{}
+	planned := map[string]resolver.Image{}
 	for _, img := range plan.Images {
-		spellings[img.Name] = img.Spellings
+		planned[img.Name] = img
 	}
 	pullers := r.alwaysPullers()
 
 	entries = slices.Clone(entries)
 	for i := range entries {
 		entry := &entries[i]
-		entry.Spellings = spellings[entry.Name]
+		entry.Spellings = planned[entry.Name].Spellings
+		entry.From = planned[entry.Name].From
 		entry.PulledAlwaysBy = slices.Compact(slices.Sorted(slices.Values(pullers[entry.Name])))
 	}
 	return entries
@@ -36,10 +40,58 @@ func (r *Result) withUses(entries []lock.Entry, plan *resolver.Plan) []lock.Entr
 // alwaysPullers returns, by image, the objects whose pods pull it even if the node has it.
 func (r *Result) alwaysPullers() map[string][]string {
 	pullers := map[string][]string{}
-	for _, use := range r.manifests.Uses {
+	for _, use := range r.addOns.scan.Uses {
 		if use.AlwaysPulls() {
 			pullers[use.Name] = append(pullers[use.Name], use.User())
 		}
 	}
+
+	// An operator picks the policy itself, unless one is written beside the image.
+	for _, use := range r.addOns.scan.Cover {
+		if use.PullPolicy == "Always" && !use.IsExample {
+			pullers[use.Name] = append(pullers[use.Name], use.User())
+		}
+	}
 	return pullers
+}
+
+func doubtsOf(plan *resolver.Plan) []lock.Doubt {
+	var doubts []lock.Doubt
+	for _, found := range plan.Doubts {
+		if doubt := lock.NewDoubt(found); !slices.Contains(doubts, doubt) {
+			doubts = append(doubts, doubt)
+		}
+	}
+	return doubts
+}
+
+// doubtsOfLeftOut has one for each image that may exist after all, or that an operator is known to start.
+func (r *Result) doubtsOfLeftOut(l *lock.Lock) []lock.Doubt {
+	var doubts []lock.Doubt
+	for _, left := range l.LeftOut {
+		isPlanned := slices.ContainsFunc(r.Plan.Images, func(img resolver.Image) bool {
+			return img.Name == left.Name && (left.Arch == "" || lock.NewEntry(img).IsFor(left.Arch))
+		})
+		isCompiledIn := slices.ContainsFunc(r.addOns.scan.Cover, func(use addon.Use) bool {
+			return use.Name == left.Name && use.Operator != ""
+		})
+
+		doubt := lock.Doubt{What: "a cover image is left out: " + left.String()}
+		switch {
+		case !isPlanned:
+			continue
+		case left.Why == lock.NotAsked:
+			doubt.Fix = "lock or pack again without --offline"
+		case left.Why == lock.NoAnswer:
+			doubt.Fix = "lock or pack again, with --mirror if it is elsewhere; or --exclude it if it never runs"
+		case isCompiledIn && left.Arch != "":
+			doubt.Fix = "if it never runs there, say so with --image-arch"
+		case isCompiledIn:
+			doubt.Fix = "its operator is known to start it, so lock again with --mirror; or --exclude it"
+		default:
+			continue
+		}
+		doubts = append(doubts, doubt)
+	}
+	return doubts
 }

@@ -10,10 +10,7 @@ import (
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
-const (
-	clusterAPIGroup = "cluster.x-k8s.io"
-	clusterLabel    = clusterAPIGroup + "/cluster-name"
-)
+const clusterLabel = kubeadm.ClusterAPIGroup + "/cluster-name"
 
 // The kinds of Cluster API that are read.
 const (
@@ -122,20 +119,16 @@ func (m *Machine) takeFrom(o owner) {
 
 func newClusterAPIMachine(doc kubeadm.Document, kind string) *Machine {
 	object := doc.Node
-	settings, count := kubeadmSettings(object.Get("spec"), kind)
+	settings, api := kubeadm.ClusterAPISettings(doc)
 	m := &Machine{
 		Name:    kind + "/" + objectName(object),
-		Count:   count,
+		Count:   leastMachines(object, kind),
 		Cluster: settings.Get("clusterConfiguration"),
 		Init:    settings.Get("initConfiguration"),
 		Join:    settings.Get("joinConfiguration"),
-		API:     "v1beta3",
+		API:     api,
 		Object:  object,
 		Kind:    kind,
-	}
-
-	if doc.API == "v1beta2" { // Its arguments are lists, as in kubeadm's v1beta4.
-		m.API = "v1beta4"
 	}
 
 	cluster := cmp.Or(declaredCluster(object), m.Cluster.Get("clusterName").Text())
@@ -146,20 +139,18 @@ func newClusterAPIMachine(doc kubeadm.Document, kind string) *Machine {
 	return m
 }
 
-// kubeadmSettings finds the settings in an object's spec, and the least number of machines that get them.
-func kubeadmSettings(spec yamldoc.Node, kind string) (settings yamldoc.Node, count int) {
+// leastMachines is the least number of machines that get an object's settings.
+func leastMachines(object yamldoc.Node, kind string) int {
 	const several = 2
 
 	switch kind {
-	case kindConfigTemplate:
-		return spec.Get("template", "spec"), several
-	case kindControlPlaneTemplate:
-		return spec.Get("template", "spec", "kubeadmConfigSpec"), several
+	case kindConfigTemplate, kindControlPlaneTemplate:
+		return several
 	case kindControlPlane:
-		replicas, _ := strconv.Atoi(spec.Get("replicas").Text()) // A placeholder counts as one.
-		return spec.Get("kubeadmConfigSpec"), max(replicas, 1)
+		replicas, _ := strconv.Atoi(object.Get("spec", "replicas").Text()) // A placeholder counts as one.
+		return max(replicas, 1)
 	default:
-		return spec, 1
+		return 1
 	}
 }
 

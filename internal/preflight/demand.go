@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -31,6 +32,7 @@ func (in *Input) AddDemands(arch string, ask func(resolver.Question) ([]string, 
 	for _, use := range in.podsOnHost() {
 		in.requirePod(use)
 	}
+	in.coverAddOns()
 
 	base := resolver.Request{
 		Arch:         []string{arch},
@@ -71,19 +73,50 @@ func (in *Input) podsOnHost() []addon.Use {
 // requirePod demands a pod's image. The rules judge this pod's pull policy as the file has it now, so
 // what the plan says of that is dropped.
 func (in *Input) requirePod(use addon.Use) {
+	img := imageOf(use)
+	img.Required = true
+	planned := in.Want.Require(img)
+
+	isThisPod := func(user string) bool { return user == use.User() }
+	planned.PulledAlwaysBy = slices.DeleteFunc(slices.Clone(planned.PulledAlwaysBy), isThisPod)
+
+	// --image-arch may know where a workload runs, but these pods run here.
+	if slices.Contains(in.static, use) || slices.Contains(in.patched, use) || slices.Contains(in.Own.Pods.Uses, use) {
+		planned.OnlyOn = nil
+	}
+}
+
+// coverAddOns adds what the given add-ons may start, and drops the doubts about them that the plan has settled.
+func (in *Input) coverAddOns() {
+	in.Pods.AddCompiledIn()
+
+	var required []string
+	for _, img := range in.Want.Images {
+		if img.Required {
+			required = append(required, img.Name)
+		}
+	}
+	in.Pods.Settle(required)
+
+	open := addon.Scan{Doubts: in.Pods.Doubts}
+	open.Exclude(in.Want.Dismissed)
+	in.Pods.Doubts = open.Doubts
+
+	for _, use := range slices.Concat(in.Pods.Cover, in.Own.Pods.Cover) {
+		in.Want.Cover(imageOf(use))
+	}
+}
+
+func imageOf(use addon.Use) resolver.Image {
 	img := resolver.Image{
 		Name:      use.Name,
 		Component: resolver.Extra,
-		Required:  true,
-		Reasons:   []resolver.Reason{{Text: use.Object + " names it, at " + use.Pos.String()}},
+		Reasons:   []resolver.Reason{{Text: cmp.Or(use.Operator, use.Object) + " names it, at " + use.Pos.String()}},
 	}
 	if asked := ref.AsAsked(use.Spelling); asked != use.Name {
 		img.Spellings = []string{asked}
 	}
-
-	planned := in.Want.Require(img)
-	isThisPod := func(user string) bool { return user == use.User() }
-	planned.PulledAlwaysBy = slices.DeleteFunc(slices.Clone(planned.PulledAlwaysBy), isThisPod)
+	return img
 }
 
 // requireKubeadms demands what kubeadm deploys or checks for.
@@ -125,7 +158,8 @@ func (in *Input) requireInstall(req resolver.Request) error {
 		req.Config = initMachine.File
 		req.ConfigName = initMachine.Name
 	}
-	if initMachine == nil || !kubeadm.IsExact(initMachine.Config.KubernetesVersion.Text()) {
+	namesVersion := initMachine != nil && kubeadm.IsExact(initMachine.Config.KubernetesVersion.Text())
+	if !namesVersion || initMachine.Config.IsLive {
 		req.Kubernetes = []string{in.plannedKubernetes()}
 	}
 

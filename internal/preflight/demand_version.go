@@ -125,3 +125,18 @@ func (m *Machine) atVersion(req resolver.Request, kubernetes string) (resolver.R
 	req.Config, err = config.AtVersion(kubeadmVersion, kubernetes)
 	return req, err
 }
+
+// ownImages returns kubeadm's images for a role, at the version and under the settings of m's cluster.
+func (m *Machine) ownImages(role resolver.Role) ([]string, error) {
+	req, err := m.atVersion(resolver.Request{Role: role, SandboxImage: anySandbox}, m.kubernetesVersion().Text())
+	if err != nil {
+		return nil, err
+	}
+
+	images, err := kubeadmsImages(req)
+	var names []string
+	for _, img := range images {
+		names = append(names, img.Name)
+	}
+	return names, err
+}

@@ -12,7 +12,11 @@ import (
 	"github.com/imgprep/imgprep/internal/input"
 )
 
-const vipPath = defaultStaticPodDir + "/vip.yaml"
+const (
+	vipPath = defaultStaticPodDir + "/vip.yaml"
+	// maxEmbedding is the documented limit.
+	maxEmbedding = 3
+)
 
 // written is an entry of files, with its content from its third line.
 func written(path, content string) string {
@@ -69,7 +73,7 @@ func TestPodsInClusterAPIFiles(t *testing.T) {
 		{"not gzip", encoded("gzip+base64", []byte(pulling)), "0:10 warning plan-incomplete", "not gzip+base64"},
 		{"an unknown encoding", encoded("rot13", nil), "0:10 warning plan-incomplete", "its encoding"},
 		{"a placeholder for the pod", written(vipPath, "${POD}"), "0:10 warning plan-incomplete", "placeholder"},
-		{"a placeholder for the image", written("a", podDoc("image: ${A}")), "0:11 warning plan-incomplete", "0:16"},
+		{"a placeholder for the image", written("a", podDoc("image: ${A}")), "0:16 warning plan-incomplete", "fill it"},
 		{"a script", written("a.sh", "cat <<E\n"+pulling+"\nE"), "0:11 warning plan-incomplete", "not valid YAML"},
 		{"a broken pod", written("a", pulling+"\nkey: *"+secret), "0:11 warning plan-incomplete", "not valid YAML"},
 

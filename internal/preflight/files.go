@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/kubeadm"
@@ -30,6 +31,8 @@ type Files struct {
 	Endpoints []Endpoint
 
 	owners []owner
+	// static are the images of this host's static pods.
+	static []addon.Use
 	// patchCopies are the directories among the files that have the name of a config's patches directory.
 	patchCopies []string
 }
@@ -75,7 +78,7 @@ func (f *Files) readFile(file string, data []byte) error {
 		return err
 	}
 
-	if slices.ContainsFunc(docs, isKubeadmDocument) {
+	if slices.ContainsFunc(docs, isKubeadmDocument) || slices.ContainsFunc(docs, kubeadm.IsConfigMap) {
 		return f.readConfig(file, data)
 	}
 
@@ -101,7 +104,8 @@ func isKubeadmDocument(doc yamldoc.Node) bool {
 
 // count is the number of things read so far that a rule can use.
 func (f *Files) count() int {
-	return len(f.Machines) + len(f.Endpoints) + len(f.Pods.Uses) + len(f.owners) + len(f.doubts)
+	return len(f.Machines) + len(f.Endpoints) + len(f.Pods.Uses) + len(f.Pods.Cover) + len(f.owners) +
+		len(f.Pods.Doubts)
 }
 
 func (f *Files) readConfig(file string, data []byte) error {
@@ -129,7 +133,7 @@ func (f *Files) readConfig(file string, data []byte) error {
 			m.Kubelet = doc.Node
 		}
 	}
-	if !m.mainDocument().Exists() {
+	if !m.mainDocument().Exists() || config.IsLive {
 		m.Count = 0
 	}
 
@@ -179,10 +183,10 @@ func (f *Files) readObject(object yamldoc.Node) error {
 	case doc.Kind == "KubeletConfiguration":
 		f.Machines = append(f.Machines, &Machine{Name: object.Pos().File, Kubelet: object, API: newestAPI()})
 		return nil
-	case strings.HasSuffix(doc.Group, clusterAPIGroup):
+	case strings.HasSuffix(doc.Group, kubeadm.ClusterAPIGroup):
 		return f.readClusterAPI(doc)
 	default:
-		return f.addObject(object, 0)
+		return f.Pods.Add(object)
 	}
 }
 
@@ -211,5 +215,10 @@ func (f *Files) readStaticPod(path string) error {
 	if err != nil {
 		return err
 	}
-	return f.Pods.Read(path, file.Data)
+
+	var scan addon.Scan
+	err = scan.Read(path, file.Data)
+	f.Pods.Merge(scan)
+	f.static = append(f.static, scan.Uses...)
+	return err
 }

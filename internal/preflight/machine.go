@@ -17,7 +17,7 @@ type Machine struct {
 	// is NAMESPACE/NAME, where the name may be empty.
 	ClusterName string
 	// Count is the least number of machines that these settings are for. It is zero for a
-	// KubeletConfiguration or an UpgradeConfiguration on its own, which is for any machine.
+	// KubeletConfiguration, an UpgradeConfiguration or the kubeadm-config ConfigMap, each of which is for any machine.
 	Count int
 
 	// Cluster, Init, Join and Upgrade are the kubeadm documents; Kubelet is the cluster-wide

@@ -53,11 +53,13 @@ func (in *Input) doubtPatches(r run, cause error) {
 	case fix != "":
 	case in.isOnHost(r):
 		fix = "put the patches there, in files that you may read"
+	case in.copiesAreBeside:
+		fix = "put a copy of the directory, with the same name, beside the config"
 	default:
 		fix = "give a copy of the directory, with the same name, as one more argument"
 	}
 
-	what := fmt.Sprintf("the patches in %s are not all judged: %v", r.directory.Text(), cause)
+	what := fmt.Sprintf("the patches in %s are not all read: %v", r.directory.Text(), cause)
 	in.doubt(r.directory.Pos(), what, fix)
 }
 
@@ -146,7 +148,7 @@ func addWritten(patches *patch.Set, file writtenFile, dir string) error {
 
 	docs, err := file.entry.Get("content").Embedded(text)
 	if err != nil {
-		return hint.Wrap(errNotYAML).Hint("correct it, or render the file first")
+		return hint.Wrap(addon.ErrNotYAML).Hint("correct it, or render the file first")
 	}
 
 	name, _ := file.nameAsPatch(dir)
@@ -165,16 +167,18 @@ func (f *Files) notePatchCopy(file string) bool {
 	}
 
 	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if !slices.Contains(names, filepath.Base(dir)) {
-			continue
+		if slices.Contains(names, filepath.Base(dir)) {
+			f.addPatchCopy(dir)
+			return true
 		}
-
-		if !slices.Contains(f.patchCopies, dir) {
-			f.patchCopies = append(f.patchCopies, dir)
-		}
-		return true
 	}
 	return false
+}
+
+func (f *Files) addPatchCopy(dir string) {
+	if !slices.Contains(f.patchCopies, dir) {
+		f.patchCopies = append(f.patchCopies, dir)
+	}
 }
 
 // copyOf returns the copy of a run's patches directory: the only one of that name, or the one beside its file.

@@ -3,11 +3,15 @@
 package preflight
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/drift"
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/kubeadm/patch"
+	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
@@ -23,6 +27,9 @@ type Input struct {
 	Want *demand.Set
 	// Covered is true if Want includes what this host's kubeadm will ask for.
 	Covered bool
+
+	// copiesAreBeside: a patches directory is looked for beside its config, and not among the arguments.
+	copiesAreBeside bool
 
 	// ReadNamedFiles sets these.
 	patched   []addon.Use // One has no name if a patch leaves kubeadm's image as it is.
@@ -63,6 +70,7 @@ var rules = []rule{
 	{code: finding.PullAlways, check: kubeletPullsAgain},
 	{code: finding.VersionLookup, check: versionLookup},
 	{code: finding.VersionLookup, check: upgradeVersionLookup},
+	{code: finding.CoreDNSPath, check: coreDNSPath},
 	{code: finding.PlanIncomplete, check: unreadInput},
 	{code: finding.PlanIncomplete, check: unknownPolicies},
 
@@ -81,7 +89,16 @@ var rules = []rule{
 
 // CheckHost judges a host's images as load and check do, and then applies the rules.
 func CheckHost(in *Input, state *node.State) []finding.Finding {
-	findings := drift.Check(in.Want, state)
+	own := Check(in)
+
+	// A doubt of the plan that is found again here is said once, with its line.
+	want := *in.Want
+	want.Doubts = slices.DeleteFunc(slices.Clone(want.Doubts), func(doubt lock.Doubt) bool {
+		isSame := func(f finding.Finding) bool { return strings.HasSuffix(doubt.What, f.Message) }
+		return slices.ContainsFunc(own, isSame)
+	})
+
+	findings := drift.Check(&want, state)
 	for i := range findings {
 		// A running cluster may have a registry to pull from. An install without a network has none.
 		if findings[i].Code == finding.PullAlways {
@@ -89,7 +106,7 @@ func CheckHost(in *Input, state *node.State) []finding.Finding {
 		}
 	}
 
-	for _, f := range Check(in) {
+	for _, f := range own {
 		f.Node = state.Name
 		findings = append(findings, f)
 	}

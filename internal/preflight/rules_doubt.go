@@ -25,11 +25,16 @@ func newDoubt(pos yamldoc.Pos, what, fix string) finding.Finding {
 
 // unreadInput reports what could not be read. Another machine's files leave no doubt about this host.
 func unreadInput(in *Input) []finding.Finding {
-	findings := slices.Clone(in.doubts)
+	doubts := slices.Clone(in.Pods.Doubts)
 	for _, m := range in.Machines {
 		if in.Host == nil || m == in.Own {
-			findings = append(findings, m.doubts...)
+			doubts = append(doubts, m.Pods.Doubts...)
 		}
+	}
+
+	var findings []finding.Finding
+	for _, doubt := range doubts {
+		findings = append(findings, newDoubt(doubt.Pos, doubt.What, doubt.Fix))
 	}
 	return findings
 }

@@ -64,6 +64,15 @@ var fileCases = []struct {
 	// want is the finding as summarize writes it, and lines the YAML that it suggests.
 	want, lines string
 }{
+	// coredns-path
+	{
+		name:   "upstream's old name, which kubeadm takes for a mirror",
+		faulty: []string{clusterDoc("imageRepository: k8s.gcr.io")},
+		sound:  []string{clusterDoc("imageRepository: k8s.gcr.io\ndns: {imageRepository: k8s.gcr.io/coredns}")},
+		want:   "0:5 warning coredns-path",
+		lines:  "dns:\n  imageRepository: k8s.gcr.io/coredns",
+	},
+
 	// loopback-endpoint
 	{
 		name:   "loopback, alone",

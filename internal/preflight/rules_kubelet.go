@@ -70,18 +70,7 @@ func (in *Input) imagesOf(m *Machine) (names []string, areAll bool) {
 		return names, true
 	}
 
-	founder := in.founder(m)
-	req := resolver.Request{Role: m.Role(), SandboxImage: anySandbox}
-
-	req, err := founder.atVersion(req, founder.kubernetesVersion().Text())
-	if err == nil {
-		var images []resolver.Image
-		images, err = kubeadmsImages(req)
-		for _, img := range images {
-			names = append(names, img.Name)
-		}
-	}
-
+	names, err := in.founder(m).ownImages(m.Role())
 	for _, use := range in.allPods() {
 		for _, name := range []string{use.Name, use.Spelling} {
 			if name != "" && !slices.Contains(names, name) {

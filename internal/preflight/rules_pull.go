@@ -8,6 +8,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/kubeadm"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
@@ -101,4 +102,33 @@ func admissionPluginPulls(m *Machine) []finding.Finding {
 		Fix:      "remove it, unless the nodes can reach a registry",
 		Lines:    m.extraArgLines(admissionPluginsFlag, strings.Join(others, ",")),
 	})}
+}
+
+// coreDNSPath finds settings under which kubeadm asks upstream for a name that it lacks. On a host, the images tell.
+func coreDNSPath(in *Input) []finding.Finding {
+	var findings []finding.Finding
+	for _, m := range in.Machines {
+		if in.Host != nil || !m.hasClusterSettings() {
+			continue
+		}
+
+		images, _ := m.ownImages(m.Role()) // Other rules report the settings that do not resolve.
+		for _, image := range images {
+			what, repository, isMisplaced := kubeadm.MisplacedCoreDNS(image)
+			if !isMisplaced {
+				continue
+			}
+
+			setting := firstSet(m.Cluster.Get("dns", "imageRepository"), m.Cluster.Get("imageRepository"))
+			findings = append(findings, at(setting.Pos(), finding.Finding{
+				Severity: finding.Warning,
+				Image:    image,
+				Message:  what,
+				Evidence: "kubeadm shortens the path in any repository but its own default",
+				Fix:      "name CoreDNS's repository, or remove imageRepository",
+				Lines:    under("dns", "imageRepository: "+repository),
+			}))
+		}
+	}
+	return findings
 }

@@ -80,10 +80,14 @@ func (p *parser) readValue(key Key, value yamldoc.Node) error {
 	switch {
 	case !value.Exists():
 		return nil
+	case key.read != nil:
+		return key.read(&p.settings, value)
 	case key.Switch != nil:
 		return p.readSwitch(key, value)
 	case key.List != nil && value.IsList():
 		return p.readItems(key, value)
+	case key.isPairs && value.IsMap():
+		return p.readPairs(key, value)
 	case !value.IsScalar():
 		return value.Errorf("%s cannot hold this kind of value", key.Name).
 			Hint("give it what the flag --%s takes", key.Name)
@@ -113,4 +117,37 @@ func (p *parser) readItems(key Key, list yamldoc.Node) error {
 		}
 	}
 	return nil
+}
+
+func (p *parser) readPairs(key Key, mapping yamldoc.Node) error {
+	list := key.List(&p.settings)
+	for name, value := range mapping.Pairs() {
+		texts, err := textsOf(value, key.Name)
+		if err != nil {
+			return err
+		}
+		*list = append(*list, name.Text()+"="+strings.Join(texts, ","))
+	}
+	return nil
+}
+
+// textsOf takes a single value, or a list of them.
+func textsOf(value yamldoc.Node, key string) ([]string, error) {
+	var texts []string
+	for _, item := range itemsOf(value) {
+		if !item.IsScalar() {
+			return nil, item.Errorf("%s cannot hold this kind of value", key).Hint("give a word, or a list of words")
+		}
+		texts = append(texts, strings.TrimSpace(item.Text()))
+	}
+	return texts, nil
+}
+
+// itemsOf takes any other value as a list of one. It leaves out what is absent.
+func itemsOf(value yamldoc.Node) []yamldoc.Node {
+	items := value.Items()
+	if !value.IsList() {
+		items = []yamldoc.Node{value}
+	}
+	return slices.DeleteFunc(items, func(item yamldoc.Node) bool { return !item.Exists() })
 }

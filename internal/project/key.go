@@ -3,6 +3,8 @@ package project
 import (
 	"slices"
 	"strings"
+
+	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
 // Key is one request key: a flag, and a key of imgprep.yaml of the same name.
@@ -14,16 +16,24 @@ type Key struct {
 	IsPath bool
 	// SelectsVersion: the key can decide the Kubernetes version.
 	SelectsVersion bool
+	// HasNoFlag: it is only a key of imgprep.yaml.
+	HasNoFlag bool
+	// isPairs: each item is NAME=VALUE, so the file may have a mapping. keepsCommas: an item is not split at them.
+	isPairs, keepsCommas bool
 
-	// Exactly one of these three is set. It points at the key's field.
+	// Exactly one of these four is set. The first three point at the key's field.
 	Text   func(*Settings) *string
 	List   func(*Settings) *[]string
 	Switch func(*Settings) *bool
+	read   func(*Settings, yamldoc.Node) error
+
+	// single is the field in which a lock keeps a list of one item, if it has such a field.
+	single func(*Settings) *string
 }
 
 // Split returns the items in one value of a list key.
 func (k Key) Split(value string) []string {
-	if k.IsPath {
+	if k.IsPath || k.keepsCommas {
 		return []string{value}
 	}
 	return SplitCommas(value)
@@ -41,6 +51,8 @@ func SplitCommas(value string) []string {
 // values returns the text or the items that the key has in s. A switch has none.
 func (k Key) values(s *Settings) []string {
 	switch {
+	case k.single != nil && *k.single(s) != "":
+		return []string{*k.single(s)}
 	case k.List != nil:
 		return *k.List(s)
 	case k.Text != nil && *k.Text(s) != "":
@@ -50,6 +62,10 @@ func (k Key) values(s *Settings) []string {
 }
 
 func (k Key) copyValue(to, from *Settings) {
+	if k.single != nil {
+		*k.single(to) = *k.single(from)
+	}
+
 	switch {
 	case k.Text != nil:
 		*k.Text(to) = *k.Text(from)

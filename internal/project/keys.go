@@ -16,9 +16,21 @@ type Settings struct {
 	Image           []string `json:"image,omitempty" yaml:"image,omitempty"`
 	ImagesFrom      []string `json:"images-from,omitempty" yaml:"images-from,omitempty"`
 	Manifests       []string `json:"manifests,omitempty" yaml:"manifests,omitempty"`
+	Charts          []Chart  `json:"charts,omitempty" yaml:"charts,omitempty"`
+	Exclude         []string `json:"exclude,omitempty" yaml:"exclude,omitempty"`
+	ImageArch       []string `json:"image-arch,omitempty" yaml:"image-arch,omitempty"`
+	FromUpstream    bool     `json:"from-upstream,omitempty" yaml:"from-upstream,omitempty"`
+
+	// The first lock format has room for one runtime and one sandbox image. So a lock keeps a single value in the
+	// fields above, and only several in these.
+	Runtimes      []string `json:"runtimes,omitempty" yaml:"runtimes,omitempty,flow"`
+	SandboxImages []string `json:"sandbox-images,omitempty" yaml:"sandbox-images,omitempty"`
+
+	// Mirror is a matter of where imgprep runs, so it is never stored.
+	Mirror []string `json:"-" yaml:"-"`
 }
 
-// Keys has one entry for each field of Settings. The flags, their variables, the keys of
+// Keys has an entry for each request key. The flags, their variables, the keys of
 // imgprep.yaml, the help and the command reference are all made from it.
 var Keys = []Key{
 	{
@@ -33,7 +45,7 @@ var Keys = []Key{
 	},
 	{
 		Name: "config", SelectsVersion: true, IsPath: true,
-		Usage: "a kubeadm config `FILE`",
+		Usage: "a kubeadm config `FILE`, the kubeadm-config ConfigMap, or Cluster API objects",
 		Text:  func(s *Settings) *string { return &s.Config },
 	},
 	{
@@ -42,14 +54,17 @@ var Keys = []Key{
 		Text:  func(s *Settings) *string { return &s.ImageRepository },
 	},
 	{
-		Name:  "runtime",
-		Usage: "the nodes' runtime, as `NAME[@VERSION]`: containerd, cri-o, docker or cri-dockerd",
-		Text:  func(s *Settings) *string { return &s.Runtime },
+		Name: "runtime",
+		Usage: "the nodes' runtime, as `NAME[@VERSION]`: containerd, cri-o, docker or cri-dockerd; " +
+			"repeat it for a mixed fleet",
+		List:   func(s *Settings) *[]string { return &s.Runtimes },
+		single: func(s *Settings) *string { return &s.Runtime },
 	},
 	{
-		Name:  "sandbox-image",
-		Usage: "the runtime's sandbox (pause) `IMAGE`, if its configuration sets one",
-		Text:  func(s *Settings) *string { return &s.SandboxImage },
+		Name:   "sandbox-image",
+		Usage:  "the runtime's sandbox (pause) `IMAGE`, if its configuration sets one; repeat it for a mixed fleet",
+		List:   func(s *Settings) *[]string { return &s.SandboxImages },
+		single: func(s *Settings) *string { return &s.SandboxImage },
 	},
 	{
 		Name:   "no-cover",
@@ -83,7 +98,27 @@ var Keys = []Key{
 	},
 	{
 		Name: "manifests", IsPath: true,
-		Usage: "add the images in the Kubernetes YAML at `PATH`: a file, a directory, or -",
+		Usage: "add the images in the Kubernetes YAML at `PATH`: a file, a directory, a chart, a kustomization, or -",
 		List:  func(s *Settings) *[]string { return &s.Manifests },
+	},
+	{Name: "charts", HasNoFlag: true, read: readCharts},
+	{
+		Name:  "exclude",
+		Usage: "leave out the add-on images that match `PATTERN`, in which * also matches /",
+		List:  func(s *Settings) *[]string { return &s.Exclude },
+	},
+	{
+		Name: "image-arch", isPairs: true, keepsCommas: true,
+		Usage: "take the images that match for some architectures only, given as `PATTERN=A,B`",
+		List:  func(s *Settings) *[]string { return &s.ImageArch },
+	},
+	{
+		Name:   "from-upstream",
+		Usage:  "download kubeadm's images from upstream, and keep the names that imageRepository gives them",
+		Switch: func(s *Settings) *bool { return &s.FromUpstream },
+	},
+	{
+		Name: "mirror", isPairs: true, HasNoFlag: true, // --mirror is no part of the request.
+		List: func(s *Settings) *[]string { return &s.Mirror },
 	},
 }

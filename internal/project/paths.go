@@ -36,6 +36,12 @@ func (s Settings) FromDir(dir string) Settings {
 func (s Settings) ForDir(dir string) Settings {
 	dir, _ = filepath.Abs(dir) // Without a working directory, Rel fails and paths stay as they are.
 
+	for _, key := range Keys {
+		if key.single != nil && len(*key.List(&s)) == 1 {
+			*key.single(&s), *key.List(&s) = (*key.List(&s))[0], nil
+		}
+	}
+
 	return s.mapPaths(func(path string) string {
 		absolute, _ := filepath.Abs(path)
 		relative, err := filepath.Rel(dir, absolute)
@@ -66,6 +72,11 @@ func (s Settings) mapPaths(convert func(string) string) Settings {
 			}
 			*key.List(&s) = paths
 		}
+	}
+
+	s.Charts = slices.Clone(s.Charts)
+	for i, chart := range s.Charts {
+		s.Charts[i] = chart.mapPaths(convert)
 	}
 
 	s.Kubeadm = s.mapKubeadm(convert)

@@ -31,3 +31,38 @@ func (s Settings) SelectsVersion() bool {
 func (s Settings) KubeadmIsPath() bool {
 	return strings.ContainsAny(s.Kubeadm, `/\`) || strings.HasPrefix(s.Kubeadm, "kubeadm")
 }
+
+// Replaced returns the list keys from which the flags drop an item. Versions are left out, as one is meant to go.
+func (s Settings) Replaced(flags Flags) []string {
+	var names []string
+	for _, key := range Keys {
+		if key.List == nil || key.SelectsVersion || !slices.Contains(flags.Given, key.Name) {
+			continue
+		}
+
+		isDropped := func(item string) bool { return !slices.Contains(key.values(&flags.Settings), item) }
+		if slices.ContainsFunc(key.values(&s), isDropped) {
+			names = append(names, key.Name)
+		}
+	}
+	return names
+}
+
+// AllRuntimes returns the runtimes, in whichever field they are.
+func (s Settings) AllRuntimes() []string { return union(s.Runtime, s.Runtimes) }
+
+// OneSandboxImage is the sandbox image of every node. It is empty if none is given, or the fleet is mixed.
+func (s Settings) OneSandboxImage() string {
+	images := union(s.SandboxImage, s.SandboxImages)
+	if len(images) != 1 || len(s.AllRuntimes()) > 1 {
+		return ""
+	}
+	return images[0]
+}
+
+func union(single string, several []string) []string {
+	if single != "" {
+		return []string{single}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(several)))
+}

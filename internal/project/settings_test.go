@@ -9,7 +9,9 @@ import (
 
 // A field without a key would have no flag, and a key without its own field would overwrite another.
 func TestEachFieldHasOneKeyOfItsName(t *testing.T) {
-	if fields := reflect.TypeFor[Settings]().NumField(); fields != len(Keys) {
+	const secondFields = 2 // Runtimes and SandboxImages
+
+	if fields := reflect.TypeFor[Settings]().NumField(); fields != len(Keys)+secondFields {
 		t.Fatalf("%d fields and %d keys", fields, len(Keys))
 	}
 
@@ -18,9 +20,13 @@ func TestEachFieldHasOneKeyOfItsName(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		if !key.HasNoFlag {
+			settings = Settings{}.With(Flags{Settings: settings, Given: []string{key.Name}})
+		}
 
-		stored, err := json.Marshal(Settings{}.With(Flags{Settings: settings, Given: []string{key.Name}}))
-		if err != nil || !bytes.HasPrefix(stored, []byte(`{"`+key.Name+`":`)) || bytes.Contains(stored, []byte(",")) {
+		stored, err := json.Marshal(settings.ForDir("."))
+		isStored := bytes.HasPrefix(stored, []byte(`{"`+key.Name+`":`))
+		if err != nil || isStored == (key.Name == "mirror") || bytes.Contains(stored, []byte(",")) {
 			t.Errorf("%s is stored as %s (%v)", key.Name, stored, err)
 		}
 	}

@@ -41,6 +41,10 @@ func (c contents) asText(out *page) {
 		out.line("claims a signature by %s; `imgprep verify --key` checks it", c.Signer)
 	}
 
+	for _, chart := range c.Charts {
+		out.line("with the images of the chart %s %s (%.19s)", chart.Chart, chart.Version, chart.Digest)
+	}
+
 	rows := [][]string{{"IMAGE", "NEED", "ARCH", "SIZE", "DIGEST"}}
 	for _, entry := range c.Images {
 		rows = append(rows, imageRow(entry))
@@ -49,7 +53,7 @@ func (c contents) asText(out *page) {
 	out.table(rows)
 
 	for _, left := range c.LeftOut {
-		out.line("left out: %s", LeftOut(left))
+		out.line("left out: %s", left)
 	}
 	for _, doubt := range c.Doubts {
 		out.line("doubt: %s", doubt.What)
@@ -66,14 +70,6 @@ func imageRow(entry lock.Entry) []string {
 
 	shortDigest := fmt.Sprintf("%.19s", entry.Digest)
 	return []string{entry.Name, lock.Need(entry.Required), strings.Join(arches, ","), phrase.Size(size), shortDigest}
-}
-
-// LeftOut says which cover image a lock lacks, and why.
-func LeftOut(left lock.LeftOut) string {
-	if left.Arch == "" {
-		return fmt.Sprintf("%s (%s)", left.Name, left.Why)
-	}
-	return fmt.Sprintf("%s for %s (%s)", left.Name, left.Arch, left.Why)
 }
 
 // verified is a bundle that has passed verification.

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"strings"
+
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/resolver"
 )
@@ -20,6 +22,12 @@ func (p Printer) Plan(plan *resolver.Plan, explain bool) error {
 
 func explainImage(out *page, img resolver.Image) {
 	out.line("%s (%s)", img.Name, lock.Need(img.Required))
+	if len(img.OnlyOn) > 0 {
+		out.line("    only for %s", strings.Join(img.OnlyOn, " and "))
+	}
+	if img.From != "" {
+		out.line("    downloaded as %s", img.From)
+	}
 
 	for _, reason := range img.Reasons {
 		out.line("    %s", reason.Text)

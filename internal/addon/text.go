@@ -1,0 +1,78 @@
+package addon
+
+import (
+	"strings"
+)
+
+// searchValue covers the images in a value that is no part of one, and takes the pods that it holds as YAML.
+func (w *walker) searchValue(f field, at place) {
+	if !strings.ContainsAny(f.text, ":/") || !w.isFirstVisit(f) || isSecret(plain(f.key)) {
+		return
+	}
+
+	if !w.walkEmbedded(f, at) {
+		w.searchText(f, at)
+	}
+}
+
+// searchText covers the words that look like images. Each may take its key from the word before it, as in a
+// script's flags or the lines of a config file.
+func (w *walker) searchText(f field, at place) {
+	if mayHoldSecret(f.text) {
+		return
+	}
+
+	key := plain(f.key)
+	if strings.HasSuffix(plain(at.key), "images") {
+		key += "image"
+	}
+
+	for line := range strings.Lines(f.text) {
+		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			w.searchLine(line, key, f, at)
+		}
+	}
+}
+
+func (w *walker) searchLine(line, key string, f field, at place) {
+	var before string
+	for word := range strings.FieldsFuncSeq(line, partsWords) {
+		word = strings.TrimRight(word, ".:")
+		if isImageWord(word, key, before) {
+			if use, isImage := newCover(word, f.node, at); isImage {
+				w.cover(use, at)
+			}
+		}
+
+		if word != "" {
+			before = word
+		}
+	}
+}
+
+func isImageWord(word, key, before string) bool {
+	if len(word) > longestName || !strings.ContainsAny(word, ":/") || strings.Contains(word, "//") {
+		return false
+	}
+
+	before = plain(before)
+	switch {
+	case isSecret(before):
+		return false
+	case mentionsImage(before) && mayBeImage(word, before):
+		return true
+	case mentionsImage(key) && mayBeImage(word, key):
+		return true
+	default:
+		return looksLikeImage(word)
+	}
+}
+
+func partsWords(r rune) bool {
+	switch r {
+	case ' ', '\t', '\n', '"', '\'', '`', '=', ',', ';', '|', '[', ']', '(', ')', '\\':
+		return true
+	default:
+		return false
+	}
+}

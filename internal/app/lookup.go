@@ -1,0 +1,192 @@
+package app
+
+// This file looks a plan's images up, to make a lock of it.
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/imgprep/imgprep/cache"
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/kubeadm"
+	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/oci"
+	"github.com/imgprep/imgprep/internal/parallel"
+	"github.com/imgprep/imgprep/internal/planning"
+	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/internal/registry"
+	"github.com/imgprep/imgprep/resolver"
+)
+
+// newLock looks up every image of the plan. One that keep holds stays at its digest there.
+func (a *App) newLock(ctx context.Context, f *fetcher, result *planning.Result, keep *lock.Lock) (*lock.Lock, error) {
+	plan := result.Plan
+	lookups := make([]lookup, len(plan.Images))
+	errs := parallel.Each(ctx, len(lookups), f.jobs, func(i int) error {
+		lookups[i] = lookup{fetcher: f, plan: plan, keep: keep, entry: lock.NewEntry(plan.Images[i])}
+		return aboutImage(plan.Images[i].Name, lookups[i].run(ctx))
+	})
+	if err := errors.Join(append(errs, ctx.Err())...); err != nil {
+		return nil, err
+	}
+
+	l := result.NewLock()
+	for _, done := range lookups {
+		if len(done.entry.Platforms) > 0 {
+			l.Images = append(l.Images, done.entry)
+		}
+		l.LeftOut = append(l.LeftOut, done.leftOut...)
+
+		for _, warning := range done.warnings {
+			a.Console.Warn("a cover image is left out: %s", warning)
+		}
+	}
+
+	l.Sort()
+	l.SetFormat()
+	return result.WithUses(l), nil
+}
+
+// lookup finds what the registry has of one image.
+type lookup struct {
+	*fetcher
+	plan *resolver.Plan
+	keep *lock.Lock
+
+	entry    lock.Entry // It ends without platforms if all of it is left out.
+	leftOut  []lock.LeftOut
+	warnings []string
+}
+
+func (l *lookup) run(ctx context.Context) error {
+	l.follow(l.entry)
+
+	digest, err := l.digest(ctx)
+	if err != nil {
+		return l.leaveOut("", err)
+	}
+	img, err := oci.ReadTop(ctx, l.client, ref.Split(l.entry.Name), digest)
+	if err != nil {
+		return l.leaveOut("", err)
+	}
+	img.NamedArch = l.entry.Arch
+
+	var missing []error
+	for _, arch := range l.plan.Arch {
+		if !l.entry.IsFor(arch) {
+			continue
+		}
+
+		variant, err := oci.Select(ctx, l.client, &img, arch)
+		if err == nil {
+			img.Variants = append(img.Variants, variant)
+		} else if err := l.leaveOut(arch, err); err != nil {
+			missing = append(missing, err)
+		}
+	}
+
+	l.entry = bundle.NewMember(l.entry, img).Entry
+	if len(missing) > 0 {
+		return l.withArchHint(missing[0])
+	}
+	return nil
+}
+
+func (l *lookup) digest(ctx context.Context) (v1.Hash, error) {
+	if kept, ok := l.keep.Find(l.entry.Name); ok {
+		return kept.Digest, nil
+	}
+
+	name := ref.Split(l.entry.Name)
+	if l.entry.IsCoverAddOn() && !l.isNeededHost(name.Host()) {
+		if err := l.client.Reach(ctx, name); err != nil {
+			return v1.Hash{}, err
+		}
+	}
+	return l.client.Tag(ctx, name)
+}
+
+// isNeededHost reports whether the run waits for a registry anyway.
+func (l *lookup) isNeededHost(host string) bool {
+	return slices.ContainsFunc(l.plan.Images, func(img resolver.Image) bool {
+		return img.Required && img.From == "" && ref.Split(img.Name).Host() == host
+	})
+}
+
+// leaveOut records a cover image that is not to be had, for one architecture or with "" for
+// all. In any other case it returns the cause.
+func (l *lookup) leaveOut(arch string, cause error) error {
+	left := lock.LeftOut{Name: l.entry.Name, Arch: arch, Why: whyAbsent(cause)}
+	_, isLocalFault := errors.AsType[*fs.PathError](cause)
+
+	switch {
+	case l.entry.Required:
+		return l.withSourceHint(cause)
+	case left.Why != "":
+		l.warnings = append(l.warnings, left.String())
+	case l.entry.IsCoverAddOn() && !isLocalFault: // The value may never have been an image.
+		left.Why = lock.NoAnswer
+		l.warnings = append(l.warnings, left.String()+": "+cause.Error())
+	default:
+		return cause
+	}
+
+	l.leftOut = append(l.leftOut, left)
+	return nil
+}
+
+// whyAbsent is empty unless the error proves that there is no such image, or the user forbade the
+// question. A failure to ask proves nothing.
+func whyAbsent(err error) string {
+	switch {
+	case errors.Is(err, cache.ErrMissing):
+		return lock.NotAsked
+	case registry.IsNotFound(err):
+		return "not found"
+	case registry.IsDenied(err):
+		return "not found, or not public" // Some registries do not tell the two apart.
+	case errors.Is(err, oci.ErrNoPlatform):
+		return "not built for this architecture"
+	case errors.Is(err, oci.ErrSchema1):
+		return "only in the schema 1 format"
+	}
+	return ""
+}
+
+// withSourceHint names the flag that gets one of kubeadm's images, or the sandbox image, in another way.
+func (l *lookup) withSourceHint(err error) error {
+	name := ref.Split(l.entry.Name)
+	isPause := l.entry.Component == resolver.Sandbox || l.entry.Component == resolver.Pause
+	isRenamed := l.entry.Component != resolver.Extra && l.entry.From == "" && !kubeadm.IsUpstream(name)
+
+	switch {
+	case isPause && errors.Is(err, oci.ErrSchema1):
+		return hint.Wrap(err).
+			Hint("or set the kubelet's --pod-infra-container-image to a later pause, and give that to --sandbox-image")
+	case isRenamed && !errors.Is(err, oci.ErrNoPlatform) && l.entry.Component != resolver.Sandbox:
+		return hint.Wrap(err).
+			Hint("if %s is the registry behind the gap, --from-upstream downloads from upstream and keeps the names",
+				name.Host())
+	}
+	return err
+}
+
+// withArchHint names the flag that packs an image for just the architectures that it has.
+func (l *lookup) withArchHint(err error) error {
+	var built []string
+	for _, platform := range l.entry.Platforms {
+		built = append(built, platform.Arch)
+	}
+	if len(built) == 0 || !errors.Is(err, oci.ErrNoPlatform) {
+		return err
+	}
+
+	return hint.Wrap(err).Hint("if it runs only on those nodes, give --image-arch '%s=%s'",
+		ref.Split(l.entry.Name).Repo, strings.Join(built, ","))
+}
