@@ -1,0 +1,168 @@
+package e2e_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/imgprep/imgprep/e2e/lab"
+	"github.com/imgprep/imgprep/internal/lock"
+)
+
+// The images of testdata/rendered/chart.
+const (
+	chartApp     = "quay.io/lab/app:1.0.0"
+	chartHook    = "quay.io/lab/install-hook:1"
+	chartUpgrade = "quay.io/lab/migration:1"
+	chartTest    = "quay.io/lab/test:1"
+	chartOption  = "quay.io/lab/option:1"
+)
+
+// withTools leaves the shell only these programs beside the system's, under the names that imgprep looks for.
+func withTools(sh *lab.Shell, tools map[string]string) *lab.Shell {
+	dir := lab.Dir(sh.T)
+	lab.Check(sh.T, os.Symlink(imgprep, filepath.Join(dir, "imgprep")))
+	for name, tool := range tools {
+		lab.Check(sh.T, os.Symlink(lab.Tool(sh.T, tool), filepath.Join(dir, name)))
+	}
+
+	lab.Check(sh.T, os.CopyFS(sh.Dir, os.DirFS("../testdata/rendered")))
+	return sh.Set("PATH", dir+":/usr/bin:/bin")
+}
+
+func eachHelm(t *testing.T, test func(t *testing.T, tools map[string]string)) {
+	for _, helm := range []string{"helm", "helm-3"} {
+		t.Run(helm, func(t *testing.T) {
+			t.Parallel()
+			test(t, map[string]string{"helm": helm})
+		})
+	}
+}
+
+func TestAChartIsRenderedForTheKubernetesVersion(t *testing.T) {
+	eachHelm(t, func(t *testing.T, tools map[string]string) {
+		sh := withTools(lab.NewShell(t, imgprep), tools)
+
+		sh.Do(0, "imgprep list --k8s v1.34.3 --manifests chart --explain").
+			Says(chartApp+" (required)", chartHook+" (required)", chartUpgrade+" (cover)", chartTest+" (cover)").
+			Says("quay.io/lab/kubectl:v1.34.3 (required)", "demo/templates/pods.yaml (rendered):").
+			Omits(chartOption)
+
+		sh.Do(0, "helm package chart")
+		sh.Do(0, "imgprep list --k8s v1.33.4 --k8s v1.34.3 --manifests demo-1.0.0.tgz").
+			Says(chartApp, "quay.io/lab/kubectl:v1.33.4", "quay.io/lab/kubectl:v1.34.3")
+
+		sh.Do(2, "imgprep list --k8s v1.25.3 --manifests chart").Refuses("the chart chart", "kubeVersion")
+	})
+}
+
+func TestAChartsValues(t *testing.T) {
+	eachHelm(t, func(t *testing.T, tools map[string]string) {
+		sh := withTools(lab.NewShell(t, imgprep), tools)
+		lab.Write(t, sh.Path("site/values.yaml"), "\ufefftag: from-file\r\noption: true\r\n")
+		lab.Write(t, sh.Path("site/imgprep.yaml"), `
+k8s: v1.34.3
+charts:
+- {chart: ../chart, values: values.yaml}
+- chart: ../chart
+  values: [values.yaml, {tag: inline}]
+`)
+
+		sh.Do(0, "imgprep list --project site/imgprep.yaml").
+			Says("quay.io/lab/app:from-file", "quay.io/lab/app:inline", chartOption).Omits(chartApp)
+
+		lab.Write(t, sh.Path("site/values.yaml"), "tag: [")
+		sh.Do(2, "imgprep list --project site/imgprep.yaml").Refuses("site/values.yaml:1")
+	})
+}
+
+// chartWorld has the chart's images in its registry.
+func chartWorld(t *testing.T, tools map[string]string) (*lab.Shell, *lab.Registry) {
+	registry := lab.StartRegistry(t)
+	registry.Fill("v1.34.3", lab.Synthetic(t, 100))
+	for _, name := range []string{chartApp, "quay.io/lab/app:1.1.0", chartHook, "quay.io/lab/kubectl:v1.34.3"} {
+		registry.Put(name, noiseImage(t, "amd64", name))
+	}
+	return withTools(lab.NewShell(t, imgprep).Mirror(registry.URL), tools), registry
+}
+
+// requireLockedChart compares the bundle's one chart with an archive.
+func requireLockedChart(sh *lab.Shell, name, version string) {
+	sh.T.Helper()
+
+	archive := lab.Read(sh.T, sh.Path("repo/demo-"+version+".tgz"))
+	want := lock.Chart{Chart: name, Version: version, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(archive)))}
+	if got := lockOf(sh, "bundle.tar").Charts; len(got) != 1 || got[0] != want {
+		sh.T.Fatalf("the lock has the charts %+v, want %+v", got, want)
+	}
+}
+
+func TestARepositorysChartStaysAsLocked(t *testing.T) {
+	eachHelm(t, func(t *testing.T, tools map[string]string) {
+		sh, _ := chartWorld(t, tools)
+		repo := httptest.NewServer(http.FileServer(http.Dir(sh.Path("repo"))))
+		defer repo.Close()
+
+		const publish = "helm package chart --version %s -d repo && helm repo index repo"
+		lab.Write(t, sh.Path("imgprep.yaml"), fmt.Sprintf(
+			"{k8s: v1.34.3, arch: amd64, charts: [{chart: demo, repo: '%s', version: ^1, values: {key: hunter2}}]}",
+			repo.URL))
+
+		sh.Do(0, publish, "1.0.0")
+		sh.Do(0, "imgprep lock && ! grep hunter2 imgprep.lock")
+
+		sh.Do(0, publish, "1.1.0")
+		sh.Do(0, "imgprep pack --cache-dir another-cache")
+		requireLockedChart(sh, repo.URL+"/demo", "1.0.0")
+
+		sh.Do(0, "imgprep lock && imgprep pack")
+		requireLockedChart(sh, repo.URL+"/demo", "1.1.0")
+		imageOf(sh, "bundle.tar", "quay.io/lab/app:1.1.0")
+
+		// The same version is published again, with other content.
+		sh.Do(0, "echo '# changed' >>chart/values.yaml && "+publish, "1.1.0")
+		sh.Do(1, "imgprep pack --cache-dir third-cache").Refuses("no longer matches", "demo")
+
+		repo.Close()
+		sh.Do(0, "imgprep pack --offline -o again.tar && cmp bundle.tar again.tar")
+		sh.Do(2, "imgprep pack --offline --cache-dir empty-cache").Refuses("not in the cache")
+	})
+}
+
+func TestAChartInARegistry(t *testing.T) {
+	eachHelm(t, func(t *testing.T, tools map[string]string) {
+		sh, registry := chartWorld(t, tools)
+		charts := "oci://" + strings.TrimPrefix(registry.URL, "http://") + "/charts"
+		sh.Do(0, "helm package chart -d repo && helm push --plain-http repo/demo-1.0.0.tgz %s", charts)
+
+		const project = "{k8s: v1.34.3, arch: amd64, charts: [{chart: '%s/demo', version: %s}]}"
+		lab.Write(t, sh.Path("imgprep.yaml"), fmt.Sprintf(project, charts, "1.0.0"))
+		sh.Do(0, "imgprep pack")
+		requireLockedChart(sh, charts+"/demo", "1.0.0")
+
+		lab.Write(t, sh.Path("imgprep.yaml"), fmt.Sprintf(project, charts, "9.0.0"))
+		sh.Do(2, "imgprep list").Refuses("9.0.0")
+	})
+}
+
+func TestAKustomizationIsBuilt(t *testing.T) {
+	for _, tool := range []string{"kustomize", "kubectl"} {
+		t.Run(tool, func(t *testing.T) {
+			sh := withTools(lab.NewShell(t, imgprep), map[string]string{tool: tool, "helm": "helm-3"})
+
+			sh.Do(0, "imgprep list --k8s v1.34.3 --manifests overlay").
+				Says("quay.io/lab/renamed:2").Omits("quay.io/lab/base", "plan-incomplete")
+
+			lab.Write(t, sh.Path("kustomization.yaml"), "{helmGlobals: {chartHome: .}, helmCharts: [{name: chart}]}")
+			sh.Do(0, "imgprep list --k8s v1.34.3 --manifests .").
+				Says(chartApp, chartHook, "quay.io/lab/kubectl:v1.34.3")
+
+			sh.Do(2, "rm -r base; imgprep list --k8s v1.34.3 --manifests overlay").Refuses("overlay", "base")
+		})
+	}
+}

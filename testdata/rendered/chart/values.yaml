@@ -1,0 +1,2 @@
+tag: ""
+option: false

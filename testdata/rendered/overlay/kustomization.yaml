@@ -1,0 +1,2 @@
+resources: [../base]
+images: [{name: quay.io/lab/base, newName: quay.io/lab/renamed, newTag: "2"}]
