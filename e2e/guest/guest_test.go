@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/imgprep/imgprep/e2e/lab"
 	"github.com/imgprep/imgprep/internal/ref"
@@ -60,6 +61,26 @@ func TestOfflineInit(t *testing.T) {
 	boot(t, sh)
 }
 
+func TestAnOperatorsPodStarts(t *testing.T) {
+	sh, registry := newJob(t, "operator.sh")
+	runnable := lab.Runnable(t)
+	registry.Fill("v1.34.3", runnable)
+	registry.Put("quay.io/lab/worker:1", runnable(ref.Split("quay.io/pause:worker")))
+
+	goTool(t, "build", "-o", sh.Path("operator"), "./operator")
+	sh.Do(0, "tar -czf operator.tar.gz --remove-files operator")
+	layer, err := tarball.LayerFromFile(sh.Path("operator.tar.gz"))
+	lab.Check(t, err)
+	registry.Put("quay.io/lab/operator:1", lab.Image(t, "amd64", v1.Config{Entrypoint: []string{"/operator"}}, layer))
+
+	lab.Write(t, sh.Path("operator.yaml"), lab.Read(t, "operator/operator.yaml"))
+	const pack = "imgprep pack --k8s v1.34.3 --manifests operator.yaml"
+	sh.Do(0, pack)
+	sh.Do(0, pack+" --runtime containerd@1.6.20 --no-cover -o no-cover.tar")
+
+	boot(t, sh)
+}
+
 func TestPinsAndDigests(t *testing.T) {
 	const agent, unpinned = "quay.io/lab/agent:1", "quay.io/lab/unpinned:1"
 
@@ -99,12 +120,17 @@ func newRuntimesJob(t *testing.T, pattern, dockerStore string) *lab.Shell {
 	lab.Write(t, sh.Path("pattern"), pattern)
 	lab.Write(t, sh.Path("docker-store"), dockerStore)
 
-	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", sh.Path("bin/e2e.test"), "..")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	build.Stderr = os.Stderr
-	lab.Check(t, build.Run())
+	goTool(t, "test", "-c", "-o", sh.Path("bin/e2e.test"), "..")
 
 	sh.Do(0, "ln -s %s bin/", lab.Tool(t, "docker-registry"))
 	sh.Do(0, "ln -s %s pause.tar.gz", lab.Tool(t, "layers/pause.tar.gz"))
 	return sh
+}
+
+// goTool builds a program for the guest.
+func goTool(t *testing.T, args ...string) {
+	build := exec.CommandContext(t.Context(), "go", args...)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Stderr = os.Stderr
+	lab.Check(t, build.Run())
 }
