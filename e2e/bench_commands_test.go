@@ -131,47 +131,6 @@ func BenchmarkMemory(b *testing.B) {
 	}
 }
 
-// deployment takes a number.
-const deployment = `apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: app-%d
-  labels: {app: web, tier: front}
-spec:
-  template:
-    spec:
-      containers:
-      - name: main
-        image: example.com/team/app-%[1]d:v1
-        args: [--port=8080, --log=/var/log/app]
-        env:
-        - {name: MODE, value: production}
-`
-
-// manifestShape is a way to put many objects into one YAML file.
-type manifestShape struct {
-	name, head string
-	entry      func(object string) string
-}
-
-func asDocument(object string) string {
-	return "---\n" + object
-}
-
-func asListItem(object string) string {
-	return "- " + strings.ReplaceAll(strings.TrimSpace(object), "\n", "\n  ") + "\n"
-}
-
-// generate returns Deployments of at least size bytes in all.
-func (s manifestShape) generate(size int) string {
-	var text strings.Builder
-	text.WriteString(s.head)
-	for i := 0; text.Len() < size; i++ {
-		text.WriteString(s.entry(fmt.Sprintf(deployment, i)))
-	}
-	return text.String()
-}
-
 func BenchmarkList(b *testing.B) {
 	sh := lab.NewShell(b, imgprep)
 
@@ -188,23 +147,4 @@ func BenchmarkList(b *testing.B) {
 		b.ReportMetric(median(peer), "crane-version-ms")
 		hideTimePerOp(b)
 	})
-
-	shapes := []manifestShape{
-		{name: "documents", entry: asDocument},
-		{name: "one List", head: "apiVersion: v1\nkind: List\nitems:\n", entry: asListItem},
-	}
-	for _, shape := range shapes {
-		b.Run(shape.name, func(b *testing.B) {
-			var rivals []rival
-			for _, megabytes := range []int{100, 10} {
-				file := lab.Write(b, sh.Path(fmt.Sprint(megabytes, ".yaml")), shape.generate(megabytes*1e6))
-				rivals = append(rivals, rival{
-					name:    fmt.Sprint(megabytes, "MB"),
-					command: "imgprep list --k8s v1.34.3 --manifests " + file + " >/dev/null",
-				})
-			}
-
-			race(b, sh, 1, rivals...)
-		})
-	}
 }
