@@ -19,10 +19,12 @@ type planBuilder struct {
 }
 
 func newPlanBuilder(req Request) *planBuilder {
+	const usualImages = 64 // Room for the images of kubeadm and of the runtimes, beside the add-ons.
+
 	return &planBuilder{
-		Plan:     Plan{Images: []Image{}},
+		Plan:     Plan{Images: make([]Image, 0, len(req.AddOns)+usualImages)},
 		noCover:  req.NoCover,
-		position: map[string]int{},
+		position: make(map[string]int, len(req.AddOns)+usualImages),
 	}
 }
 
@@ -47,18 +49,18 @@ func (b *planBuilder) add(img Image, reason Reason) {
 		return
 	}
 
-	name, err := ref.Parse(img.Name)
+	name, err := ref.Normalize(img.Name)
 	if err != nil {
 		b.refuseName(err, reason)
 		return
 	}
 
 	// A runtime completes the name of its own sandbox image.
-	if asked := ref.AsAsked(img.Name); asked != name.String() && img.Component != Sandbox {
+	if asked := ref.AsAsked(img.Name); asked != name && img.Component != Sandbox {
 		img.Spellings = []string{asked}
 	}
 
-	img.Name = name.String()
+	img.Name = name
 	if i, ok := b.position[img.Name]; ok {
 		merge(&b.Images[i], img, reason)
 		return

@@ -60,6 +60,13 @@ type Scan struct {
 // Read adds the objects of one file, which may be YAML or JSON.
 func (s *Scan) Read(file string, data []byte) error {
 	scans, err := yamldoc.Collect(file, data, scanDocument)
+
+	uses := 0
+	for _, scan := range scans {
+		uses += len(scan.Uses)
+	}
+	s.Uses = slices.Grow(s.Uses, uses)
+
 	for _, scan := range scans {
 		s.Merge(scan)
 	}
@@ -101,12 +108,26 @@ func (s *Scan) Merge(other Scan) {
 	s.facts.Settings = append(s.facts.Settings, other.facts.Settings...)
 }
 
+// Clone returns a scan that can be changed without changing this one.
+func (s *Scan) Clone() Scan {
+	rest := *s
+	rest.Uses = nil
+
+	// The uses may be very many, and nothing changes them in place.
+	var clone Scan
+	clone.Merge(rest)
+	clone.Uses = slices.Clip(s.Uses)
+	return clone
+}
+
 // AddCompiledIn covers the images that the catalogue knows the operators to start. It comes after the last file,
 // since an operator and its resources may be in any two.
 func (s *Scan) AddCompiledIn() {
 	facts := s.facts
 	for _, use := range s.Uses {
-		facts.Pods = append(facts.Pods, catalogue.Pod{Image: use.Name, Pos: use.Pos})
+		if catalogue.HasImage(use.Name) {
+			facts.Pods = append(facts.Pods, catalogue.Pod{Image: use.Name, Pos: use.Pos})
+		}
 	}
 	found := catalogue.Lookup(facts)
 
@@ -126,7 +147,7 @@ func (s *Scan) Exclude(patterns ref.Patterns) {
 	}
 
 	isExcluded := func(use Use) bool { return patterns.Match(use.Name) }
-	s.Uses = slices.DeleteFunc(s.Uses, isExcluded)
+	s.Uses = slices.DeleteFunc(slices.Clone(s.Uses), isExcluded)
 	s.Cover = slices.DeleteFunc(s.Cover, isExcluded)
 	s.Doubts = slices.DeleteFunc(s.Doubts, func(d Doubt) bool {
 		return d.SettledBy != "" && patterns.Match(string(d.SettledBy))

@@ -6,6 +6,7 @@ package addon
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/imgprep/imgprep/internal/catalogue"
 	"github.com/imgprep/imgprep/internal/ref"
@@ -46,10 +47,17 @@ func fieldsOfList(items []yamldoc.Node, at place) []field {
 	return fields
 }
 
-var flagStart = regexp.MustCompile(`^--?[A-Za-z][\w.-]*(=|$)`)
-
+// isFlag is true for -v and --name=value, and false for a list or a document in YAML, which also start with a dash.
 func isFlag(text string) bool {
-	return strings.HasPrefix(text, "-") && flagStart.MatchString(text)
+	name, _, _ := strings.Cut(text, "=")
+	word := strings.TrimPrefix(strings.TrimPrefix(name, "-"), "-")
+	if word == name || word == "" || !unicode.IsLetter(rune(word[0])) {
+		return false
+	}
+
+	return !strings.ContainsFunc(word, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.' && r != '-'
+	})
 }
 
 var variableReference = regexp.MustCompile(`\$\([\w.-]+\)`)
@@ -83,6 +91,10 @@ func valueOf(reference string, variables yamldoc.Node) string {
 // searchFields covers the images in fields that stand side by side. It returns the parts that hold for the
 // sections beside them too.
 func (w *walker) searchFields(fields []field, at place) sharedParts {
+	if len(fields) == 0 {
+		return at.shared
+	}
+
 	groups, others := groupParts(fields, at.key)
 	at.shared = at.shared.with(groups)
 
@@ -132,8 +144,8 @@ func newCover(spelling string, source yamldoc.Node, at place) (use Use, isImage 
 		return Use{}, false
 	}
 
-	name, err := ref.Parse(spelling)
-	use = Use{Name: name.String(), Spelling: spelling, Pos: source.Pos(), Object: at.user(), IsExample: at.mayNotRun}
+	name, err := ref.Normalize(spelling)
+	use = Use{Name: name, Spelling: spelling, Pos: source.Pos(), Object: at.user(), IsExample: at.mayNotRun}
 	return use, err == nil
 }
 

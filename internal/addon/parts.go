@@ -61,7 +61,7 @@ func partOf(key string) (stem string, part func(*parts) *field) {
 	return "", nil
 }
 
-// groupParts sorts the fields under a key by their stems. others are those that are no part.
+// groupParts sorts the fields under a key by their stems. others are no part, and may hold a whole image.
 func groupParts(fields []field, above string) (groups []*parts, others []field) {
 	isImageSection := mentionsImage(plain(above))
 
@@ -72,7 +72,9 @@ func groupParts(fields []field, above string) (groups []*parts, others []field) 
 
 		isNeedlessName := key == "name" && !isImageSection
 		if part == nil || f.text == "" || isNeedlessName || isSecret(key) {
-			others = append(others, f)
+			if mayHoldImage(f.text) {
+				others = append(others, f)
+			}
 			continue
 		}
 

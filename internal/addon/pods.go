@@ -57,14 +57,14 @@ func (f imageFields) use(at place) (Use, error) {
 	}
 
 	spelling := strings.TrimSpace(f.image.Text())
-	name, err := ref.Parse(spelling)
+	name, err := ref.Normalize(spelling)
 	if err != nil {
 		return Use{}, f.image.Errorf("%w", err).
 			Hint("if it is a placeholder, render the file first, as with `helm template` or `kustomize build`")
 	}
 
 	return Use{
-		Name:       name.String(),
+		Name:       name,
 		Spelling:   spelling,
 		Pos:        f.image.Pos(),
 		Object:     at.user(),

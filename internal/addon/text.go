@@ -6,13 +6,18 @@ import (
 
 // searchValue covers the images in a value that is no part of one, and takes the pods that it holds as YAML.
 func (w *walker) searchValue(f field, at place) {
-	if !strings.ContainsAny(f.text, ":/") || !w.isFirstVisit(f) || isSecret(plain(f.key)) {
+	if !mayHoldImage(f.text) || !w.isFirstVisit(f) || isSecret(plain(f.key)) {
 		return
 	}
 
 	if !w.walkEmbedded(f, at) {
 		w.searchText(f, at)
 	}
+}
+
+// mayHoldImage is false for most values: a name with neither a tag nor a path is just a word.
+func mayHoldImage(text string) bool {
+	return strings.Contains(text, ":") || strings.Contains(text, "/")
 }
 
 // searchText covers the words that look like images. Each may take its key from the word before it, as in a
@@ -51,7 +56,7 @@ func (w *walker) searchLine(line, key string, f field, at place) {
 }
 
 func isImageWord(word, key, before string) bool {
-	if len(word) > longestName || !strings.ContainsAny(word, ":/") || strings.Contains(word, "//") {
+	if len(word) > longestName || !mayHoldImage(word) || strings.Contains(word, "//") {
 		return false
 	}
 

@@ -86,7 +86,8 @@ func (w *walker) walkObject(object yamldoc.Node, at place) error {
 	switch {
 	case at.mayNotRun:
 	case catalogue.HasGroup(group):
-		w.facts.Resources = append(w.facts.Resources, catalogue.Resource{Group: group, Kind: kind, Node: object})
+		resource := catalogue.Resource{Group: group, Kind: kind, Node: object.Copy()}
+		w.facts.Resources = append(w.facts.Resources, resource)
 	case isOutermost && namesNoImage && seemsToStartPods(group, object):
 		w.Unexplained = append(w.Unexplained, at.object)
 	}
@@ -122,7 +123,9 @@ func isUnread(key string) bool {
 
 // walkFields searches a mapping's values. It leaves out the field named skipped, unless that is empty.
 func (w *walker) walkFields(mapping yamldoc.Node, at place, skipped string) error {
-	var scalars, sections []field
+	const usualFields = 8 // So many stay on the stack.
+
+	scalars, sections := make([]field, 0, usualFields), make([]field, 0, usualFields)
 	for keyNode, value := range mapping.Pairs() {
 		f := field{key: keyNode.Text(), text: value.Text(), node: value}
 		switch {

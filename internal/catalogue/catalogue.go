@@ -60,6 +60,12 @@ type Doubt struct {
 	SettledBy ref.Pattern
 }
 
+// HasImage reports whether a full name is that of a known operator.
+func HasImage(image string) bool {
+	repository := ref.Split(image).Repo
+	return slices.ContainsFunc(imageEnds(), func(end string) bool { return endsInPart(repository, end, "/") })
+}
+
 // HasGroup reports whether an API group is that of a known operator.
 func HasGroup(group string) bool {
 	return slices.ContainsFunc(operators, func(op operator) bool { return op.hasGroup(group) })

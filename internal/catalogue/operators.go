@@ -233,12 +233,26 @@ func (op operator) hasGroup(group string) bool {
 	return slices.ContainsFunc(op.groups, func(own string) bool { return endsInPart(group, own, ".") })
 }
 
-// isImage also knows the operator in a mirror that keeps the end of its path, or joins that with dashes.
 func (op operator) isImage(repository string) bool {
-	return slices.ContainsFunc(op.images, func(own string) bool {
-		return endsInPart(repository, own, "/") || endsInPart(repository, strings.ReplaceAll(own, "/", "-"), "/")
-	})
+	return slices.ContainsFunc(op.imageEnds(), func(end string) bool { return endsInPart(repository, end, "/") })
 }
+
+// imageEnds also know the operator in a mirror that keeps the end of its path, or joins that with dashes.
+func (op operator) imageEnds() []string {
+	var ends []string
+	for _, own := range op.images {
+		ends = append(ends, own, strings.ReplaceAll(own, "/", "-"))
+	}
+	return ends
+}
+
+var imageEnds = sync.OnceValue(func() []string {
+	var ends []string
+	for _, op := range operators {
+		ends = append(ends, op.imageEnds()...)
+	}
+	return ends
+})
 
 func endsInPart(text, end, separator string) bool {
 	before, ends := strings.CutSuffix(text, end)

@@ -99,7 +99,9 @@ func namesOf(uses []addon.Use) []string {
 
 // forResolver gives each image all its spellings, and the first few places that name it.
 func (a *addOns) forResolver() []resolver.AddOn {
-	list := addOnList{reasons: map[string][]resolver.AddOn{}, spelled: map[string]bool{}}
+	count := len(a.named) + len(a.scan.Uses) + len(a.scan.Cover)
+	list := addOnList{addOns: make([]resolver.AddOn, 0, count), places: make(map[string][]int, count)}
+
 	for _, uses := range [][]addon.Use{a.named, a.scan.Uses} {
 		for _, use := range uses {
 			list.add(use, false)
@@ -113,32 +115,30 @@ func (a *addOns) forResolver() []resolver.AddOn {
 }
 
 type addOnList struct {
-	addOns  []resolver.AddOn
-	reasons map[string][]resolver.AddOn // by full name
-	spelled map[string]bool
+	addOns []resolver.AddOn
+	// places are the indexes in addOns, by full name.
+	places map[string][]int
 }
 
 func (l *addOnList) add(use addon.Use, isCover bool) {
-	known := l.reasons[use.Name]
-	hasRoom := len(known) == 0 || (len(known) < maxSources && known[0].Cover == isCover)
-	if !hasRoom && l.spelled[use.Spelling] {
-		return
+	places := l.places[use.Name]
+	has := func(matches func(resolver.AddOn) bool) bool {
+		return slices.ContainsFunc(places, func(i int) bool { return matches(l.addOns[i]) })
 	}
+	addOn := resolver.AddOn{Source: sourceOf(use), Cover: isCover}
 
-	addOn := resolver.AddOn{Source: sourceOf(use), Evidence: evidenceOf(use), Cover: isCover}
-	isKnown := slices.ContainsFunc(known, func(other resolver.AddOn) bool { return other.Source == addOn.Source })
-
+	hasRoom := len(places) == 0 || (len(places) < maxSources && l.addOns[places[0]].Cover == isCover)
 	switch {
-	case hasRoom && !isKnown:
-		l.reasons[use.Name] = append(known, addOn)
-	case !l.spelled[use.Spelling]:
-		addOn = known[0] // This adds the spelling, and no reason.
+	case hasRoom && !has(func(other resolver.AddOn) bool { return other.Source == addOn.Source }):
+		addOn.Evidence = evidenceOf(use)
+	case !has(func(other resolver.AddOn) bool { return other.Name == use.Spelling }):
+		addOn = l.addOns[places[0]] // This adds the spelling, and no reason.
 	default:
 		return
 	}
 
 	addOn.Name = use.Spelling
-	l.spelled[use.Spelling] = true
+	l.places[use.Name] = append(places, len(l.addOns))
 	l.addOns = append(l.addOns, addOn)
 }
 

@@ -47,6 +47,10 @@ func parseArchRules(texts []string) ([]archRule, error) {
 // applyArchRules narrows each image to the architectures of the last rule that matches it. An add-on that is left
 // with none is dropped.
 func applyArchRules(rules []archRule, plan *resolver.Plan) error {
+	if len(rules) == 0 {
+		return nil
+	}
+
 	for _, rule := range rules {
 		if !slices.ContainsFunc(plan.Images, func(img resolver.Image) bool { return rule.pattern.Matches(img.Name) }) {
 			plan.Notes = append(plan.Notes, "--image-arch "+string(rule.pattern)+" matches no image")

@@ -29,10 +29,7 @@ func (in *Inputs) Manifests(ctx context.Context) (addon.Scan, error) {
 		}
 		in.manifests = &reader.scan
 	}
-
-	var scan addon.Scan
-	scan.Merge(*in.manifests)
-	return scan, nil
+	return in.manifests.Clone(), nil
 }
 
 type manifestReader struct {

@@ -4,8 +4,8 @@ package planning
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/phrase"
 	"github.com/imgprep/imgprep/resolver"
@@ -60,9 +60,10 @@ func (a *addOns) doubtDroppedCover(plan *resolver.Plan) {
 	})
 }
 
-// networkPlugin matches the images of the well-known ones, for a request that has no YAML to tell by.
-var networkPlugin = regexp.MustCompile(
-	`calico|tigera|cilium|flannel|weave|antrea|kube-router|ovn|kindnet|contiv|cni`)
+// networkPlugins are in the image names of the well-known ones, for a request that has no YAML to tell by.
+var networkPlugins = []string{
+	"calico", "tigera", "cilium", "flannel", "weave", "antrea", "kube-router", "ovn", "kindnet", "contiv", "cni",
+}
 
 // LacksNetworkPlugin reports whether a plan is for a whole cluster, and nothing in it seems to be one.
 func (r *Result) LacksNetworkPlugin() bool {
@@ -70,6 +71,7 @@ func (r *Result) LacksNetworkPlugin() bool {
 		return false
 	}
 	return !slices.ContainsFunc(r.Plan.Images, func(img resolver.Image) bool {
-		return img.Component == resolver.Extra && networkPlugin.MatchString(img.Name)
+		isInName := func(plugin string) bool { return strings.Contains(img.Name, plugin) }
+		return img.Component == resolver.Extra && slices.ContainsFunc(networkPlugins, isInName)
 	})
 }

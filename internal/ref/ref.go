@@ -19,6 +19,13 @@ type Name struct {
 
 // Parse reads a name as a pod would give it: the host defaults to docker.io and the tag to latest.
 func Parse(s string) (Name, error) {
+	if isPlain(s) {
+		return Split(s), nil
+	}
+	return parseAnyForm(s)
+}
+
+func parseAnyForm(s string) (Name, error) {
 	named, err := reference.ParseNormalizedNamed(s)
 	if err != nil {
 		return Name{}, fmt.Errorf("%q is not an image name: %w", s, err)
@@ -32,6 +39,16 @@ func Parse(s string) (Name, error) {
 		n.Digest = digested.Digest().String()
 	}
 	return n, nil
+}
+
+// Normalize is Parse for a caller that wants the text. A name in full form is not copied.
+func Normalize(s string) (string, error) {
+	if isPlain(s) {
+		return s, nil
+	}
+
+	n, err := parseAnyForm(s)
+	return n.String(), err
 }
 
 // Split takes apart a name that is already in full form, without checking it.
@@ -48,11 +65,11 @@ func Split(s string) Name {
 
 // Full returns s in full form, or unchanged if it is no image name.
 func Full(s string) string {
-	n, err := Parse(s)
+	full, err := Normalize(s)
 	if err != nil {
 		return s
 	}
-	return n.String()
+	return full
 }
 
 // AsAsked returns a pod's spelling of an image as the kubelet gives it to the runtime: unchanged, but for

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"gopkg.in/yaml.v3"
 
@@ -21,7 +22,7 @@ var errBadCut = errors.New("a piece does not parse by itself")
 
 // Collect returns what visit makes of each document, in order. It is Each for a file of any size: it parses
 // in pieces and on every core, so visit must have no side effect. A long list comes as several documents,
-// each with some of its items.
+// each with some of its items. Their memory is used again, so a result may hold only a Node's Copy.
 func Collect[T any](file string, data []byte, visit func(Node) (T, error)) ([]T, error) {
 	text := withoutDebris(data)
 
@@ -30,9 +31,14 @@ func Collect[T any](file string, data []byte, visit func(Node) (T, error)) ([]T,
 		pieces = cutYAML(file, text)
 	}
 
+	stores := sync.Pool{New: func() any { return &nodeStore{} }}
 	results := make([][]T, len(pieces))
 	errs := parallel.Each(context.Background(), len(pieces), runtime.GOMAXPROCS(0), func(i int) error {
-		docs, err := pieces[i].documents()
+		nodes, _ := stores.Get().(*nodeStore)
+		defer stores.Put(nodes)
+		nodes.reset()
+
+		docs, err := pieces[i].documents(nodes)
 		if err != nil {
 			return errBadCut
 		}
@@ -83,8 +89,8 @@ type piece struct {
 	listKind string
 }
 
-func (p piece) documents() ([]Node, error) {
-	docs, err := p.parse()
+func (p piece) documents(nodes *nodeStore) ([]Node, error) {
+	docs, err := p.parse(nodes)
 	if err != nil || !p.isItems {
 		return docs, err
 	}
@@ -104,14 +110,14 @@ func (p piece) documents() ([]Node, error) {
 	return []Node{p.from.wrap(list)}, nil
 }
 
-func (p piece) parse() ([]Node, error) {
+func (p piece) parse(nodes *nodeStore) ([]Node, error) {
 	switch {
 	case !p.isJSON:
 		return newParser(p.text, p.from).all()
 	case p.isItems:
-		return parseJSON(slices.Concat([]byte("["), p.text, []byte("]")), p.from)
+		return parseJSON(slices.Concat([]byte("["), p.text, []byte("]")), p.from, nodes)
 	default:
-		return parseJSON(p.text, p.from)
+		return parseJSON(p.text, p.from, nodes)
 	}
 }
 
@@ -119,7 +125,7 @@ const itemsKey = "items"
 
 // kindOfList returns the kind of a piece that is a Kubernetes list with its items taken out.
 func (p piece) kindOfList() (string, bool) {
-	docs, err := p.parse()
+	docs, err := p.parse(&nodeStore{})
 	if err != nil || len(docs) != 1 {
 		return "", false
 	}

@@ -3,6 +3,7 @@ package yamldoc
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -132,4 +133,23 @@ func FuzzPieces(f *testing.F) {
 			t.Errorf("got %v and\n%q\nwant\n%q", err, got, want)
 		}
 	})
+}
+
+func TestACopyOutlastsItsPiece(t *testing.T) {
+	const count = 20_000 // They make several pieces.
+
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "{\"number\": {\"value\": %d}}\n", i+1)
+	}
+
+	copies, err := Collect("f", []byte(text.String()), func(doc Node) (Node, error) { return doc.Copy(), nil })
+	if err != nil || len(copies) != count {
+		t.Fatalf("got %d documents (%v)", len(copies), err)
+	}
+	for i, doc := range copies {
+		if value := doc.Get("number", "value"); value.Text() != strconv.Itoa(i+1) || value.Pos().Line != i+1 {
+			t.Fatalf("document %d holds %s, at %s", i+1, value.Text(), value.Pos())
+		}
+	}
 }

@@ -97,13 +97,32 @@ type jsonParser struct {
 	// line is that of the byte at offset.
 	offset, line int
 
-	// spare are nodes that were allocated together, and open the children of the unfinished values.
-	spare []yaml.Node
-	open  []*yaml.Node
+	nodes *nodeStore
+	// open are the children of the unfinished values.
+	open []*yaml.Node
 }
 
-func parseJSON(text []byte, from *origin) ([]Node, error) {
-	p := jsonParser{decoder: newJSONDecoder(text), text: text, line: 1}
+// nodeStore hands out the same nodes again after a reset. Allocating them would be most of the parser's time.
+type nodeStore struct {
+	nodes []*yaml.Node
+	used  int
+}
+
+func (s *nodeStore) reset() { s.used = 0 }
+
+func (s *nodeStore) next() *yaml.Node {
+	if s.used == len(s.nodes) {
+		s.nodes = append(s.nodes, &yaml.Node{})
+	}
+	n := s.nodes[s.used]
+	s.used++
+
+	n.Style, n.Value, n.Content = 0, "", n.Content[:0]
+	return n
+}
+
+func parseJSON(text []byte, from *origin, nodes *nodeStore) ([]Node, error) {
+	p := jsonParser{decoder: newJSONDecoder(text), text: text, line: 1, nodes: nodes}
 
 	root, err := p.value(1)
 	if err != nil {
@@ -167,18 +186,11 @@ func (p *jsonParser) readChildren(parent *yaml.Node, closing jsontext.Kind, dept
 
 // newNode returns a node at the line of the token that was read last.
 func (p *jsonParser) newNode() *yaml.Node {
-	const batch = 64
-
 	end := int(p.decoder.InputOffset())
 	p.line += countLines(p.text[p.offset:end])
 	p.offset = end
 
-	if len(p.spare) == 0 {
-		p.spare = make([]yaml.Node, batch)
-	}
-	n := &p.spare[0]
-	p.spare = p.spare[1:]
-
+	n := p.nodes.next()
 	n.Line = p.line
 	return n
 }

@@ -112,18 +112,38 @@ func (n Node) Get(path ...string) Node {
 }
 
 func (n Node) field(name string) Node {
+	if !n.IsMap() {
+		return Node{}
+	}
+
+	for i := len(n.raw.Content) - 2; i >= 0; i -= 2 {
+		key := n.raw.Content[i]
+		if key.Kind != yaml.ScalarNode || key.Tag == "!!merge" || key.Tag == "!!null" {
+			return n.fieldAmongPairs(name)
+		}
+		if key.Value == name {
+			return n.from.wrap(n.raw.Content[i+1]).atLine(key.Line)
+		}
+	}
+	return Node{}
+}
+
+// fieldAmongPairs is the slow way, which follows merges and aliases among the keys.
+func (n Node) fieldAmongPairs(name string) Node {
 	var found Node
 	for key, value := range n.Pairs() {
-		if key.Text() != name {
-			continue
-		}
-
-		found = value
-		if found.Exists() { // An absent value must stay equal to the zero Node.
-			found.line = key.line
+		if key.Text() == name {
+			found = value.atLine(key.line)
 		}
 	}
 	return found
+}
+
+func (n Node) atLine(line int) Node {
+	if n.Exists() { // An absent value must stay equal to the zero Node.
+		n.line = line
+	}
+	return n
 }
 
 // Pairs yields a mapping's keys and values, those of a merge ("<<") in its place.

@@ -1,6 +1,6 @@
 package yamldoc
 
-import "fmt"
+import "strconv"
 
 // Pos is a line of a file, or with line 0 the whole of it.
 type Pos struct {
@@ -12,7 +12,7 @@ func (p Pos) String() string {
 	if p.Line == 0 {
 		return p.File
 	}
-	return fmt.Sprintf("%s:%d", p.File, p.Line)
+	return p.File + ":" + strconv.Itoa(p.Line)
 }
 
 // origin is where a parsed text came from.
