@@ -59,7 +59,7 @@ type Scan struct {
 
 // Read adds the objects of one file, which may be YAML or JSON.
 func (s *Scan) Read(file string, data []byte) error {
-	scans, err := yamldoc.Collect(file, data, scanDocument)
+	scans, err := yamldoc.Collect(file, data, (*Scan).addDocument)
 
 	uses := 0
 	for _, scan := range scans {
@@ -73,14 +73,11 @@ func (s *Scan) Read(file string, data []byte) error {
 	return err
 }
 
-func scanDocument(doc yamldoc.Node) (Scan, error) {
-	var scan Scan
+func (s *Scan) addDocument(doc yamldoc.Node) error {
 	if !doc.IsMap() && !doc.IsList() {
-		return scan, doc.Errorf("this is not a Kubernetes object").Hint("a plain list of images goes to --images-from")
+		return doc.Errorf("this is not a Kubernetes object").Hint("a plain list of images goes to --images-from")
 	}
-
-	err := scan.Add(doc)
-	return scan, err
+	return s.Add(doc)
 }
 
 // Add takes in one parsed document.

@@ -20,10 +20,10 @@ var pieceSize = 128 << 10
 // between an anchor and its alias. Parsing the whole tells which.
 var errBadCut = errors.New("a piece does not parse by itself")
 
-// Collect returns what visit makes of each document, in order. It is Each for a file of any size: it parses
-// in pieces and on every core, so visit must have no side effect. A long list comes as several documents,
+// Collect is Each for a file of any size. It parses in pieces and on every core, and returns what visit has
+// gathered from each piece, in order; so visit must have no other effect. A long list comes as several documents,
 // each with some of its items. Their memory is used again, so a result may hold only a Node's Copy.
-func Collect[T any](file string, data []byte, visit func(Node) (T, error)) ([]T, error) {
+func Collect[T any](file string, data []byte, visit func(*T, Node) error) ([]T, error) {
 	text := withoutDebris(data)
 
 	pieces, isJSON := cutJSON(file, text)
@@ -32,7 +32,7 @@ func Collect[T any](file string, data []byte, visit func(Node) (T, error)) ([]T,
 	}
 
 	stores := sync.Pool{New: func() any { return &nodeStore{} }}
-	results := make([][]T, len(pieces))
+	results := make([]T, len(pieces))
 	errs := parallel.Each(context.Background(), len(pieces), runtime.GOMAXPROCS(0), func(i int) error {
 		nodes, _ := stores.Get().(*nodeStore)
 		defer stores.Put(nodes)
@@ -43,8 +43,12 @@ func Collect[T any](file string, data []byte, visit func(Node) (T, error)) ([]T,
 			return errBadCut
 		}
 
-		results[i], err = visitAll(docs, visit)
-		return err
+		for _, doc := range docs {
+			if err := visit(&results[i], doc); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 
 	if slices.Contains(errs, errBadCut) {
@@ -55,28 +59,14 @@ func Collect[T any](file string, data []byte, visit func(Node) (T, error)) ([]T,
 			return nil, err
 		}
 	}
-	return slices.Concat(results...), nil
-}
-
-func visitAll[T any](docs []Node, visit func(Node) (T, error)) ([]T, error) {
-	results := make([]T, len(docs))
-	for i, doc := range docs {
-		var err error
-		if results[i], err = visit(doc); err != nil {
-			return nil, err
-		}
-	}
 	return results, nil
 }
 
-func collectWhole[T any](file string, text []byte, visit func(Node) (T, error)) ([]T, error) {
-	var results []T
-	err := newParser(replaceJSONEscapes(text), &origin{file: file}).each(func(doc Node) error {
-		result, err := visit(doc)
-		results = append(results, result)
-		return err
-	})
-	return results, err
+func collectWhole[T any](file string, text []byte, visit func(*T, Node) error) ([]T, error) {
+	var result T
+	parser := newParser(replaceJSONEscapes(text), &origin{file: file})
+	err := parser.each(func(doc Node) error { return visit(&result, doc) })
+	return []T{result}, err
 }
 
 // piece is a part of a file that is parsed by itself.

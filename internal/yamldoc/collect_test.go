@@ -27,12 +27,21 @@ func leaves(n Node, path string) []string {
 	return all
 }
 
+// collectEach returns what convert makes of each document.
+func collectEach[T any](text string, convert func(Node) T) ([]T, error) {
+	pieces, err := Collect("f", []byte(text), func(into *[]T, doc Node) error {
+		*into = append(*into, convert(doc))
+		return nil
+	})
+	return slices.Concat(pieces...), err
+}
+
 // collectInPieces returns the leaves of a text, and the number of documents that they came in.
 func collectInPieces(text string, size int) ([]string, int, error) {
 	defer func(usual int) { pieceSize = usual }(pieceSize)
 	pieceSize = size
 
-	docs, err := Collect("f", []byte(text), func(doc Node) ([]string, error) { return leaves(doc, ""), nil })
+	docs, err := collectEach(text, func(doc Node) []string { return leaves(doc, "") })
 	return slices.Sorted(slices.Values(slices.Concat(docs...))), len(docs), err
 }
 
@@ -87,7 +96,7 @@ func TestPiecesKeepTheKindOfTheirList(t *testing.T) {
 	pieceSize = 1
 
 	for _, text := range []string{"items:\n- a\n- b\nkind: SecretList\n", `{"items": [1, 2], "kind": "SecretList"}`} {
-		kinds, err := Collect("f", []byte(text), func(doc Node) (string, error) { return doc.Get("kind").Text(), nil })
+		kinds, err := collectEach(text, func(doc Node) string { return doc.Get("kind").Text() })
 		if err != nil || !slices.Equal(kinds, slices.Repeat([]string{"SecretList"}, 3)) {
 			t.Errorf("%q gives %q and %v", text, kinds, err)
 		}
@@ -143,7 +152,7 @@ func TestACopyOutlastsItsPiece(t *testing.T) {
 		fmt.Fprintf(&text, "{\"number\": {\"value\": %d}}\n", i+1)
 	}
 
-	copies, err := Collect("f", []byte(text.String()), func(doc Node) (Node, error) { return doc.Copy(), nil })
+	copies, err := collectEach(text.String(), Node.Copy)
 	if err != nil || len(copies) != count {
 		t.Fatalf("got %d documents (%v)", len(copies), err)
 	}
