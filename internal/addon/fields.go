@@ -133,10 +133,17 @@ func (w *walker) coverParts(group *parts, at place) bool {
 		w.cover(use, at)
 	}
 
-	if !found && len(names) > 0 && isPlaceholder(names[0]) && !at.mayNotRun && !at.isDisabled {
-		w.doubtPlaceholder(main.node, at)
+	if !found && len(names) > 0 && isPlaceholder(names[0]) {
+		w.doubtCover(main.node, at)
 	}
 	return found
+}
+
+// doubtCover is for a placeholder outside a pod.
+func (w *walker) doubtCover(image yamldoc.Node, at place) {
+	if !at.mayNotRun && !at.isDisabled {
+		w.doubtPlaceholder(image, at)
+	}
 }
 
 func newCover(spelling string, source yamldoc.Node, at place) (use Use, isImage bool) {

@@ -36,9 +36,29 @@ func mentionsImage(key string) bool {
 	return strings.Contains(key, "image") && !strings.Contains(key, "pullsecret")
 }
 
-// isSecret is true for a plain key whose value must reach neither a registry nor the lock.
+// isSecret is true for a plain key whose value must reach neither a registry nor the lock: imagepulltoken, but
+// not secretsyncimage.
 func isSecret(key string) bool {
-	return !mentionsImage(key) && containsAny(key, "password", "passwd", "secret", "token", "credential", "apikey")
+	if isRelatedImage(key) {
+		return false
+	}
+
+	key = key[max(strings.LastIndex(key, "image"), 0):]
+	return containsAny(key, "password", "passwd", "secret", "token", "credential", "apikey") ||
+		endsInAny(key, "auth", "creds", "login")
+}
+
+// isRelatedImage is true for the variables in which the Operator SDK has an operator list its images.
+func isRelatedImage(key string) bool { return strings.HasPrefix(key, "relatedimage") }
+
+// isSurelyImage is true for a text that no password resembles: a registry's host, a path, and a version or digest.
+func isSurelyImage(text string) bool {
+	name := ref.Split(text)
+	return hasRegistryHost(text) && (versionTag.MatchString(name.Tag) || asDigest(name.Digest) != "")
+}
+
+func endsInAny(text string, ends ...string) bool {
+	return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(text, end) })
 }
 
 func containsAny(text string, parts ...string) bool {

@@ -1,16 +1,25 @@
 package addon
 
 import (
+	"regexp"
 	"strings"
 )
 
 // searchValue covers the images in a value that is no part of one, and takes the pods that it holds as YAML.
 func (w *walker) searchValue(f field, at place) {
-	if !mayHoldImage(f.text) || !w.isFirstVisit(f) || isSecret(plain(f.key)) {
+	if !mayHoldImage(f.text) || !w.isFirstVisit(f) {
 		return
 	}
 
-	if !w.walkEmbedded(f, at) {
+	key := plain(f.key)
+	isOneWord := !strings.ContainsAny(f.text, " \n")
+	switch {
+	case isSecret(key) && !(mentionsImage(key) && isSurelyImage(f.text)):
+	case w.walkEmbedded(f, at):
+	case isSecret(plain(at.key)) && !mentionsImage(key) && !isSurelyImage(f.text):
+	case mentionsImage(key) && isOneWord && isPlaceholder(f.text) && hasRegistryHost(f.text):
+		w.doubtCover(f.node, at)
+	default:
 		w.searchText(f, at)
 	}
 }
@@ -20,11 +29,14 @@ func mayHoldImage(text string) bool {
 	return strings.Contains(text, ":") || strings.Contains(text, "/")
 }
 
+// imageFlag is all that is read of a script that also writes a Secret.
+var imageFlag = regexp.MustCompile(`--[\w-]*image[= ]\S+`)
+
 // searchText covers the words that look like images. Each may take its key from the word before it, as in a
 // script's flags or the lines of a config file.
 func (w *walker) searchText(f field, at place) {
 	if mayHoldSecret(f.text) {
-		return
+		f.text = strings.Join(imageFlag.FindAllString(f.text, -1), "\n")
 	}
 
 	key := plain(f.key)
