@@ -146,14 +146,17 @@ func (s *Scan) Exclude(patterns ref.Patterns) {
 	isExcluded := func(use Use) bool { return patterns.Match(use.Name) }
 	s.Uses = slices.DeleteFunc(slices.Clone(s.Uses), isExcluded)
 	s.Cover = slices.DeleteFunc(s.Cover, isExcluded)
-	s.Doubts = slices.DeleteFunc(s.Doubts, func(d Doubt) bool {
-		return d.SettledBy != "" && patterns.Match(string(d.SettledBy))
-	})
+	s.dropDoubts(func(sign ref.Pattern) bool { return patterns.Match(string(sign)) })
 }
 
-// Settle drops the doubts to which one of these images, in full form, is the answer.
+// Settle drops the doubts to which these images, in full form, are the answer.
 func (s *Scan) Settle(given []string) {
+	s.dropDoubts(func(sign ref.Pattern) bool { return slices.ContainsFunc(given, sign.Matches) })
+}
+
+func (s *Scan) dropDoubts(isAnswered func(sign ref.Pattern) bool) {
+	isOpen := func(sign ref.Pattern) bool { return !isAnswered(sign) }
 	s.Doubts = slices.DeleteFunc(s.Doubts, func(d Doubt) bool {
-		return d.SettledBy != "" && slices.ContainsFunc(given, d.SettledBy.Matches)
+		return len(d.SettledBy) > 0 && !slices.ContainsFunc(d.SettledBy, isOpen)
 	})
 }

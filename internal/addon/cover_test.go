@@ -24,6 +24,10 @@ func TestWhatIsCover(t *testing.T) {
 		{"several under an image key", "images: quay.io/a:1,quay.io/b:2", "quay.io/a:1 quay.io/b:2"},
 		{"a mapping under an image key", "images: {helper: 'busybox:1'}", busybox},
 		{"a variable", "env: [{name: HELPER_IMAGE, value: busybox:1}]", busybox},
+		{"a related image", "env: [{name: RELATED_IMAGE_OS, value: 'debian:slim'}]", "docker.io/library/debian:slim"},
+		{"no tag under a longer key", "IMAGE_DATABASE: quay.io/a/b", "quay.io/a/b:latest"},
+		{"a year as the tag", "image: a:2024", "docker.io/library/a:2024"},
+		{"a parameter's default", "params: [{name: BUILDER_IMAGE, default: 'busybox:1'}]", busybox},
 		{"a flag", "args: [--helper-image=busybox:1]", busybox},
 		{"a flag in two words", "args: [--helper-image, busybox:1]", busybox},
 		{"a flag in a script", "command: [sh, -c, 'exec run --helper-image busybox:1']", busybox},
@@ -116,6 +120,8 @@ func TestWhatCannotBeReadIsADoubt(t *testing.T) {
 		inConfigMaps(maxEmbedding+1, podWith("quay.io/a:1")): "more than the limit of 3 strings",
 		inConfigMaps(1, podWith("${IMAGE}")):                 "by a placeholder",
 		inConfigMaps(1, podWith("a")+"\n}"):                  "not valid YAML",
+		app("OPERAND_IMAGE_X: quay.io/a:${TAG}"):             "by a placeholder",
+		app("image: {repository: team/app}"):                 "leaves its tag",
 		app("helperImage: quay.io/a:${TAG}"):                 "by a placeholder",
 	} {
 		if doubts := scanOf(t, text).Doubts; len(doubts) != 1 || !strings.Contains(doubts[0].What, want) {

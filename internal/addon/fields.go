@@ -4,6 +4,7 @@ package addon
 // serves them all.
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -21,7 +22,12 @@ type field struct {
 
 // isVariable is true for an item such as {name: HELPER_IMAGE, value: busybox}.
 func isVariable(item yamldoc.Node) bool {
-	return item.Get("value").IsScalar() && item.Get("name").IsScalar()
+	return variableValue(item).IsScalar() && item.Get("name").IsScalar()
+}
+
+// variableValue also takes the default of a parameter, as a pipeline has it.
+func variableValue(item yamldoc.Node) yamldoc.Node {
+	return cmp.Or(item.Get("value"), item.Get("default"))
 }
 
 // fieldsOfList returns a list's variables, flags and other strings.
@@ -31,7 +37,7 @@ func fieldsOfList(items []yamldoc.Node, at place) []field {
 		f := field{key: at.key, text: item.Text(), node: item}
 		switch {
 		case isVariable(item):
-			value := item.Get("value")
+			value := variableValue(item)
 			f = field{key: item.Get("name").Text(), text: value.Text(), node: value}
 		case !item.IsScalar():
 			continue
@@ -135,6 +141,14 @@ func (w *walker) coverParts(group *parts, at place) bool {
 
 	if !found && len(names) > 0 && isPlaceholder(names[0]) {
 		w.doubtCover(main.node, at)
+	}
+	if len(names) == 0 && group.lacksOnlyTag() && !at.mayNotRun && !at.isDisabled {
+		w.Doubts = append(w.Doubts, Doubt{
+			Pos:       main.node.Pos(),
+			What:      Use{Object: at.user()}.User() + " names an image's repository, and leaves its tag to an operator",
+			Fix:       "set the tag; or add the image with --image",
+			SettledBy: ref.Patterns{ref.Pattern("*" + main.text)},
+		})
 	}
 	return found
 }

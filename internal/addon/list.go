@@ -23,6 +23,8 @@ var (
 	command = regexp.MustCompile(
 		`^(sudo|cat|type|less|more|head|tail|grep|sort|ls|echo|` +
 			`kubectl|kubeadm|helm|imgprep|docker|podman|crictl|nerdctl|ctr)\s`)
+	// transfer is in a command that has images among its arguments.
+	transfer = regexp.MustCompile(`\s(pull|save|export)\s`)
 )
 
 // ParseList reads image names, separated by line ends, commas or spaces. It skips comments, bullets, quotes,
@@ -97,6 +99,8 @@ func withoutPrompt(line string) string {
 		return line
 	case beforeName.MatchString(rest):
 		return rest
+	case command.MatchString(rest) && transfer.MatchString(rest):
+		return taggedNamesIn(rest)
 	case rest == "" || command.MatchString(rest):
 		return ""
 	case mayBeComment:
@@ -106,6 +110,14 @@ func withoutPrompt(line string) string {
 	default:
 		return ""
 	}
+}
+
+func taggedNamesIn(command string) string {
+	isOther := func(word string) bool {
+		_, err := ref.Parse(word)
+		return err != nil || !strings.Contains(word, ":")
+	}
+	return strings.Join(slices.DeleteFunc(strings.Fields(command), isOther), " ")
 }
 
 func isSeparator(r rune) bool {

@@ -26,6 +26,8 @@ func TestParseList(t *testing.T) {
 		{name: "counts", text: "     12 a:1\n      3 quay.io/b:2", want: []Use{a(1), b(2)}},
 		{name: "kubeadm's log", text: "W0304 09:15:02.000111 42 version.go:105] no answer\na:1", want: []Use{a(2)}},
 		{name: "kubeadm's pull", text: "[config/images] Pulled quay.io/b:2", want: []Use{b(1)}},
+		{name: "a pull with flags", text: "root@h:~# ctr -n k8s.io images pull quay.io/b:2", want: []Use{b(1)}},
+		{name: "a save", text: "$ sudo -E docker save -o x.tar a:1", want: []Use{a(1)}},
 		{name: "commands", text: "docker pull a:1\n$ sudo crictl pull quay.io/b:2", want: []Use{a(1), b(2)}},
 		{
 			name: "no tag, alone on its line", text: "- quay.io/c",

@@ -46,6 +46,10 @@ var partKeys = []struct {
 
 // partOf returns the stem of a key in plain form, and the part that it names, or nil.
 func partOf(key string) (stem string, part func(*parts) *field) {
+	if isRelatedImage(key) && !endsInAny(key, "tag", "version", "digest") {
+		return key, func(p *parts) *field { return &p.image }
+	}
+
 	for _, candidate := range partKeys {
 		stem, matches := strings.CutSuffix(key, candidate.suffix)
 		if !matches || (candidate.isWholeKey && stem != "") {
@@ -140,6 +144,12 @@ func (p *parts) isImage() bool {
 
 	name := cmp.Or(p.registry.text, p.repository.text)
 	return p.tag.text != "" && (p.registry.text != "" || hasRegistryHost(name))
+}
+
+// lacksOnlyTag is true for {image: {repository: team/app}}, given that the parts make no name.
+func (p *parts) lacksOnlyTag() bool {
+	_, err := ref.Parse(p.repository.text)
+	return p.isImageSection && err == nil && strings.Contains(p.repository.text, "/")
 }
 
 func (p *parts) repositories(main field, shared sharedParts) []string {

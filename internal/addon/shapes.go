@@ -103,7 +103,8 @@ func isPort(tag string) bool {
 	const lowestInUse = 80 // Lower numbers are more often a major version.
 
 	number, err := strconv.ParseUint(tag, 10, 16)
-	return err == nil && number >= lowestInUse
+	isYear := len(tag) == len("2024") && strings.HasPrefix(tag, "20")
+	return err == nil && number >= lowestInUse && !isYear
 }
 
 func hasRegistryHost(name string) bool {
@@ -146,6 +147,6 @@ func mayBeImage(word, key string) bool {
 		return name.Digest != "" || looksLikeTag(name.Tag)
 	}
 
-	isPartOfName := containsAny(key, "registry", "repo", "prefix", "path", "base", "namespace")
+	isPartOfName := endsInAny(key, "registry", "repo", "repository", "prefix", "path", "imagebase", "namespace", "url")
 	return hasRegistryHost(word) && !isPartOfName
 }

@@ -69,7 +69,7 @@ func (w *walker) walkObject(object yamldoc.Node, at place) error {
 
 	kind := object.Get("kind").Text()
 	group, _, _ := strings.Cut(object.Get("apiVersion").Text(), "/")
-	if slices.Contains(unreadKinds, strings.TrimSuffix(kind, "List")) || group == kubeadmGroup {
+	if slices.Contains(unreadKinds, strings.TrimSuffix(kind, "List")) || slices.Contains(unreadGroups, group) {
 		return nil
 	}
 
@@ -94,8 +94,10 @@ func (w *walker) walkObject(object yamldoc.Node, at place) error {
 	return err
 }
 
-// kubeadmGroup's settings name images in parts, which only the resolver can put together.
-const kubeadmGroup = "kubeadm.k8s.io"
+var unreadGroups = []string{
+	"kubeadm.k8s.io",                  // Only the resolver can put its images together.
+	"infrastructure.cluster.x-k8s.io", // Its images are those of machines.
+}
 
 // isHelmTest is true for a hook that only `helm test` runs.
 func isHelmTest(object yamldoc.Node) bool {
@@ -189,8 +191,10 @@ func (w *walker) walkItem(item yamldoc.Node, at place) error {
 		return w.walkContainer(item, at.under(""))
 	case at.key == "volumes":
 		return w.walkImageUser(item, volumeFields(item), at.under(""))
-	case isVariable(item):
+	case isVariable(item) && item.Get("value").Exists():
 		return w.walkFields(item, at.under(""), "value")
+	case isVariable(item):
+		return w.walkFields(item, at.under(""), "default")
 	default:
 		return w.walk(item, at)
 	}

@@ -56,8 +56,8 @@ type Image struct {
 type Doubt struct {
 	Pos       yamldoc.Pos
 	What, Fix string
-	// SettledBy, if set, matches an image by which the user shows that they have supplied what is missing.
-	SettledBy ref.Pattern
+	// SettledBy, if set, are the images by all of which the user shows that they have supplied what is missing.
+	SettledBy ref.Patterns
 }
 
 // HasImage reports whether a full name is that of a known operator.

@@ -44,6 +44,6 @@ func (in *install) doubtDriver(resource Resource, section yamldoc.Node) {
 		Pos:       section.Get("version").Pos(),
 		What:      fmt.Sprintf("%s runs %s with a tag that ends in each node's system", resource, name),
 		Fix:       "add the image for each system, as in --image " + example,
-		SettledBy: ref.Pattern(name + "-*"),
+		SettledBy: ref.Patterns{ref.Pattern(name + "-*")},
 	})
 }
