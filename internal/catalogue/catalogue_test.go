@@ -60,6 +60,27 @@ func TestLookup(t *testing.T) {
 			has: node, lacks: "quay.io/calico/whisker:v3.31.7",
 		},
 		{
+			name: "other resources than the main one", has: node,
+			objects: []string{tigera, resource("operator.tigera.io/v1", "APIServer", "default", "")},
+		},
+		{
+			name: "a field that is not followed", doubts: "tag of Prometheus/p",
+			objects: []string{
+				operatorPod(prometheus + "v0.80.0"),
+				resource("monitoring.coreos.com/v1", "Prometheus", "p", "tag: v2.50.0"),
+			},
+		},
+		{
+			name: "a catalog that is not given", doubts: "Cluster/c takes its image from a catalog",
+			objects: []string{
+				resource("postgresql.cnpg.io/v1", "Cluster", "c", "imageCatalogRef: {kind: ImageCatalog, name: own}"),
+			},
+		},
+		{
+			name: "a set that Cluster API installs", doubts: "ClusterResourceSet/cni installs YAML from elsewhere",
+			objects: []string{resource("addons.cluster.x-k8s.io/v1beta1", "ClusterResourceSet", "cni", "")},
+		},
+		{
 			name: "the operator in a mirror", has: node,
 			objects: []string{operatorPod("inside.test/quay/tigera/operator:v1.40.15")},
 		},
@@ -141,5 +162,30 @@ func TestLookup(t *testing.T) {
 				t.Errorf("got the doubts %q, want %q", doubts, test.doubts)
 			}
 		})
+	}
+}
+
+func TestOnlyAWholeListSettlesADoubt(t *testing.T) {
+	const tigera, postgres = "quay.io/tigera/operator:v1.30.4", "ghcr.io/cloudnative-pg/cloudnative-pg:1.24.1"
+
+	for _, test := range []struct {
+		operator, given string
+		doubts          int
+	}{
+		{tigera, "quay.io/calico/typha:v3", 1},
+		{tigera, "a.io/node:v3 a.io/cni:v3 a.io/typha:v3 a.io/kube-controllers:v3", 0},
+		{postgres, "docker.io/library/postgres:16 quay.io/a/postgres-exporter:v1", 1},
+		{postgres, "ghcr.io/cloudnative-pg/postgresql:17", 0},
+	} {
+		var scan addon.Scan
+		if err := scan.Read("f", []byte(operatorPod(test.operator))); err != nil {
+			t.Fatal(err)
+		}
+		scan.AddCompiledIn()
+
+		scan.Settle(strings.Fields(test.given))
+		if len(scan.Doubts) != test.doubts {
+			t.Errorf("%s with %s has the doubts %+v", test.operator, test.given, scan.Doubts)
+		}
 	}
 }

@@ -82,18 +82,29 @@ func (in *install) needs() []need {
 
 	var needs []need
 	for _, c := range in.components {
-		if in.pod.Image != "" && (c.kind == "" || (c.isUsual && !hasResources)) {
+		isMainKind := c.kind == in.mainKind()
+		isExpected := c.isUsual && (!hasResources || (isMainKind && len(in.ofKind(c.kind)) == 0))
+		if in.pod.Image != "" && (c.kind == "" || isExpected) {
 			needs = append(needs, need{component: c})
 		}
 
 		for _, resource := range in.ofKind(c.kind) {
-			isSet := func(path string) bool { return isSet(resource.spec(path)) }
-			if (c.when == "" || isSet(c.when)) && !slices.ContainsFunc(c.unless, isSet) {
+			if (c.when == "" || resource.has(c.when)) && !slices.ContainsFunc(c.unless, resource.has) {
 				needs = append(needs, need{component: c, resource: resource})
 			}
 		}
 	}
 	return needs
+}
+
+// mainKind is the first that a component has. Nobody runs the operator without a resource of that kind.
+func (op operator) mainKind() string {
+	for _, c := range op.components {
+		if c.kind != "" {
+			return c.kind
+		}
+	}
+	return ""
 }
 
 func (in *install) ofKind(kind string) []Resource {
@@ -104,6 +115,8 @@ func (in *install) ofKind(kind string) []Resource {
 func (r Resource) spec(path string) yamldoc.Node {
 	return r.Node.Get("spec").Get(strings.Split(path, ".")...)
 }
+
+func (r Resource) has(path string) bool { return isSet(r.spec(path)) }
 
 func (r Resource) name() string { return r.Node.Get("metadata", "name").Text() }
 
@@ -185,6 +198,13 @@ func (in *install) doubtUnfollowed() {
 		if slices.Contains(in.unfollowedKinds, resource.Kind) && !isSet(resource.spec("image")) {
 			in.doubtList(resource.Node.Pos(), fmt.Sprintf("imgprep does not know the image that %s starts", resource))
 		}
+
+		for _, path := range in.unfollowedFields {
+			if field := resource.spec(path); isSet(field) {
+				in.doubt(field.Pos(), fmt.Sprintf("imgprep does not know the images that %s of %s leads to", path, resource),
+					"add them with --image, and --waive plan-incomplete on the node")
+			}
+		}
 	}
 
 	for _, s := range in.settings {
@@ -197,7 +217,7 @@ func (in *install) doubtUnfollowed() {
 // doubtList adds a doubt that the operator's own list of images settles.
 func (in *install) doubtList(pos yamldoc.Pos, what string) {
 	in.found.Doubts = append(in.found.Doubts, Doubt{
-		Pos: pos, What: what, Fix: in.howToList + ", and give the images to --images-from", SettledBy: in.sign,
+		Pos: pos, What: what, Fix: in.howToList + ", and give the images to --images-from", SettledBy: in.signs,
 	})
 }
 

@@ -2,9 +2,10 @@ package catalogue
 
 import "slices"
 
-// installerKinds have Flux, Argo CD, k3s, Cluster API or OLM apply YAML that is kept somewhere else.
+// installerKinds have Flux, Argo CD, k3s, Cluster API, OLM, Istio or Knative apply YAML that is kept somewhere else.
 var installerKinds = []string{
 	"HelmRelease", "Kustomization", "HelmChart", "Application", "ApplicationSet", "HelmChartProxy", "Subscription",
+	"ClusterResourceSet", "IstioOperator", "KnativeServing", "KnativeEventing",
 }
 
 func followInstallers(in *install) {

@@ -18,11 +18,11 @@ type operator struct {
 	groups     []string
 	components []component
 
-	// unfollowed are the kinds and the settings that change images in a way that is not followed.
-	unfollowedKinds, unfollowedSettings []string
-	// howToList says where its images are found, and sign matches one that no such list lacks.
+	// unfollowed are the kinds, the paths in a spec and the settings that change images in a way that is not followed.
+	unfollowedKinds, unfollowedFields, unfollowedSettings []string
+	// howToList says where its images are found, and signs match some that no such list lacks.
 	howToList string
-	sign      ref.Pattern
+	signs     ref.Patterns
 
 	// follow, if set, does what the components cannot say, in place of taking them.
 	follow func(*install)
@@ -34,6 +34,7 @@ type component struct {
 	// kind is that of the resources that start it. With none, the operator starts it by itself.
 	kind string
 	// isUsual: it is covered for an operator that comes with no resource at all, as those may be applied later.
+	// Those of the main kind are covered whenever that kind is absent.
 	isUsual bool
 
 	// These are paths in a resource's spec. when must be set, and any of unless names another image.
@@ -50,8 +51,9 @@ type component struct {
 var operators = []operator{
 	{
 		name: "tigera-operator", images: []string{"tigera/operator"}, groups: []string{"operator.tigera.io"},
-		howToList: "run the operator's image with --print-images=list", sign: "*typha",
-		follow: followTigera,
+		howToList: "run the operator's image with --print-images=list",
+		signs:     ref.Patterns{"*node", "*cni", "*typha", "*kube-controllers"},
+		follow:    followTigera,
 		components: []component{
 			{key: "Node", kind: "Installation", isUsual: true},
 			{key: "CNI", kind: "Installation", isUsual: true},
@@ -78,7 +80,8 @@ var operators = []operator{
 	},
 	{
 		name: "rook", images: []string{"rook/ceph"}, groups: []string{"ceph.rook.io"},
-		howToList: "take deploy/examples/images.txt from that release", sign: "*cephcsi",
+		howToList: "take deploy/examples/images.txt from that release",
+		signs:     ref.Patterns{"*cephcsi", "*csi-provisioner", "*csi-node-driver-registrar"},
 		components: []component{
 			{key: "CSIPlugin", setting: "ROOK_CSI_CEPH_IMAGE"},
 			{key: "Registrar", setting: "ROOK_CSI_REGISTRAR_IMAGE"},
@@ -94,8 +97,10 @@ var operators = []operator{
 	},
 	{
 		name: "prometheus-operator", images: []string{"prometheus-operator/prometheus-operator"},
-		groups:    []string{"monitoring.coreos.com"},
-		howToList: "see pkg/operator/defaults.go in that release", sign: "*prometheus-config-reloader",
+		groups:           []string{"monitoring.coreos.com"},
+		howToList:        "see pkg/operator/defaults.go in that release",
+		signs:            ref.Patterns{"*/prometheus", "*/prometheus-config-reloader"},
+		unfollowedFields: []string{"tag", "sha"},
 		components: []component{
 			{key: "ConfigReloader", setting: "prometheus-config-reloader"},
 			{
@@ -123,7 +128,9 @@ var operators = []operator{
 	{
 		name: "cloudnative-pg", images: []string{"cloudnative-pg/cloudnative-pg"},
 		groups:    []string{"postgresql.cnpg.io"},
-		howToList: "see pkg/versions/versions.go in that release", sign: "*postgres*",
+		howToList: "see pkg/versions/versions.go in that release",
+		signs:     ref.Patterns{"*cloudnative-pg?postgresql"},
+		follow:    followPostgres,
 		components: []component{
 			{
 				key: "Postgres", kind: "Cluster", isUsual: true, unless: []string{"imageName", "imageCatalogRef"},
@@ -137,7 +144,8 @@ var operators = []operator{
 	},
 	{
 		name: "envoy-gateway", images: []string{"envoyproxy/gateway"}, groups: []string{"gateway.envoyproxy.io"},
-		howToList: "see api/v1alpha1/shared_types.go in that release", sign: "*envoy",
+		howToList: "see api/v1alpha1/shared_types.go in that release",
+		signs:     ref.Patterns{"*envoyproxy?envoy"},
 		components: []component{
 			{key: "EnvoyProxy"},
 			{
@@ -155,7 +163,8 @@ var operators = []operator{
 		name:      "rabbitmq-cluster-operator",
 		images:    []string{"rabbitmq/cluster-operator", "rabbitmqoperator/cluster-operator"},
 		groups:    []string{"rabbitmq.com"},
-		howToList: "see main.go in that release", sign: "*rabbitmq",
+		howToList: "see main.go in that release",
+		signs:     ref.Patterns{"*/rabbitmq"},
 		components: []component{
 			{
 				key: "Rabbitmq", kind: "RabbitmqCluster", isUsual: true, unless: []string{"image"},
@@ -170,7 +179,8 @@ var operators = []operator{
 	{
 		name: "opentelemetry-operator", images: []string{"opentelemetry-operator"},
 		groups:    []string{"opentelemetry.io"},
-		howToList: "see versions.txt in that release", sign: "*opentelemetry-collector*",
+		howToList: "see versions.txt in that release",
+		signs:     ref.Patterns{"*/opentelemetry-collector*"},
 		components: []component{
 			{
 				key: "OpenTelemetryCollector", kind: "OpenTelemetryCollector", isUsual: true, unless: []string{"image"},
@@ -207,19 +217,21 @@ var operators = []operator{
 			{key: "EnterpriseSearch", kind: "EnterpriseSearch", unless: []string{"image"}, tag: "version"},
 		},
 		unfollowedKinds:    []string{"Agent", "Beat", "ElasticMapsServer", "PackageRegistry", "AutoOpsAgentPolicy"},
+		unfollowedFields:   []string{"monitoring"},
 		unfollowedSettings: []string{"container-repository", "container-suffix", "ubi-only"},
 	},
 	{
 		name: "kubevirt", images: []string{"virt-operator"},
-		howToList: "take virt-api, virt-controller, virt-handler, virt-launcher and the rest of that release",
-		sign:      "*virt-launcher", components: []component{{key: "Launcher"}},
+		howToList:  "take virt-api, virt-controller, virt-handler, virt-launcher and the rest of that release",
+		signs:      ref.Patterns{"*virt-api", "*virt-controller", "*virt-handler", "*virt-launcher"},
+		components: []component{{key: "Launcher"}},
 	},
 	{name: "gpu-operator", groups: []string{"nvidia.com"}, follow: followNVIDIA},
 	{
 		name: "installers", follow: followInstallers,
 		groups: []string{
 			"helm.toolkit.fluxcd.io", "kustomize.toolkit.fluxcd.io", "helm.cattle.io", "argoproj.io",
-			"addons.cluster.x-k8s.io", "operators.coreos.com",
+			"addons.cluster.x-k8s.io", "operators.coreos.com", "install.istio.io", "operator.knative.dev",
 		},
 	},
 }

@@ -44,9 +44,9 @@ func (in *Inputs) readAddOns(ctx context.Context, request *resolver.Request) (*a
 		found.scan.Merge(in.options.PodsOfConfig(config, request.Role))
 	}
 	found.scan.AddCompiledIn()
-	found.scan.Settle(namesOf(found.named))
 
 	found.exclude(excluded)
+	found.scan.Settle(namesOf(found.named))
 	return &found, nil
 }
 
