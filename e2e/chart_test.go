@@ -20,6 +20,7 @@ const (
 	chartHook    = "quay.io/lab/install-hook:1"
 	chartUpgrade = "quay.io/lab/migration:1"
 	chartTest    = "quay.io/lab/test:1"
+	chartTimer   = "quay.io/lab/timer:1"
 	chartOption  = "quay.io/lab/option:1"
 )
 
@@ -51,7 +52,7 @@ func TestAChartIsRenderedForTheKubernetesVersion(t *testing.T) {
 		sh.Do(0, "imgprep list --k8s v1.34.3 --manifests chart --explain").
 			Says(chartApp+" (required)", chartHook+" (required)", chartUpgrade+" (cover)", chartTest+" (cover)").
 			Says("quay.io/lab/kubectl:v1.34.3 (required)", "demo/templates/pods.yaml (rendered):").
-			Omits(chartOption)
+			Says(chartTimer + " (required)").Omits(chartOption)
 
 		sh.Do(0, "helm package chart")
 		sh.Do(0, "imgprep list --k8s v1.33.4 --k8s v1.34.3 --manifests demo-1.0.0.tgz").
@@ -85,7 +86,8 @@ charts:
 func chartWorld(t *testing.T, tools map[string]string) (*lab.Shell, *lab.Registry) {
 	registry := lab.StartRegistry(t)
 	registry.Fill("v1.34.3", lab.Synthetic(t, 100))
-	for _, name := range []string{chartApp, "quay.io/lab/app:1.1.0", chartHook, "quay.io/lab/kubectl:v1.34.3"} {
+	names := []string{chartApp, "quay.io/lab/app:1.1.0", chartHook, chartTimer, "quay.io/lab/kubectl:v1.34.3"}
+	for _, name := range names {
 		registry.Put(name, noiseImage(t, "amd64", name))
 	}
 	return withTools(lab.NewShell(t, imgprep).Mirror(registry.URL), tools), registry
@@ -159,7 +161,7 @@ func TestAKustomizationIsBuilt(t *testing.T) {
 				Says("quay.io/lab/renamed:2").Omits("quay.io/lab/base", "plan-incomplete")
 
 			lab.Write(t, sh.Path("kustomization.yaml"), "{helmGlobals: {chartHome: .}, helmCharts: [{name: chart}]}")
-			sh.Do(0, "imgprep list --k8s v1.34.3 --manifests .").
+			sh.Do(0, "imgprep list --k8s v1.34.3 --manifests kustomization.yaml").
 				Says(chartApp, chartHook, "quay.io/lab/kubectl:v1.34.3")
 
 			sh.Do(2, "rm -r base; imgprep list --k8s v1.34.3 --manifests overlay").Refuses("overlay", "base")

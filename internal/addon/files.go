@@ -1,7 +1,6 @@
 package addon
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,44 +11,74 @@ import (
 )
 
 // Files returns path itself, or if that is a directory the YAML and JSON files at any depth below it.
-// It skips hidden files and directories.
+// It skips hidden files and directories, and follows links.
 func Files(path string) ([]string, error) {
 	if !isDirectory(path) {
 		return []string{path}, nil // If anything is wrong with it, reading it will tell.
 	}
-	return find(path, func(string) bool { return false })
+
+	var paths []string
+	err := walkTree(path, func(found string) (enter bool) {
+		if isYAMLFile(found) {
+			paths = append(paths, found)
+		}
+		return true
+	})
+	if err == nil && len(paths) == 0 {
+		err = holdsNothing(path)
+	}
+	return paths, err
 }
 
-// find is Files for a directory. It returns any directory for which isWhole is true in place of its files.
-func find(dir string, isWhole func(dir string) bool) ([]string, error) {
-	var paths []string
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return hint.Errorf("%s: %w", dir, err).Hint("check that you may read the directory")
-		}
+func isYAMLFile(path string) bool {
+	return hasExtension(path, ".yaml", ".yml", ".json") && !isDirectory(path)
+}
 
-		path := filepath.Join(dir, name)
-		hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
-		switch {
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case hidden:
-		case entry.IsDir() && isWhole(path):
-			paths = append(paths, path)
-			return fs.SkipDir
-		case !entry.IsDir() && hasExtension(name, ".yaml", ".yml", ".json"):
-			paths = append(paths, path)
-		}
+func holdsNothing(dir string) error {
+	return hint.Errorf("%s holds no .yaml, .yml or .json file", dir).Hint("check the path")
+}
+
+// walkTree visits a directory and what is in it, but for hidden names. It follows links, and visits no directory
+// twice.
+func walkTree(root string, visit func(path string) (enter bool)) error {
+	walk := treeWalk{visit: visit, entered: map[string]bool{}}
+	return walk.from(filepath.Clean(root))
+}
+
+type treeWalk struct {
+	visit   func(path string) (enter bool)
+	entered map[string]bool // by the path without links
+}
+
+func (w treeWalk) from(path string) error {
+	if !isDirectory(path) {
+		w.visit(path)
 		return nil
-	})
-	if err != nil {
-		return nil, err
 	}
 
-	if len(paths) == 0 {
-		return nil, hint.Errorf("%s holds no .yaml, .yml or .json file", dir).Hint("check the path")
+	target, _ := filepath.EvalSymlinks(path) // It has just been found to be a directory.
+	target, _ = filepath.Abs(target)
+	if w.entered[target] {
+		return nil
 	}
-	return paths, nil
+	w.entered[target] = true
+	if !w.visit(path) {
+		return nil
+	}
+
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return hint.Wrap(err).Hint("check that you may read the directory")
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if err := w.from(filepath.Join(path, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func isDirectory(path string) bool {

@@ -1,6 +1,10 @@
 package addon
 
 import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -103,5 +107,41 @@ func TestSources(t *testing.T) {
 		if got, err := Sources(path); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, %v; want %v", path, got, err, want)
 		}
+	}
+}
+
+func TestNothingInADirectoryIsPassedOver(t *testing.T) {
+	var chart bytes.Buffer
+	zipped := gzip.NewWriter(&chart)
+	archive := tar.NewWriter(zipped)
+	err := errors.Join(archive.WriteHeader(&tar.Header{Name: "web/Chart.yaml"}), archive.Close(), zipped.Close())
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	enterDirectory(t, map[string]string{
+		"site/kustomization.yaml":       "{namespace: prod, resources: [base], helmCharts: [{valuesFile: v.yaml}]}",
+		"site/v.yaml":                   "",
+		"site/charts/a-1/a/Chart.yaml":  "",
+		"site/base/kustomization.yaml":  "{resources: [pod.yaml], patches: [{path: patch.yaml}]}",
+		"site/base/pod.yaml":            "",
+		"site/base/patch.yaml":          "",
+		"site/base/unlisted.yaml":       "",
+		"site/prod/kustomization.yaml":  "resources: [../base]",
+		"site/spare/kustomization.yaml": "kind: Component",
+		"site/tools.tgz":                "no chart",
+		"site/web.tgz":                  chart.String(),
+		"elsewhere/cni.yaml":            "",
+	})
+	if err := errors.Join(os.Symlink("../elsewhere", "site/cni"), os.Symlink(".", "site/loop")); err != nil {
+		t.Fatal(err)
+	}
+
+	want := []Source{
+		{Kustomization, "site"}, {Plain, "site/base/unlisted.yaml"}, {Plain, "site/cni/cni.yaml"},
+		{Kustomization, "site/prod"}, {Chart, "site/web.tgz"},
+	}
+	if got, err := Sources("site"); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v\nwant %v", got, err, want)
 	}
 }

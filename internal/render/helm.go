@@ -17,6 +17,11 @@ import (
 
 const helm = "helm"
 
+// podKinds are what a chart may ask for before it adds a pod. A cluster tells its kinds; `helm template` by itself
+// knows only the groups.
+const podKinds = "--api-versions=v1/Pod,apps/v1/Deployment,apps/v1/DaemonSet,apps/v1/StatefulSet," +
+	"batch/v1/Job,batch/v1/CronJob"
+
 // Chart is one that has been rendered.
 type Chart struct {
 	Version, Digest string
@@ -37,7 +42,8 @@ type Helm struct {
 func (h Helm) Render(ctx context.Context, chart project.Chart, keep Kept) (*Chart, error) {
 	if !isOnPath(helm) {
 		return nil, hint.Errorf("%s is a chart, and helm is %w", chart.Chart, ErrNoTool).
-			Hint("install helm; or render the chart elsewhere with `helm template`, and give that to --manifests")
+			Hint("install helm; or render the chart elsewhere with `helm template`, and give that to --manifests").
+			Hint("on a node, give --bundle or --lock, which need no rendering")
 	}
 
 	// The directory is private, since values may hold secrets.
@@ -71,7 +77,7 @@ func (h Helm) renderIn(ctx context.Context, scratch string, chart project.Chart,
 		return nil, err
 	}
 
-	template := []string{"template", "--namespace=" + cmp.Or(chart.Namespace, "default")}
+	template := []string{"template", "--include-crds", podKinds, "--namespace=" + cmp.Or(chart.Namespace, "default")}
 	operands := []string{"--", cmp.Or(chart.Release, "release-name"), asArgument(path)}
 
 	for _, version := range flagsForEach(h.Versions, "--kube-version") {

@@ -5,6 +5,9 @@ spec:
   containers:
   - {name: app, image: "quay.io/lab/app:{{ .Values.tag | default .Chart.Version }}"}
   - {name: kubectl, image: "quay.io/lab/kubectl:{{ .Capabilities.KubeVersion.Version }}"}
+  {{- if .Capabilities.APIVersions.Has "batch/v1/CronJob" }}
+  - {name: timer, image: "quay.io/lab/timer:1"}
+  {{- end }}
   {{- if .Values.option }}
   - {name: option, image: "quay.io/lab/option:1"}
   {{- end }}
