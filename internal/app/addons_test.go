@@ -105,7 +105,12 @@ func TestAHostThatGivesNoAnswerIsADoubtAndIsAskedAgain(t *testing.T) {
 	const quiet = "quiet.test/helper:1"
 
 	for name, handler := range map[string]http.HandlerFunc{
-		"silent":      func(_ http.ResponseWriter, req *http.Request) { <-req.Context().Done() },
+		"silent": func(_ http.ResponseWriter, req *http.Request) { <-req.Context().Done() },
+		"silent after its greeting": func(_ http.ResponseWriter, req *http.Request) {
+			if req.URL.Path != "/v2/" {
+				<-req.Context().Done()
+			}
+		},
 		"broken":      func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) },
 		"no registry": func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>")) },
 	} {
@@ -131,6 +136,26 @@ func TestAHostThatGivesNoAnswerIsADoubtAndIsAskedAgain(t *testing.T) {
 			w.wantDoubt(ofBundle, "")
 		})
 	}
+}
+
+func TestAPrivateCoverImageIsADoubt(t *testing.T) {
+	const private = "private.test/helper:1"
+
+	w := newWorld(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="private"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer server.Close()
+
+	request := w.withOperator([]string{private, "just-a-word:1"})
+	request.Registry.Mirrors = append(request.Registry.Mirrors, "private.test="+server.URL, "docker.io="+server.URL)
+	if doubts := w.pack(PackOptions{PlanOptions: request}).Lock.Doubts; len(doubts) != 1 {
+		t.Errorf("got the doubts %+v", doubts)
+	}
+
+	w.loadBundle()
+	w.wantDoubt(ofBundle, private+" ("+lock.Refused+")")
 }
 
 func TestDoubtsCrossTheGap(t *testing.T) {

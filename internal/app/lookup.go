@@ -105,9 +105,7 @@ func (l *lookup) digest(ctx context.Context) (v1.Hash, error) {
 
 	name := ref.Split(l.entry.Name)
 	if l.entry.IsCoverAddOn() && !l.isNeededHost(name.Host()) {
-		if err := l.client.Reach(ctx, name); err != nil {
-			return v1.Hash{}, err
-		}
+		return l.client.TagBriefly(ctx, name)
 	}
 	return l.client.Tag(ctx, name)
 }
@@ -150,7 +148,7 @@ func whyAbsent(err error) string {
 	case registry.IsNotFound(err):
 		return "not found"
 	case registry.IsDenied(err):
-		return "not found, or not public" // Some registries do not tell the two apart.
+		return lock.Refused // Some registries do not tell the two apart.
 	case errors.Is(err, oci.ErrNoPlatform):
 		return "not built for this architecture"
 	case errors.Is(err, oci.ErrSchema1):

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/planning"
@@ -61,7 +63,7 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 
 	packing.Images, err = f.readMembers(ctx, packing.Lock)
 	if err != nil {
-		return nil, err
+		return nil, withCoverHint(err, packing.Lock)
 	}
 
 	if o.Since != "" {
@@ -72,9 +74,19 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 
 	written, err := writeBundle(ctx, packing, o)
 	if err != nil {
-		return nil, err
+		return nil, withCoverHint(err, packing.Lock)
 	}
 	return &Packed{Written: written, Lock: packing.Lock}, nil
+}
+
+// withCoverHint is for a cover image that its registry has promised, and then does not deliver.
+func withCoverHint(err error, l *lock.Lock) error {
+	for _, entry := range l.Images {
+		if entry.IsCoverAddOn() && strings.Contains(err.Error(), entry.Name+": ") {
+			err = hint.Wrap(err).Hint("%s is only cover; if it never runs, --exclude it", entry.Name)
+		}
+	}
+	return err
 }
 
 // readSigningKey returns nil if the bundle is not to be signed.

@@ -97,6 +97,7 @@ type LeftOut struct {
 const (
 	NotAsked = "not in the cache, and not looked up"
 	NoAnswer = "no usable answer from its registry"
+	Refused  = "not found, or not public"
 )
 
 // IsUnsettled reports whether the image may exist after all.

@@ -21,7 +21,7 @@ func parseArchRules(texts []string) ([]archRule, error) {
 	for _, text := range texts {
 		pattern, arches, hasArches := strings.Cut(text, "=")
 		pattern = strings.TrimSpace(pattern)
-		if !hasArches || pattern == "" {
+		if !hasArches || pattern == "" || strings.Trim(arches, ", ") == "" {
 			return nil, hint.Errorf("--image-arch %q is not PATTERN=A,B", text).
 				Hint("write it as in --image-arch 'nvcr.io/*=amd64'")
 		}

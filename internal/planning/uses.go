@@ -5,6 +5,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -72,18 +73,22 @@ func (r *Result) doubtsOfLeftOut(l *lock.Lock) []lock.Doubt {
 		isPlanned := slices.ContainsFunc(r.Plan.Images, func(img resolver.Image) bool {
 			return img.Name == left.Name && (left.Arch == "" || lock.NewEntry(img).IsFor(left.Arch))
 		})
-		isCompiledIn := slices.ContainsFunc(r.addOns.scan.Cover, func(use addon.Use) bool {
-			return use.Name == left.Name && use.Operator != ""
-		})
+		isOther := func(use addon.Use) bool { return use.Name != left.Name }
+		uses := slices.DeleteFunc(slices.Clone(r.addOns.scan.Cover), isOther)
+		isCompiledIn := slices.ContainsFunc(uses, func(use addon.Use) bool { return use.Operator != "" })
+		// Docker Hub refuses any word that was only taken for an image.
+		namesRegistry := slices.ContainsFunc(uses, func(use addon.Use) bool { return !ref.IsShort(use.Spelling) })
 
 		doubt := lock.Doubt{What: "a cover image is left out: " + left.String()}
 		switch {
 		case !isPlanned:
 			continue
 		case left.Why == lock.NotAsked:
-			doubt.Fix = "lock or pack again without --offline"
+			doubt.Fix = "lock again without --offline"
 		case left.Why == lock.NoAnswer:
 			doubt.Fix = "lock or pack again, with --mirror if it is elsewhere; or --exclude it if it never runs"
+		case left.Why == lock.Refused && namesRegistry:
+			doubt.Fix = "run `docker login`, and lock again; or --exclude it if it never runs"
 		case isCompiledIn && left.Arch != "":
 			doubt.Fix = "if it never runs there, say so with --image-arch"
 		case isCompiledIn:

@@ -7,20 +7,39 @@ import (
 	"net/url"
 	"time"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
-// reachTimeout is all the time that Reach gives a host.
+// reachTimeout is all the time that reach gives a host.
 const reachTimeout = 5 * time.Second
 
-// Reach fails within seconds if an image's registry does not work, where a fetch would retry for minutes. It is for
-// an image whose host may be no registry at all. Each host is asked once.
-func (c *Client) Reach(ctx context.Context, name ref.Name) error {
+// TagBriefly is Tag for an image whose host may be no registry at all. It fails within seconds, where Tag would
+// retry for minutes.
+func (c *Client) TagBriefly(ctx context.Context, name ref.Name) (v1.Hash, error) {
+	const shareOfStall = 3
+
 	if c.Offline {
-		return nil
+		return c.Tag(ctx, name)
+	}
+	if err := c.reach(ctx, c.source(name).host); err != nil {
+		return v1.Hash{}, err
 	}
 
-	h := c.source(name).host
+	limit := c.Stall / shareOfStall
+	brief, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+
+	digest, err := c.Tag(brief, name)
+	if err != nil && brief.Err() != nil && ctx.Err() == nil {
+		err = fmt.Errorf("no manifest came in %s; a higher --stall-timeout waits longer", limit.Round(time.Second))
+	}
+	return digest, err
+}
+
+// reach asks each host once whether it works.
+func (c *Client) reach(ctx context.Context, h *host) error {
 	h.reachOnce.Do(func() {
 		ctx, cancel := context.WithTimeout(ctx, min(reachTimeout, c.Stall))
 		defer cancel()
