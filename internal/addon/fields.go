@@ -153,9 +153,10 @@ func (w *walker) coverParts(group *parts, at place) bool {
 	return found
 }
 
-// doubtCover is for a placeholder outside a pod.
+// doubtCover is for a placeholder outside a pod. A value may be met twice: as a part, and then by itself.
 func (w *walker) doubtCover(image yamldoc.Node, at place) {
-	if !at.mayNotRun && !at.isDisabled {
+	isRepeat := len(w.Doubts) > 0 && w.Doubts[len(w.Doubts)-1].Pos == image.Pos()
+	if !at.mayNotRun && !at.isDisabled && !isRepeat {
 		w.doubtPlaceholder(image, at)
 	}
 }
