@@ -7,7 +7,8 @@ worker_cannot_pull() {
 }
 
 say "the control: only the images that pods name"
-expect 1 imgprep load --strict no-cover.tar
+expect 0 imgprep load no-cover.tar
+grep -q '^not proved' out
 grep -q 'quay.io/lab/worker:1' out
 
 init_cluster
@@ -16,7 +17,8 @@ await 900 worker_cannot_pull
 kubectl get pods
 
 say "the proof: a plain bundle"
-expect 0 imgprep load --strict
+expect 0 imgprep load
+grep -q '^ready' out
 kubectl delete pod worker
 await 600 pods_ready default 2
 kubectl get pods
