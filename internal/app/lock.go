@@ -1,11 +1,15 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"io"
+	"os"
+	"regexp"
 
 	"github.com/imgprep/imgprep/internal/atomicfile"
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/phrase"
 	"github.com/imgprep/imgprep/internal/planning"
@@ -61,7 +65,7 @@ func (a *App) writeLock(l *lock.Lock, inputs *planning.Inputs, stdout io.Writer)
 		return lock.Changes{}, err
 	}
 
-	if err := atomicfile.Write(inputs.LockPath, data); err != nil {
+	if err := saveLock(inputs.LockPath, data); err != nil {
 		return lock.Changes{}, err
 	}
 	a.Console.Note("%s locks %s", inputs.LockPath, phrase.Count(len(l.Images), "image"))
@@ -70,6 +74,32 @@ func (a *App) writeLock(l *lock.Lock, inputs *planning.Inputs, stdout io.Writer)
 		return lock.Changes{}, nil
 	}
 	return lock.Diff(inputs.Lock.Outline(), l.Outline()), nil
+}
+
+// lockKind takes a lock that is damaged too, as by a merge conflict, since writing it anew is the cure.
+var lockKind = atomicfile.Kind{
+	Name: "a lock",
+	Is: func(start []byte) bool {
+		text := input.Decode(start)
+		return !bytes.ContainsRune(text, 0) && lockField.Match(text)
+	},
+}
+
+var lockField = regexp.MustCompile(`(?m)^(formatVersion:|\s*\{?\s*"formatVersion")`)
+
+func saveLock(path string, data []byte) error {
+	if len(data) > lock.MaxSize {
+		return hint.Errorf("the lock would be larger than the limit of %d MiB", lock.MaxSize>>20).
+			Hint("split the request in two")
+	}
+	if atomicfile.IsStream(path) {
+		return os.WriteFile(path, data, 0)
+	}
+
+	if err := lockKind.Guard(path); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, data)
 }
 
 // CheckLock fails if the lock no longer matches the request, or if a tag has moved. It returns the

@@ -39,6 +39,9 @@ type Packed struct {
 
 // Pack fetches the plan's images and writes a bundle.
 func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
+	if err := guardOutput(ctx, o); err != nil {
+		return nil, err
+	}
 	key, err := a.readSigningKey(o)
 	if err != nil {
 		return nil, err
@@ -77,6 +80,23 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 		return nil, withCoverHint(err, packing.Lock)
 	}
 	return &Packed{Written: written, Lock: packing.Lock}, nil
+}
+
+// guardOutput comes first, so that no download is in vain. Of the inputs, only the base can be a bundle.
+func guardOutput(ctx context.Context, o PackOptions) error {
+	if o.Output == StdoutPath {
+		return nil
+	}
+
+	var inputs []string
+	switch o.Since {
+	case "":
+	case input.StdinPath:
+		inputs = []string{"/dev/stdin"}
+	default:
+		inputs = bundle.Files(ctx, o.Since)
+	}
+	return bundle.GuardOutput(ctx, o.Output, o.PartSize > 0, inputs)
 }
 
 // withCoverHint is for a cover image that its registry has promised, and then does not deliver.

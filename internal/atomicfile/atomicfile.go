@@ -35,9 +35,10 @@ func Write(path string, data []byte) error {
 // Create starts a replacement for path, and removes those that killed runs left behind. If path is a
 // symbolic link, its target is replaced. A file that is replaced keeps its permissions.
 func Create(path string) (*File, error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	if err := requireRegular(path); err != nil {
+		return nil, err
 	}
+	path = target(path)
 	removeAbandoned(path)
 
 	temp, err := os.OpenFile(newTempName(path), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
@@ -50,6 +51,14 @@ func Create(path string) (*File, error) {
 		_ = temp.Chmod(old.Mode().Perm()) // FAT has no modes.
 	}
 	return &File{File: temp, path: path}, nil
+}
+
+// target follows a symbolic link.
+func target(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
 }
 
 // WriteAt writes like os.File's, and names the file that the user asked for in its error.
@@ -75,6 +84,10 @@ func (f *File) Sync() error {
 
 // Commit syncs the file and gives it its final name.
 func (f *File) Commit() error {
+	return f.commitAs(f.path)
+}
+
+func (f *File) commitAs(name string) error {
 	if err := f.Sync(); err != nil {
 		return err
 	}
@@ -82,7 +95,7 @@ func (f *File) Commit() error {
 		return f.withFinalName(err)
 	}
 
-	if err := os.Rename(f.Name(), f.path); err != nil {
+	if err := os.Rename(f.Name(), name); err != nil {
 		return f.withFinalName(errors.Unwrap(err))
 	}
 	syncDirectory(filepath.Dir(f.path))

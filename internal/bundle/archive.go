@@ -3,6 +3,7 @@ package bundle
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -48,14 +49,14 @@ func Exists(path string) bool {
 	return wholeErr == nil || splitErr == nil
 }
 
-func openArchive(from *input.Reader, path string) (*archive, error) {
+func openArchive(ctx context.Context, from *input.Reader, path string) (*archive, error) {
 	a := &archive{name: input.Name(path)}
 
 	var err error
 	if path == input.StdinPath {
 		err = a.useStdin(from.Stdin())
 	} else {
-		err = a.usePath(path)
+		err = a.usePath(ctx, path)
 	}
 
 	if err != nil {
@@ -74,9 +75,18 @@ func (a *archive) useStdin(stdin io.Reader) error {
 }
 
 // usePath takes a split bundle by its own name, or by the name of any part.
-func (a *archive) usePath(path string) error {
+func (a *archive) usePath(ctx context.Context, path string) error {
 	whole, namesPart := cutPartSuffix(path)
-	if namesPart || !input.Exists(path) {
+	if err := finishReplacing(whole); err != nil {
+		return err
+	}
+	if err := requireOneBundle(ctx, path); err != nil {
+		return err
+	}
+
+	// A whole bundle may have a number for the end of its name.
+	isWhole := namesPart && bundleKind.IsAt(path) && (path != partName(whole, 0) || countByHead(ctx, whole) == 1)
+	if (namesPart && !isWhole) || !input.Exists(path) {
 		p, err := openParts(whole)
 		if err == nil {
 			return a.useParts(p)

@@ -32,7 +32,7 @@ type Bundle struct {
 
 // Open reads the head of the bundle at path: a file, the parts of one, or "-". It may be compressed.
 func Open(ctx context.Context, from *input.Reader, path string) (*Bundle, error) {
-	a, err := openArchive(from, path)
+	a, err := openArchive(ctx, from, path)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/lock"
 )
 
@@ -17,6 +18,23 @@ const (
 	maxFile = lock.MaxSize // each entry that is not one of upstream's documents
 	maxHead = 256 << 20
 )
+
+// requireReadableHead holds the writer to the reader's limits.
+func requireReadableHead(head []entry) error {
+	for _, e := range head {
+		if isBeyondLimits(e.start(), e.blob.Size, maxFile) {
+			return hint.Errorf(beyondLimits, e.name, maxFile>>20, maxHead>>20).
+				Hint("pack fewer images or architectures in one bundle")
+		}
+	}
+	return nil
+}
+
+const beyondLimits = "%s is beyond the limit of %d MiB, or of %d MiB for all manifests"
+
+func isBeyondLimits(start, size, limit int64) bool {
+	return size > limit || start+size > maxHead
+}
 
 // readHead works out the bundle that the lock and the manifests in an archive make, and requires the
 // archive to start as that does. So index.json and manifest.json cannot tell another tool anything else.
@@ -115,9 +133,8 @@ func (r *headReader) readEntry(limit int64, expected ...string) (entry, error) {
 	if isRepeat || !slices.Contains(expected, header.Name) {
 		return entry{}, r.archive.damaged(start, offset, "it holds %q, which does not belong there", header.Name)
 	}
-	if header.Size > limit || start+header.Size > maxHead {
-		return entry{}, r.archive.damaged(start, offset,
-			"%s is beyond the limit of %d MiB, or of %d MiB for all manifests", header.Name, limit>>20, maxHead>>20)
+	if isBeyondLimits(start, header.Size, limit) {
+		return entry{}, r.archive.damaged(start, offset, beyondLimits, header.Name, limit>>20, maxHead>>20)
 	}
 
 	data := make([]byte, header.Size)

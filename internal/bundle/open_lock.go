@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"os"
@@ -41,6 +40,5 @@ func isLockFile(path string) bool {
 	defer f.Close()
 
 	start, _ := io.ReadAll(io.LimitReader(f, blockSize)) // An unreadable file fails again, with its cause.
-	isPlainBundle := bytes.HasPrefix(start, []byte(lockName+"\x00"))
-	return !isPlainBundle && !isGzip(start) && !isZstd(start)
+	return !bundleKind.Is(start) && !isGzip(start) && !isZstd(start)
 }

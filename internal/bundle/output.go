@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/atomicfile"
@@ -25,12 +24,19 @@ type output struct {
 	fileSize int64 // of each file but the last
 	names    []string
 	files    []*atomicfile.File
+	// earlier are the indexes of the parts of the bundle that this one replaces.
+	earlier []int
 }
 
 // createOutput reserves the files for a bundle of the given size: parts of partSize, or if that is zero one file.
-func createOutput(path string, size, partSize int64) (*output, error) {
+func createOutput(ctx context.Context, path string, size, partSize int64) (*output, error) {
 	out, err := planOutput(path, size, partSize)
 	if err != nil {
+		return nil, err
+	}
+
+	out.earlier = ownParts(ctx, path)
+	if err := out.guardParts(); err != nil {
 		return nil, err
 	}
 
@@ -62,8 +68,28 @@ func planOutput(path string, size, partSize int64) (*output, error) {
 	return out, nil
 }
 
+// guardParts keeps a new part from replacing a file that only has its name.
+func (o *output) guardParts() error {
+	foreign := atomicfile.Kind{Name: "a part of " + o.path, Is: func([]byte) bool { return false }}
+	for i, name := range o.names {
+		if !o.split || slices.Contains(o.earlier, i) {
+			continue
+		}
+		if err := foreign.Guard(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // reserve creates the files at their final sizes. They read as zeros, so padding needs no write.
 func (o *output) reserve(size int64) error {
+	for i := range maxParts { // A killed run may have left some.
+		if !atomicfile.Unstage(partName(o.path, i)) {
+			break
+		}
+	}
+
 	remaining := size
 	for _, name := range o.names {
 		f, err := atomicfile.Create(name)
@@ -117,26 +143,55 @@ func (o *output) discard() {
 	}
 }
 
-// commit gives the files their names. It renames no part before all are on the disk.
+// commit gives the files their names, and removes what is left of the earlier bundle.
 func (o *output) commit(ctx context.Context) error {
 	if !o.split {
-		return o.files[0].Commit()
+		return o.commitWhole()
 	}
 
+	if err := o.stageParts(ctx); err != nil {
+		return err
+	}
+	return finishReplacing(o.path)
+}
+
+func (o *output) commitWhole() error {
+	if err := o.files[0].Commit(); err != nil || len(o.earlier) == 0 {
+		return err
+	}
+
+	if err := removeParts(o.path, o.earlier); err != nil {
+		return err
+	}
+	if sumsKind.IsAt(partSumsName(o.path)) {
+		return removeIfThere(partSumsName(o.path))
+	}
+	return nil
+}
+
+// stageParts ends with the journal.
+func (o *output) stageParts(ctx context.Context) error {
 	sums, err := o.syncAndSumParts(ctx)
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(partSumsName(o.path), sums); err != nil {
+	list, err := atomicfile.Create(partSumsName(o.path))
+	if err != nil {
 		return err
 	}
+	defer list.Discard()
 
-	for _, f := range o.files {
-		if err := f.Commit(); err != nil {
+	if _, err := list.WriteAt(sums, 0); err != nil {
+		return err
+	}
+	for _, f := range append(slices.Clone(o.files), list) {
+		if err := f.Stage(); err != nil {
 			return err
 		}
 	}
-	return o.removeEarlierBundle()
+
+	isReplaced := func(index int) bool { return index < len(o.files) }
+	return journal{Parts: len(o.files), Stale: slices.DeleteFunc(o.earlier, isReplaced)}.write(o.path)
 }
 
 // syncAndSumParts puts every part on the disk, and returns the list of their checksums.
@@ -148,20 +203,4 @@ func (o *output) syncAndSumParts(ctx context.Context) ([]byte, error) {
 		return errors.Join(err, o.files[i].Sync())
 	})
 	return []byte(strings.Join(lines, "")), errors.Join(errs...)
-}
-
-// removeEarlierBundle removes what would be mistaken for the new parts: a whole bundle of their name, and
-// parts with higher numbers.
-func (o *output) removeEarlierBundle() error {
-	stale := []string{o.path}
-	for i := len(o.files); i < maxParts; i++ {
-		stale = append(stale, partName(o.path, i))
-	}
-
-	for _, name := range stale {
-		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
 }

@@ -50,7 +50,11 @@ func (p *Packing) arrange() (*layout, error) {
 	if p.Key != nil {
 		c.sign = p.Key.sign
 	}
-	return format.arrange(c)
+	l, err := format.arrange(c)
+	if err != nil {
+		return nil, err
+	}
+	return l, requireReadableHead(l.head)
 }
 
 // fetchAll calls fetch with the index of every layer, Jobs at a time. One layer's failure stops no other,

@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/atomicfile"
 	"github.com/imgprep/imgprep/internal/progress"
 )
 
@@ -20,17 +20,14 @@ type Written struct {
 // WriteFile replaces the bundle at path, in parts of partSize if that is not zero. After an error
 // the earlier bundle is as it was.
 func (p *Packing) WriteFile(ctx context.Context, path string, partSize int64) (Written, error) {
-	info, err := os.Stat(path)
-	exists := err == nil
-
-	switch {
-	case exists && info.IsDir():
-		return Written{}, hint.Errorf("%s is a directory", path).Hint("give -o a file's name")
-	case exists && !info.Mode().IsRegular() && partSize == 0:
-		return p.writeToDevice(ctx, path)
-	default:
-		return p.replaceFiles(ctx, path, partSize)
+	if err := GuardOutput(ctx, path, partSize > 0, nil); err != nil {
+		return Written{}, err
 	}
+
+	if atomicfile.IsStream(path) {
+		return p.writeToDevice(ctx, path)
+	}
+	return p.replaceFiles(ctx, path, partSize)
 }
 
 // writeToDevice streams into a device or a named pipe, which must not be replaced.
@@ -49,7 +46,7 @@ func (p *Packing) replaceFiles(ctx context.Context, path string, partSize int64)
 	if err != nil {
 		return Written{}, err
 	}
-	out, err := createOutput(path, l.size, partSize)
+	out, err := createOutput(ctx, path, l.size, partSize)
 	if err != nil {
 		return Written{}, err
 	}

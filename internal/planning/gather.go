@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/imgprep/imgprep/internal/addon"
+	"github.com/imgprep/imgprep/internal/atomicfile"
 	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/kubeadmbin"
 	"github.com/imgprep/imgprep/internal/lock"
@@ -120,7 +121,8 @@ func (in *Inputs) usesProject() bool {
 }
 
 func (in *Inputs) readLock() error {
-	if !in.lockIsNamedInput() && !input.Exists(in.LockPath) {
+	isOnlyOutput := in.options.Purpose == ReplaceLock && atomicfile.IsStream(in.LockPath)
+	if isOnlyOutput || (!in.lockIsNamedInput() && !input.Exists(in.LockPath)) {
 		return nil
 	}
 

@@ -1,0 +1,152 @@
+package app
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+)
+
+const partSize = 16 << 10
+
+// files returns the content of each file in the working directory.
+func (w *world) files() map[string]string {
+	entries, err := os.ReadDir(".")
+	w.check(err)
+
+	files := map[string]string{}
+	for _, entry := range entries {
+		if entry.Type().IsRegular() {
+			files[entry.Name()] = w.read(entry.Name())
+		}
+	}
+	return files
+}
+
+func (w *world) verify(path string) error {
+	b, err := bundle.Open(w.Context(), w.app.Files, path)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+
+	return w.app.verifySeekable(w.Context(), "a test", b, nil)
+}
+
+func TestNoOutputReplacesAnInputOrAFileOfAnotherKind(t *testing.T) {
+	w := newWorld(t)
+	request := w.request(kubernetes)
+	w.writeKeys("key")
+	w.pack(PackOptions{PlanOptions: request})
+	w.pack(PackOptions{PlanOptions: request, Output: "split.tar", PartSize: partSize})
+	w.pack(PackOptions{PlanOptions: request, Output: "site.001"})
+	w.write("notes.002", "mine")
+	w.write("list-parts.sha256", "mine")
+	w.check(os.Symlink("bundle.tar", "link.tar"))
+	before := w.files()
+
+	for _, test := range []struct {
+		options PackOptions
+		want    string
+	}{
+		{PackOptions{Output: "bundle.tar", Since: "bundle.tar"}, "is an input"},
+		{PackOptions{Output: "link.tar", Since: "./bundle.tar"}, "is an input"},
+		{PackOptions{Output: "bundle.tar", Since: "bundle.tar", PartSize: partSize}, "is an input"},
+		{PackOptions{Output: "split.tar", Since: "split.tar.002"}, "is an input"},
+		{PackOptions{Output: "key", SigningKey: "key"}, "key is not a bundle"},
+		{PackOptions{Output: "key", PartSize: partSize}, "key is not a bundle"},
+		{PackOptions{Output: "split.tar.001"}, "is a part of the bundle split.tar"},
+		{PackOptions{Output: "site", PartSize: partSize}, "site.001 is not a part of site"},
+		{PackOptions{Output: "notes", PartSize: partSize}, "notes.002 is not a part of notes"},
+		{PackOptions{Output: "list.tar", PartSize: partSize}, "is not a list of checksums"},
+		{PackOptions{Output: os.DevNull, PartSize: partSize}, "is a device or a pipe"},
+	} {
+		test.options.PlanOptions = request
+		_, err := w.app.Pack(t.Context(), test.options)
+		w.wantError(err, test.want)
+	}
+
+	for _, path := range []string{"bundle.tar", "key"} {
+		request.LockPath = path
+		_, err := w.app.Lock(t.Context(), LockOptions{PlanOptions: request})
+		w.wantError(err, path+" is not a lock")
+	}
+
+	if !maps.Equal(before, w.files()) {
+		t.Error("a file has changed")
+	}
+}
+
+func TestOnlyABundlesOwnPartsGo(t *testing.T) {
+	w := newWorld(t)
+	request := w.request(kubernetes)
+	w.pack(PackOptions{PlanOptions: request, Output: "k8s.134"})
+
+	for _, size := range []int64{partSize / 2, partSize, 0, partSize} {
+		written := w.pack(PackOptions{PlanOptions: request, Output: "k8s", PartSize: size})
+		w.check(w.verify("k8s"))
+
+		if found, _ := filepath.Glob("k8s*"); len(found) != len(written.Files)+1+min(int(size), 1) {
+			t.Errorf("with parts of %d bytes there are %q", size, found)
+		}
+	}
+	w.check(w.verify("k8s.134"))
+}
+
+func TestWholeBundlesWithNumbersForNames(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{"site.001", "site.002", "site"} {
+		w.pack(PackOptions{PlanOptions: w.request(kubernetes), Output: name})
+	}
+
+	for _, name := range []string{"site.001", "site.002", "site"} {
+		w.check(w.verify(name))
+	}
+}
+
+func TestAWholeBundleBesideParts(t *testing.T) {
+	w := newWorld(t)
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes), Output: "same"})
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes, "role: worker"), Output: "other"})
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes), PartSize: partSize})
+
+	w.write(bundle.DefaultName, w.read("same"))
+	w.check(w.verify(bundle.DefaultName))
+
+	w.write(bundle.DefaultName, w.read("other"))
+	w.wantError(w.verify(bundle.DefaultName), "both bundle.tar and bundle.tar.001")
+	w.check(w.verify("bundle.tar.001"))
+}
+
+func TestTheNextCommandFinishesTheRenamesOfAKilledPack(t *testing.T) {
+	w := newWorld(t)
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes, "role: worker"), PartSize: partSize / 2})
+	worker := w.files()
+	earlier := w.pack(PackOptions{PlanOptions: w.request(kubernetes), PartSize: partSize / 2}).Files
+
+	// This is the state after the first rename, on the way back to the worker's bundle.
+	for name, content := range worker {
+		if name != "bundle.tar.001" {
+			name = "." + name + ".new"
+		}
+		w.write(name, content)
+	}
+
+	var stale []int
+	for i := len(worker) - 1; i < len(earlier); i++ {
+		stale = append(stale, i)
+	}
+	indexes, err := json.Marshal(stale)
+	w.check(err)
+	w.write(".bundle.tar.journal", fmt.Sprintf(`{"parts": %d, "stale": %s}`, len(worker)-1, indexes))
+
+	w.check(w.verify(bundle.DefaultName))
+	if !maps.Equal(w.files(), worker) {
+		t.Errorf("the files are %q", slices.Sorted(maps.Keys(w.files())))
+	}
+}

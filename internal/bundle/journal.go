@@ -1,0 +1,96 @@
+package bundle
+
+// This file replaces one set of parts by another. Once the journal is written, every new file is staged beside its
+// final name, and any command can finish the job. Before that, the earlier bundle is untouched.
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/atomicfile"
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
+)
+
+// journal holds numbers and no names, so that one from a stranger's medium can touch only the bundle's own files.
+type journal struct {
+	Parts int `json:"parts"`
+	// Stale are the indexes of the earlier parts that no new one replaces.
+	Stale []int `json:"stale"`
+}
+
+func journalName(path string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".journal")
+}
+
+func (j journal) write(path string) error {
+	data, err := json.Marshal(j)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(journalName(path), data)
+}
+
+// finishReplacing does what a journal says, if there is one.
+func finishReplacing(path string) error {
+	if _, err := os.Stat(journalName(path)); err != nil {
+		return nil //nolint:nilerr // If the directory cannot be read, opening the bundle says so.
+	}
+
+	if err := replayJournal(path); err != nil {
+		return hint.Errorf("a pack was cut off while it replaced the parts of %s: %w", path, err).
+			Hint("run `imgprep verify %s` as a user who may write to its directory", path)
+	}
+	return nil
+}
+
+func replayJournal(path string) error {
+	file, err := input.ReadFile(journalName(path), input.MaxSettings)
+	if err != nil {
+		return err
+	}
+	var j journal
+	if err := json.Unmarshal(file.Data, &j); err != nil {
+		return err
+	}
+
+	for i := range min(j.Parts, maxParts) {
+		if err := atomicfile.Promote(partName(path, i)); err != nil {
+			return err
+		}
+	}
+	if err := atomicfile.Promote(partSumsName(path)); err != nil {
+		return err
+	}
+
+	if err := removeParts(path, j.Stale); err != nil {
+		return err
+	}
+	if bundleKind.IsAt(path) {
+		if err := removeIfThere(path); err != nil {
+			return err
+		}
+	}
+	return removeIfThere(journalName(path))
+}
+
+// removeParts takes the first part last, as the others are known by it.
+func removeParts(path string, indexes []int) error {
+	for _, i := range slices.Backward(indexes) {
+		if err := removeIfThere(partName(path, i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func removeIfThere(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package bundle
+
+// This file tells which files are a bundle's own, so that no other is read as one, replaced or removed.
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/atomicfile"
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
+)
+
+var (
+	// bundleKind is a whole bundle, or the first of its parts. It may have been cut short.
+	bundleKind = atomicfile.Kind{
+		Name: "a bundle",
+		Is:   func(start []byte) bool { return bytes.HasPrefix(start, []byte(lockName+"\x00")) },
+	}
+	sumsKind = atomicfile.Kind{Name: "a list of checksums", Is: regexp.MustCompile(`^[0-9a-f]{64}  `).Match}
+	// laterPartKind can hold any bytes, but does not start as a bundle does.
+	laterPartKind = atomicfile.Kind{
+		Name: "a part of this bundle",
+		Is:   func(start []byte) bool { return !bundleKind.Is(start) },
+	}
+)
+
+// ownParts returns the indexes of the files that are parts of the bundle at path: those that its list of checksums
+// names, and those that its own size calls for.
+func ownParts(ctx context.Context, path string) []int {
+	list, _ := input.ReadFile(partSumsName(path), input.MaxSettings)
+	sums := input.Decode(list.Data)
+	count := countByHead(ctx, path)
+
+	var own []int
+	for i := range maxParts {
+		name := partName(path, i)
+		isListed := bytes.Contains(sums, []byte("  "+filepath.Base(name)+"\n"))
+		// Without a list, a lone first part is as likely a whole bundle with a number for its name.
+		isCalledFor := i < count && count > 1
+
+		if (isListed || isCalledFor) && kindOfPart(i).IsAt(name) {
+			own = append(own, i)
+		}
+	}
+	return own
+}
+
+func kindOfPart(index int) atomicfile.Kind {
+	if index == 0 {
+		return bundleKind
+	}
+	return laterPartKind
+}
+
+// countByHead is the number of parts that the bundle's size calls for, or zero if its head cannot be read.
+func countByHead(ctx context.Context, path string) int {
+	p, err := openParts(path)
+	if err != nil {
+		return 0
+	}
+	defer p.Close()
+
+	b, err := readHead(ctx, &archive{name: path, parts: p, random: p, size: p.size()})
+	if err != nil || p.files[0].size == 0 {
+		return 0
+	}
+	return int((b.Size() + p.files[0].size - 1) / p.files[0].size)
+}
+
+// Files returns the files that Open would read for a path.
+func Files(ctx context.Context, path string) []string {
+	whole, _ := cutPartSuffix(path)
+
+	files := []string{path}
+	for _, i := range ownParts(ctx, whole) {
+		files = append(files, partName(whole, i))
+	}
+	return files
+}
+
+// GuardOutput fails if writing a bundle to path, whole or split, would replace or remove one of the inputs, or a
+// file that is not the earlier bundle of that name.
+func GuardOutput(ctx context.Context, path string, isSplit bool, inputs []string) error {
+	if atomicfile.IsStream(path) && !isSplit {
+		return nil
+	}
+	if err := finishReplacing(path); err != nil {
+		return err
+	}
+
+	if whole, namesPart := cutPartSuffix(path); namesPart && slices.Contains(Files(ctx, whole), path) {
+		return hint.Errorf("%s is a part of the bundle %s, and would be replaced", path, whole).
+			Hint("give -o another name")
+	}
+
+	errs := []error{bundleKind.Guard(path, inputs...)}
+	if isSplit {
+		errs = append(errs, sumsKind.Guard(partSumsName(path), inputs...))
+	}
+	for _, i := range ownParts(ctx, path) {
+		errs = append(errs, kindOfPart(i).Guard(partName(path, i), inputs...))
+	}
+	return cmp.Or(errs...)
+}
+
+// requireOneBundle fails if a path has both a whole bundle and the parts of another.
+func requireOneBundle(ctx context.Context, path string) error {
+	if !bundleKind.IsAt(path) || len(ownParts(ctx, path)) == 0 {
+		return nil
+	}
+
+	// The user may have joined the parts. Equal heads make equal bundles.
+	if isJoined, err := startsAsItsParts(path); err != nil || isJoined {
+		return nil //nolint:nilerr // Parts that cannot be read do not hide the whole.
+	}
+	return hint.Errorf("both %s and %s are there, and they are different bundles", path, partName(path, 0)).
+		Hint("remove the one that is out of date; or for the parts, name %s", partName(path, 0))
+}
+
+func startsAsItsParts(path string) (bool, error) {
+	p, err := openParts(path)
+	if err != nil {
+		return false, err
+	}
+	defer p.Close()
+
+	whole, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer whole.Close()
+
+	ofParts, errParts := io.ReadAll(io.NewSectionReader(p, 0, maxFile))
+	ofWhole, errWhole := io.ReadAll(io.LimitReader(whole, maxFile))
+	shared := min(len(ofParts), len(ofWhole))
+	return bytes.Equal(ofParts[:shared], ofWhole[:shared]), errors.Join(errParts, errWhole)
+}
