@@ -32,14 +32,20 @@ func flagsFirst(root *cli.App, args []string, warn func(format string, args ...a
 		rest = append(slices.Clone(rest[1:]), helpFlag)
 	}
 
-	command, words := findCommand(root, rest)
+	command := root.Command(rest[0])
 	if command == nil {
 		return nil, unknownCommand(root, rest[0])
 	}
-	head := append([]string{program}, rest[:words]...)
+	head, words := []string{program, rest[0]}, rest[1:]
+
+	if i := findSubcommand(command, words); i >= 0 {
+		command = command.Command(words[i])
+		head = append(head, words[i])
+		words = slices.Delete(slices.Clone(words), i, i+1)
+	}
 
 	line := commandLine{command: command, values: map[string]string{}, warn: warn}
-	err := line.read(rest[words:])
+	err := line.read(words)
 	if slices.Contains(line.flags, helpFlag) {
 		return append(head, helpFlag), nil
 	}
@@ -49,13 +55,21 @@ func flagsFirst(root *cli.App, args []string, warn func(format string, args ...a
 	return slices.Concat(head, line.flags, []string{"--"}, line.arguments), nil
 }
 
-// findCommand returns the command or subcommand that args start with, and how many words name it.
-func findCommand(root *cli.App, args []string) (command *cli.Command, words int) {
-	command = root.Command(args[0])
-	if command != nil && len(args) > 1 && command.Command(args[1]) != nil {
-		return command.Command(args[1]), 2
+// findSubcommand returns the index of the word that names one, or -1. Flags may stand before it. All those of a
+// command with subcommands take a value.
+func findSubcommand(command *cli.Command, words []string) int {
+	for i, word := range words {
+		isValue := i > 0 && wantsValue(words[i-1])
+		if command.Command(word) != nil && !isValue {
+			return i
+		}
 	}
-	return command, 1
+	return -1
+}
+
+func wantsValue(word string) bool {
+	isComplete := word == "--" || strings.Contains(word, "=") || slices.Contains(joinedOutputs, word)
+	return strings.HasPrefix(word, "-") && !isComplete
 }
 
 func unknownCommand(root *cli.App, word string) error {

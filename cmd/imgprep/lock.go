@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -33,7 +34,10 @@ func (p *program) lock(c *cli.Context) error {
 		return err
 	}
 	options := app.LockOptions{PlanOptions: planOptions(c), Keep: c.Bool("keep"), Stdout: p.stdout}
-	options.LockPath = cmp.Or(c.String("output"), options.LockPath)
+	// Both flags have one variable, and either of them beats that.
+	if output := c.String("output"); output != os.Getenv(variableFor("lock")) {
+		options.LockPath = cmp.Or(output, options.LockPath)
+	}
 
 	var changes lock.Changes
 	var err error

@@ -48,6 +48,9 @@ func (p *program) pack(c *cli.Context) error {
 	if err := wantArgs(c, 0, 0); err != nil {
 		return err
 	}
+	if c.IsSet("sign") && c.String("sign") == "" { // An unset shell variable must not leave a bundle unsigned.
+		return hint.Errorf("--sign or %s is empty", variableFor("sign")).Hint("name the key, or leave it out")
+	}
 	partSize, err := parsePartSize(c.String("split"))
 	if err != nil {
 		return err
