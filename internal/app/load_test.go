@@ -64,3 +64,27 @@ func TestLoadWithAKeyLoadsNothingUntrusted(t *testing.T) {
 		t.Error("the runtime was opened")
 	}
 }
+
+func TestPruneKeepsWhatIsMostLikelyNeeded(t *testing.T) {
+	const next, nextProxy = "v1.35.0", "registry.k8s.io/kube-proxy:v1.35.0"
+
+	w := newWorld(t)
+	w.packAndLoad()
+	w.publish(next)
+	w.pack(PackOptions{PlanOptions: w.request(next), Output: "delta.tar", Since: bundle.DefaultName})
+
+	_, err := w.app.Prune(t.Context(), PruneOptions{Keep: []string{"delta.tar"}})
+	w.wantError(err, "the delta is not loaded")
+
+	_, err = w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: "delta.tar"}})
+	w.check(err)
+	_, err = w.app.Prune(t.Context(), PruneOptions{})
+	w.wantError(err, "bundle.tar is for Kubernetes v1.34.3, and the newer")
+
+	for keep, goes := range map[string]string{"delta.tar": proxy, bundle.DefaultName: nextProxy} {
+		pruned, err := w.app.Prune(t.Context(), PruneOptions{Keep: []string{keep}, DryRun: true})
+		if err != nil || !slices.Contains(pruned.Removed, goes) {
+			t.Errorf("keeping %s gives %+v, %v", keep, pruned, err)
+		}
+	}
+}

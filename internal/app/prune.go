@@ -18,7 +18,9 @@ type PruneOptions struct {
 
 // Prune removes the images of earlier bundles from this host.
 func (a *App) Prune(ctx context.Context, o PruneOptions) (*load.Pruned, error) {
+	options := load.PruneOptions{DryRun: o.DryRun}
 	if len(o.Keep) == 0 {
+		options.Assumed = bundle.DefaultName
 		o.Keep = []string{bundle.DefaultName}
 	}
 
@@ -37,5 +39,5 @@ func (a *App) Prune(ctx context.Context, o PruneOptions) (*load.Pruned, error) {
 	}
 	defer rt.Close()
 
-	return load.Prune(ctx, rt, keep, o.DryRun)
+	return load.Prune(ctx, rt, keep, options)
 }

@@ -35,8 +35,8 @@ func Write(path string, data []byte) error {
 // Create starts a replacement for path, and removes those that killed runs left behind. If path is a
 // symbolic link, its target is replaced. A file that is replaced keeps its permissions.
 func Create(path string) (*File, error) {
-	if err := requireRegular(path); err != nil {
-		return nil, err
+	if IsStream(path) {
+		return nil, requireRegular(path)
 	}
 	path = target(path)
 	removeAbandoned(path)

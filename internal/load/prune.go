@@ -19,9 +19,20 @@ type Pruned struct {
 	Unpinned []string  `json:"unpinned" yaml:"unpinned"`
 }
 
+// PruneOptions are the options of Prune.
+type PruneOptions struct {
+	DryRun bool
+	// Assumed is the bundle that is kept, if the user did not name it.
+	Assumed string
+}
+
 // Prune removes the names that imgprep made, that none of the locks holds and that no container
 // uses. The node's sandbox image always stays.
-func Prune(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, dryRun bool) (*Pruned, error) {
+func Prune(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, o PruneOptions) (*Pruned, error) {
+	if err := requireDeltasLoaded(ctx, rt, keep); err != nil {
+		return nil, err
+	}
+
 	owned, err := rt.Owned(ctx)
 	if err != nil {
 		return nil, err
@@ -35,7 +46,11 @@ func Prune(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, dryRun bo
 	obsolete := slices.DeleteFunc(slices.Clone(owned), policy.keeps)
 	slices.SortFunc(obsolete, func(a, b runtime.OwnedName) int { return cmp.Compare(a.Name, b.Name) })
 
-	pruned := &Pruned{Node: rt.Info(), DryRun: dryRun, Removed: []string{}, Unpinned: []string{}}
+	if err := refuseNewerRelease(o.Assumed, keep, obsolete); err != nil {
+		return nil, err
+	}
+
+	pruned := &Pruned{Node: rt.Info(), DryRun: o.DryRun, Removed: []string{}, Unpinned: []string{}}
 	for _, name := range obsolete {
 		switch {
 		case name.PinOnly:
@@ -45,7 +60,7 @@ func Prune(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, dryRun bo
 		}
 	}
 
-	if dryRun {
+	if o.DryRun {
 		return pruned, nil
 	}
 	return pruned, rt.Remove(ctx, obsolete)

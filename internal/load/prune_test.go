@@ -98,7 +98,7 @@ func TestPrune(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			rt := newOwning(id, c.made, c.pinOnly, c.foreign)
 
-			pruned, err := load.Prune(t.Context(), rt, locksOf(c.keep), false)
+			pruned, err := load.Prune(t.Context(), rt, locksOf(c.keep), load.PruneOptions{})
 			must(t, err)
 
 			if !slices.Equal(pruned.Removed, c.removed) || !slices.Equal(pruned.Unpinned, c.unpinned) {
@@ -119,7 +119,7 @@ func TestPrune(t *testing.T) {
 func TestPruneDryRun(t *testing.T) {
 	rt := newOwning("0123456789", []string{proxy}, nil, nil)
 
-	pruned, err := load.Prune(t.Context(), rt, nil, true)
+	pruned, err := load.Prune(t.Context(), rt, nil, load.PruneOptions{DryRun: true})
 	must(t, err)
 
 	// An empty list is not nil, so that JSON has [] for it.
@@ -133,7 +133,7 @@ func TestPruneRemovesNothingIfOwnershipIsUnknown(t *testing.T) {
 	rt := newOwning("0123456789", []string{proxy}, nil, nil)
 	rt.failure = errors.New("the daemon is gone")
 
-	if _, err := load.Prune(t.Context(), rt, nil, false); !errors.Is(err, rt.failure) || rt.removed != nil {
+	if _, err := load.Prune(t.Context(), rt, nil, load.PruneOptions{}); !errors.Is(err, rt.failure) || rt.removed != nil {
 		t.Errorf("got %v, and removed %q", err, rt.removed)
 	}
 }

@@ -81,11 +81,16 @@ func loadRemarks(img load.Outcome, sandbox string) string {
 // Pruned prints the names that a prune removed or unpinned.
 func (p Printer) Pruned(r *load.Pruned) error {
 	return write(p, r, func(out *page) {
+		removed, unpinned := "removed ", "unpinned"
+		if r.DryRun {
+			removed, unpinned = "would remove", "would unpin "
+		}
+
 		for _, name := range r.Removed {
-			out.line("removed   %s", name)
+			out.line("%s  %s", removed, name)
 		}
 		for _, name := range r.Unpinned {
-			out.line("unpinned  %s", name)
+			out.line("%s  %s", unpinned, name)
 		}
 
 		switch {

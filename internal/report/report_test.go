@@ -177,8 +177,8 @@ func TestPruned(t *testing.T) {
 	assertReport(t, "pruned", func(p Printer) error { return p.Pruned(pruned) })
 	assertText(t, func(p Printer) error { return p.Pruned(&load.Pruned{}) }, "nothing to prune\n")
 	assertText(t, func(p Printer) error { return p.Pruned(&load.Pruned{Unpinned: []string{"a"}}) }, "unpinned  a\n")
-	assertText(t, func(p Printer) error { return p.Pruned(&load.Pruned{DryRun: true}) },
-		"dry run: nothing was changed\n")
+	assertText(t, func(p Printer) error { return p.Pruned(&load.Pruned{DryRun: true, Removed: []string{"a"}}) },
+		"would remove  a\ndry run: nothing was changed\n")
 }
 
 func TestPublished(t *testing.T) {
