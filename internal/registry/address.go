@@ -12,8 +12,25 @@ import (
 // Docker Hub has one host in image names, and another on the network.
 const (
 	dockerHubName = "docker.io"
-	dockerHubHost = "index.docker.io"
+	dockerHubHost = "registry-1.docker.io"
+	// dockerHubIndex is a third, which Docker's config uses. Firewalls seldom allow it.
+	dockerHubIndex = "index.docker.io"
 )
+
+// canonicalHost spells the same registry in one way: in lower case, without the scheme's own port, and Docker Hub by
+// its name. An empty scheme is https.
+func canonicalHost(scheme, hostPort string) string {
+	ownPort := ":443"
+	if scheme == "http" {
+		ownPort = ":80"
+	}
+
+	host := strings.TrimSuffix(strings.ToLower(hostPort), ownPort)
+	if host == dockerHubHost || host == dockerHubIndex {
+		return dockerHubName
+	}
+	return host
+}
 
 // Address is a registry's host, with a path inside it and the scheme that the user wrote, if any.
 type Address struct {

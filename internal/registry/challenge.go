@@ -13,6 +13,7 @@ import (
 type tokenChallenge struct {
 	realm   string // the token server's URL
 	service string
+	scope   string
 }
 
 // bearerChallenge finds the first demand for a token in the headers of a 401.
@@ -24,7 +25,8 @@ func bearerChallenge(header http.Header) (c tokenChallenge, found bool) {
 
 	for _, offered := range challenge.ResponseChallenges(tidied) {
 		if offered.Scheme == "bearer" {
-			return tokenChallenge{realm: offered.Parameters["realm"], service: offered.Parameters["service"]}, true
+			named := offered.Parameters
+			return tokenChallenge{realm: named["realm"], service: named["service"], scope: named["scope"]}, true
 		}
 	}
 	return tokenChallenge{}, false

@@ -52,6 +52,8 @@ type Client struct {
 	mirrors     mirrors
 	connections *http.Transport
 	retry       *retryPolicy
+	accounts    *accounts
+	logins      logins
 
 	mu           sync.Mutex
 	hosts        map[Address]*host // by an address without a path
@@ -81,6 +83,7 @@ func New(opts Options) (*Client, error) {
 			backoff: opts.Backoff,
 			slots:   semaphore.NewWeighted(int64(opts.Jobs)),
 		},
+		accounts:     newAccounts(min(opts.Stall, maxHelperTime), opts.Warn),
 		hosts:        map[Address]*host{},
 		repositories: map[Address]*repository{},
 		fetchedAs:    map[ref.Name]ref.Name{},

@@ -1,93 +1,161 @@
 package registry
 
+// This file is the one search for stored credentials. It follows containers-auth.json(5).
+
 import (
 	"bytes"
 	"cmp"
-	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
-	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/docker/cli/cli/config"
+	"github.com/docker/cli/cli/config/configfile"
 	"github.com/google/go-containerregistry/pkg/authn"
-	"github.com/google/go-containerregistry/pkg/name"
+
+	"github.com/imgprep/imgprep/internal/input"
 )
 
-const (
-	maxHelperTime = 10 * time.Second
-	// helperExitTime bounds the wait for a helper's children, which may keep its output open.
-	helperExitTime = 100 * time.Millisecond
-	// identityTokenUser is the user name with which a helper says that its secret is an identity token.
-	identityTokenUser = "<token>"
-)
+// legacyFile has only what a later file has under "auths".
+const legacyFile = ".dockercfg"
 
-// credentials falls back on none, which is enough for a public image.
-func (c *Client) credentials(host string) authn.Authenticator {
-	credentials, err := findCredentials(host, min(c.Stall, maxHelperTime))
-	if err != nil {
-		c.Warn("going on without credentials for %s: %v", host, err)
-		return authn.Anonymous
+// authFilePaths are in the order of the search. What a variable names comes before the default places.
+func authFilePaths() []string {
+	home, _ := os.UserHomeDir()
+	under := func(dir string, parts ...string) string {
+		if dir == "" {
+			return ""
+		}
+		return filepath.Join(dir, filepath.Join(parts...))
 	}
-	return credentials
+
+	ofSession := under(os.Getenv("XDG_RUNTIME_DIR"), "containers", "auth.json")
+	dockerConfig := under(os.Getenv("DOCKER_CONFIG"), "config.json")
+	paths := []string{
+		os.Getenv("REGISTRY_AUTH_FILE"),
+		dockerConfig,
+		cmp.Or(ofSession, fmt.Sprintf("/run/containers/%d/auth.json", os.Getuid())),
+		under(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), under(home, ".config")), "containers", "auth.json"),
+	}
+	if dockerConfig == "" {
+		paths = append(paths, under(home, ".docker", "config.json"), under(home, legacyFile))
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
-// findCredentials reads what Docker or podman has stored for a host.
-func findCredentials(host string, helperTimeout time.Duration) (authn.Authenticator, error) {
-	registry, err := name.NewRegistry(host)
-	if err != nil {
-		return nil, err
+// readAuthFiles goes on without a file that cannot be read.
+func readAuthFiles(warn func(format string, args ...any)) []*configfile.ConfigFile {
+	var files []*configfile.ConfigFile
+	add := func(name string, text []byte) {
+		file, err := config.LoadFromReader(bytes.NewReader(text))
+		if err != nil { // The parser's error is left out, as it may quote a secret.
+			warn("going on without the credentials in %s, which is not valid", name)
+			return
+		}
+		file.Filename = name
+		files = append(files, file)
 	}
 
-	server := host
-	if host == name.DefaultRegistry {
-		server = authn.DefaultAuthKey
+	const inlineVariable = "DOCKER_AUTH_CONFIG"
+	if text := os.Getenv(inlineVariable); text != "" {
+		add(inlineVariable, []byte(text))
 	}
 
-	if helper := configuredHelper(server); helper != "" {
-		return askHelper(helper, server, helperTimeout)
+	for _, path := range authFilePaths() {
+		file, err := input.ReadFile(path, input.MaxSettings)
+		switch text := input.Decode(file.Data); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			warn("going on without some credentials: %v", err)
+		case filepath.Base(path) == legacyFile:
+			add(path, fmt.Appendf(nil, `{"auths": %s}`, text))
+		default:
+			add(path, text)
+		}
 	}
-	return authn.DefaultKeychain.Resolve(registry)
+	return files
 }
 
-// configuredHelper is the credential helper that Docker's config names for a server, if any.
-func configuredHelper(server string) string {
-	file, err := config.Load(os.Getenv("DOCKER_CONFIG"))
-	if err != nil {
-		return "" // The default keychain reports it.
-	}
-	return cmp.Or(file.CredentialHelpers[server], file.CredentialsStore)
+// stored is a place that may hold credentials: a helper to ask for a server, or an entry of a file.
+type stored struct {
+	file, key string
+	helper    string
+	entry     authn.AuthConfig
 }
 
-// askHelper runs a credential helper itself, because the library cannot end one that hangs.
-func askHelper(helper, server string, timeout time.Duration) (authn.Authenticator, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
+// storedFor returns the places for a repository, the best first. Its host is in canonical form.
+func storedFor(files []*configfile.ConfigFile, repo Address) []stored {
+	var places []stored
+	for _, file := range files {
+		if key, found := bestKey(slices.Collect(maps.Keys(file.CredentialHelpers)), repo); found {
+			places = append(places, stored{file: file.Filename, key: key, helper: file.CredentialHelpers[key]})
+		} else if file.CredentialsStore != "" {
+			key := serverKey(file, repo)
+			places = append(places, stored{file: file.Filename, key: key, helper: file.CredentialsStore})
+		}
 
-	program := "docker-credential-" + helper
-	cmd := exec.CommandContext(ctx, program, "get")
-	cmd.Stdin = strings.NewReader(server)
-	cmd.WaitDelay = helperExitTime
+		entries := entriesOf(file)
+		if key, found := bestKey(slices.Collect(maps.Keys(entries)), repo); found {
+			places = append(places, stored{file: file.Filename, key: key, entry: entries[key]})
+		}
+	}
+	return places
+}
 
-	out, err := cmd.Output()
-	switch {
-	case ctx.Err() != nil:
-		return nil, fmt.Errorf("%s gave no answer in %s", program, timeout)
-	case err != nil && bytes.Contains(out, []byte("credentials not found")):
-		return authn.Anonymous, nil
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", program, err)
+// entriesOf leaves out the empty entries, which Docker writes for a login that a helper keeps.
+func entriesOf(file *configfile.ConfigFile) map[string]authn.AuthConfig {
+	entries := map[string]authn.AuthConfig{}
+	for key, auth := range file.AuthConfigs {
+		entry := authn.AuthConfig{
+			Username: auth.Username, Password: auth.Password,
+			IdentityToken: auth.IdentityToken, RegistryToken: auth.RegistryToken,
+		}
+		if entry != (authn.AuthConfig{}) {
+			entries[key] = entry
+		}
+	}
+	return entries
+}
+
+// serverKey is what a helper knows a registry by: the spelling of the login, if the file has that.
+func serverKey(file *configfile.ConfigFile, repo Address) string {
+	if repo.Host == dockerHubName {
+		return authn.DefaultAuthKey
 	}
 
-	var answer struct{ Username, Secret string }
-	if err := json.Unmarshal(out, &answer); err != nil {
-		// The parser's error is left out, as it may quote a secret.
-		return nil, fmt.Errorf("%s did not answer in JSON", program)
+	key, _ := bestKey(slices.Collect(maps.Keys(file.AuthConfigs)), repo)
+	return cmp.Or(key, repo.Host)
+}
+
+// bestKey returns the key with the longest path that holds a repository.
+func bestKey(keys []string, repo Address) (best string, found bool) {
+	slices.Sort(keys) // Two spellings of one key must give the same choice each time.
+
+	longest := 0
+	for _, key := range keys {
+		scope := scopeOfKey(key)
+		if strings.HasPrefix(repo.String()+"/", scope+"/") && len(scope) > longest {
+			best, longest = key, len(scope)
+		}
 	}
-	if answer.Username == identityTokenUser {
-		return authn.FromConfig(authn.AuthConfig{IdentityToken: answer.Secret}), nil
+	return best, longest > 0
+}
+
+// scopeOfKey is HOST[/PATH]. In a URL, the path is that of the API and not of a repository.
+func scopeOfKey(key string) string {
+	scheme, rest, isURL := strings.Cut(key, "://")
+	if !isURL {
+		scheme, rest = "", key
 	}
-	return authn.FromConfig(authn.AuthConfig{Username: answer.Username, Password: answer.Secret}), nil
+
+	host, path, _ := strings.Cut(strings.TrimRight(rest, "/"), "/")
+	if isURL || path == "v1" || path == "v2" {
+		path = ""
+	}
+	return Address{Host: canonicalHost(scheme, host), Path: path}.String()
 }

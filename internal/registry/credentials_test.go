@@ -1,6 +1,8 @@
 package registry
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,7 +42,7 @@ func TestCredentialsFromAHelper(t *testing.T) {
 			want: authn.AuthConfig{Username: "me", Password: "registry.test"},
 		},
 		"Docker Hub has a key of its own": {
-			host: dockerHubHost, script: echoServer,
+			host: dockerHubName, script: echoServer,
 			want: authn.AuthConfig{Username: "me", Password: "https://index.docker.io/v1/"},
 		},
 		"an identity token": {
@@ -53,12 +55,8 @@ func TestCredentialsFromAHelper(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			installHelper(t, test.script)
 
-			credentials, err := findCredentials(test.host, time.Hour)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if got, err := credentials.Authorization(); err != nil || *got != test.want {
-				t.Errorf("got %+v, %v", got, err)
+			if got, warnings := search(t, test.host, time.Hour); got != test.want || warnings != "" {
+				t.Errorf("got %+v, and the warnings %q", got, warnings)
 			}
 		})
 	}
@@ -78,9 +76,9 @@ func TestHelpersThatFail(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			installHelper(t, test.script)
 
-			_, err := findCredentials("registry.test", test.timeout)
-			if want := "docker-credential-test" + test.want; err == nil || err.Error() != want {
-				t.Errorf("got %v, want %s", err, want)
+			_, got := search(t, "registry.test", test.timeout)
+			if want := "docker-credential-test" + test.want; !strings.HasSuffix(got, want) {
+				t.Errorf("got %s, want %s", got, want)
 			}
 		})
 	}
@@ -88,14 +86,64 @@ func TestHelpersThatFail(t *testing.T) {
 
 func TestWithoutItsHelperAClientWarnsAndGoesOn(t *testing.T) {
 	installHelper(t, "")
-	var warning string
-	client, err := New(Options{Warn: func(format string, _ ...any) { warning = format }})
+
+	got, warning := search(t, "other.test", time.Hour)
+	if got != (authn.AuthConfig{}) || !strings.HasPrefix(warning, "going on without credentials") {
+		t.Errorf("got %v, and the warning %q", got, warning)
+	}
+}
+
+// search returns the credentials for HOST[/PATH].
+func search(t *testing.T, repository string, helperTimeout time.Duration) (found authn.AuthConfig, warnings string) {
+	t.Helper()
+	all := newAccounts(helperTimeout, func(format string, args ...any) { warnings += fmt.Sprintf(format, args...) })
+
+	host, path, _ := strings.Cut(repository, "/")
+	entry, err := all.of(Address{Host: canonicalHost("", host), Path: path}).credentials.Authorization()
 	if err != nil {
 		t.Fatal(err)
 	}
+	return *entry, warnings
+}
 
-	credentials := client.credentials("other.test")
-	if credentials != authn.Anonymous || !strings.HasPrefix(warning, "going on without credentials") {
-		t.Errorf("got %v, and the warning %q", credentials, warning)
+func TestTheSearchForCredentials(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_RUNTIME_DIR", home+"/run")
+	t.Setenv("XDG_CONFIG_HOME", "")
+	t.Setenv("DOCKER_CONFIG", "")
+
+	// Each entry's user is its key.
+	for path, keys := range map[string][]string{
+		"run/containers/auth.json":     {"docker.io", "a.test/team", "a.test/team/app", "both.test"},
+		".config/containers/auth.json": {"b.test:443"},
+		".docker/config.json":          {"a.test", "https://c.test/v1/", "https://both.test", "d.test:5000"},
+	} {
+		var entries []string
+		for _, key := range keys {
+			entries = append(entries, fmt.Sprintf(`%q: {"username": %[1]q, "password": "p"}`, key))
+		}
+
+		path = filepath.Join(home, path)
+		text := "\ufeff" + `{"auths": {` + strings.Join(entries, ",") + "}}\r\n"
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	for repository, want := range map[string]string{
+		"registry-1.docker.io/library/a": "docker.io",
+		"a.test/team/app":                "a.test/team/app",
+		"a.test/team/application":        "a.test/team",
+		"A.test:443/teams":               "a.test",
+		"b.test/x":                       "b.test:443",
+		"c.test/x":                       "https://c.test/v1/",
+		"both.test/x":                    "both.test",
+		"d.test/x":                       "",
+	} {
+		if got, warnings := search(t, repository, time.Hour); got.Username != want || warnings != "" {
+			t.Errorf("%s gets the login of %q, want %q; %s", repository, got.Username, want, warnings)
+		}
 	}
 }

@@ -44,16 +44,15 @@ func parseMirror(flag string) (mirror, error) {
 		return mirror{}, hint.Errorf("--mirror: %w", err)
 	}
 
-	if source.Host == dockerHubHost {
-		source.Host = dockerHubName
-	}
+	source.Host = canonicalHost(source.Scheme, source.Host)
 	return mirror{from: source.String(), to: target}, nil
 }
 
 // locate says where an image's repository is fetched from.
 func (ms mirrors) locate(name ref.Name) Address {
-	if m, found := ms.longestMatch(name.Repo); found {
-		return m.to.join(strings.TrimPrefix(name.Repo, m.from))
+	repo := canonicalHost("", name.Host()) + "/" + name.Path()
+	if m, found := ms.longestMatch(repo); found {
+		return m.to.join(strings.TrimPrefix(repo, m.from))
 	}
 
 	// k8s.gcr.io is frozen and being retired, and its successor has its images.

@@ -63,3 +63,19 @@ func TestWhereAnImageIsFetchedFrom(t *testing.T) {
 		})
 	}
 }
+
+func TestAMirrorMatchesEverySpellingOfItsHost(t *testing.T) {
+	spellings := []string{"ex.test", "EX.test", "ex.test:443"}
+	for _, from := range spellings {
+		all, err := parseMirrors([]string{from + "=inside.test"})
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		for _, host := range spellings {
+			if got := all.locate(ref.Name{Repo: host + "/a"}); got.String() != "inside.test/a" {
+				t.Errorf("with a mirror of %s, %s/a is fetched from %s", from, host, got)
+			}
+		}
+	}
+}

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/google/go-containerregistry/pkg/authn"
-
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
@@ -18,10 +16,7 @@ type host struct {
 	plainHTTP   atomic.Bool // it speaks HTTP without TLS
 	hasAnswered atomic.Bool // so a refused connection is an outage, not a wrong address
 
-	// credentials are looked up once, when the registry first demands some.
-	credentials func() authn.Authenticator
-
-	// reachErr is the result of Reach, which asks once.
+	// reachErr is the result of reach, which asks once.
 	reachOnce sync.Once
 	reachErr  error
 }
@@ -35,7 +30,7 @@ func (h *host) scheme() string {
 
 // owns reports whether a URL is the registry's own, so that its credentials may go there.
 func (h *host) owns(u *url.URL) bool {
-	if u.Host != h.name {
+	if canonicalHost(u.Scheme, u.Host) != canonicalHost(u.Scheme, h.name) {
 		return false
 	}
 
@@ -46,9 +41,10 @@ func (h *host) owns(u *url.URL) bool {
 
 // repository is a path on a host.
 type repository struct {
-	host  *host
-	path  string
-	login login
+	host *host
+	path string
+	// account is looked up once, when the registry first demands a login.
+	account func() *account
 }
 
 // url takes a resource below /v2/REPOSITORY/.
@@ -78,8 +74,10 @@ func (c *Client) source(name ref.Name) *repository {
 
 // repository returns the same value for the same address, so that requests share what they learn.
 func (c *Client) repository(address Address) *repository {
+	dialled := address
+	address.Host = canonicalHost(address.Scheme, address.Host)
 	if address.Host == dockerHubName {
-		address.Host = dockerHubHost
+		dialled.Host = dockerHubHost
 	}
 	hostAddress := Address{Scheme: address.Scheme, Host: address.Host}
 
@@ -87,20 +85,17 @@ func (c *Client) repository(address Address) *repository {
 	defer c.mu.Unlock()
 
 	if c.hosts[hostAddress] == nil {
-		c.hosts[hostAddress] = c.newHost(hostAddress)
+		c.hosts[hostAddress] = newHost(dialled)
 	}
 	if c.repositories[address] == nil {
-		c.repositories[address] = &repository{host: c.hosts[hostAddress], path: address.Path}
+		account := sync.OnceValue(func() *account { return c.accounts.of(address) })
+		c.repositories[address] = &repository{host: c.hosts[hostAddress], path: address.Path, account: account}
 	}
 	return c.repositories[address]
 }
 
-func (c *Client) newHost(address Address) *host {
-	h := &host{
-		name:        address.Host,
-		mayFallBack: address.Scheme == "" && isLoopback(address.Host),
-		credentials: sync.OnceValue(func() authn.Authenticator { return c.credentials(address.Host) }),
-	}
+func newHost(address Address) *host {
+	h := &host{name: address.Host, mayFallBack: address.Scheme == "" && isLoopback(address.Host)}
 	h.plainHTTP.Store(address.Scheme == "http")
 	return h
 }

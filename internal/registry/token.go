@@ -24,19 +24,22 @@ type tokenClient struct {
 
 func (c tokenClient) fetch(
 	ctx context.Context, challenge tokenChallenge, credentials authn.Authenticator, scopes []string,
-) (string, error) {
+) (grant, error) {
+	granted := grant{challenge: &challenge, scopes: scopes}
+
 	account, err := authn.Authorization(ctx, credentials)
 	if err == nil && account.RegistryToken != "" {
-		return account.RegistryToken, nil
+		granted.authorization = "Bearer " + account.RegistryToken
+		return granted, nil
 	}
 
 	realm, err := url.Parse(challenge.realm)
 	if err != nil || realm.Host == "" {
-		return "", permanent(fmt.Errorf("%s asks for a token, and names no place to get one", c.registry.name))
+		return grant{}, permanent(fmt.Errorf("%s asks for a token, and names no place to get one", c.registry.name))
 	}
 	trusted, err := name.NewRegistry(c.trustedHost(realm))
 	if err != nil {
-		return "", permanent(err)
+		return grant{}, permanent(err)
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
@@ -48,9 +51,15 @@ func (c tokenClient) fetch(
 		Insecure:   c.registry.plainHTTP.Load(),
 	})
 	if err != nil {
-		return "", c.explain(err, realm.Host)
+		return grant{}, c.explain(err, realm.Host)
 	}
-	return cmp.Or(token.Token, token.AccessToken), nil
+
+	granted.authorization = "Bearer " + cmp.Or(token.Token, token.AccessToken)
+	if token.ExpiresIn > 0 {
+		lifetime := time.Duration(token.ExpiresIn) * time.Second
+		granted.renewAt = time.Now().Add(lifetime * 9 / 10)
+	}
+	return granted, nil
 }
 
 // trustedHost is the one private address at which the library accepts a token server. A server on
@@ -68,6 +77,10 @@ func (c tokenClient) explain(err error, tokenServer string) error {
 		return &statusError{host: tokenServer, code: refused.StatusCode}
 	}
 	if _, ok := errors.AsType[*url.Error](err); ok {
+		// The library's refusal of a redirect quotes its URL, which may be signed.
+		if strings.Contains(err.Error(), "redirect") {
+			return permanent(fmt.Errorf("%s redirects to an address that is not trusted", tokenServer))
+		}
 		return unreachable(tokenServer, err)
 	}
 

@@ -32,7 +32,7 @@ func (c *Client) routeTo(repo *repository, scopes ...string) route {
 
 	var t http.RoundTripper = &stallTransport{next: c.connections, limit: c.Stall}
 	t = &probeTransport{next: t, host: repo.host}
-	t = &authTransport{next: t, repo: repo, scopes: scopes, tokens: tokens}
+	t = &authTransport{next: t, repo: repo, scopes: scopes, tokens: tokens, logins: &c.logins}
 	t = &redirectTransport{next: t}
 	t = &refusalTransport{next: t, host: repo.host}
 	return route{once: t, policy: c.retry, host: repo.host}
