@@ -32,7 +32,7 @@ func (f *fetcher) movedTags(ctx context.Context, l *lock.Lock) ([]lock.Change, e
 		changes[i] = lock.Change{Name: entry.Name, Field: "digest", From: entry.Digest.String(), To: "nothing"}
 
 		f.follow(entry)
-		current, err := f.client.Tag(ctx, ref.Split(entry.Name))
+		current, err := f.client.PeekTag(ctx, ref.Split(entry.Name))
 		if registry.IsNotFound(err) {
 			return nil
 		}

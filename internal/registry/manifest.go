@@ -39,13 +39,55 @@ func (c *Client) Tag(ctx context.Context, name ref.Name) (v1.Hash, error) {
 		return c.cachedTag(name)
 	}
 
+	// Docker Hub counts a GET as a pull, and a HEAD not.
+	last, _ := c.Cache.Tag(name.String()) // No blob has the zero digest.
+	if _, err := c.Cache.Read(last); err == nil {
+		if current, err := c.announcedTag(ctx, name); err != nil || current == last {
+			return current, err
+		}
+	}
+	return c.fetchTag(ctx, name)
+}
+
+// PeekTag is Tag for a caller that needs no manifest.
+func (c *Client) PeekTag(ctx context.Context, name ref.Name) (v1.Hash, error) {
+	if name.Digest != "" || c.Offline {
+		return c.Tag(ctx, name)
+	}
+
+	if current, err := c.announcedTag(ctx, name); err != nil || current != (v1.Hash{}) {
+		return current, err
+	}
+	return c.fetchTag(ctx, name)
+}
+
+// announcedTag is zero if the registry does not answer a HEAD with a digest.
+func (c *Client) announcedTag(ctx context.Context, name ref.Name) (digest v1.Hash, err error) {
+	repo := c.source(name)
+	req := documentRequest(ctx, http.MethodHead, repo, "manifests/"+name.Tag)
+
+	err = c.routeTo(repo, repo.pullScope()).send(req, func(resp *http.Response) error {
+		digest, _ = v1.NewHash(announcedDigest(resp.Header))
+		return nil
+	})
+	if statusOf(err) != 0 && !isTransient(err) { // A GET may work, or else tells why not.
+		return v1.Hash{}, nil
+	}
+	return digest, err
+}
+
+func (c *Client) fetchTag(ctx context.Context, name ref.Name) (v1.Hash, error) {
 	data, err := c.fetchDocument(ctx, name, "manifests/"+name.Tag, announcedDigest)
 	if err != nil {
 		return v1.Hash{}, err
 	}
 
-	digest := oci.Sum(data)
-	return digest, c.Cache.SetTag(name.String(), digest)
+	// A proxy's login page must not take the place of what the tag last pointed at.
+	manifest, err := oci.Identify(data)
+	if err != nil {
+		return v1.Hash{}, err
+	}
+	return manifest.Digest, c.Cache.SetTag(name.String(), manifest.Digest)
 }
 
 func (c *Client) cachedTag(name ref.Name) (v1.Hash, error) {
@@ -78,27 +120,36 @@ func (c *Client) fetchDocument(
 	ctx context.Context, name ref.Name, resource string, wantDigest func(http.Header) string,
 ) ([]byte, error) {
 	repo := c.source(name)
-	req := newRequest(ctx, http.MethodGet, repo.url(resource))
+	req := documentRequest(ctx, http.MethodGet, repo, resource)
+
+	data, err := c.routeTo(repo, repo.pullScope()).readDocument(req, wantDigest)
+	if err != nil {
+		return nil, err
+	}
+	return data, c.Cache.Write(data)
+}
+
+func documentRequest(ctx context.Context, method string, repo *repository, resource string) *http.Request {
+	req := newRequest(ctx, method, repo.url(resource))
 	req.Header["Accept"] = []string{
 		string(types.OCIImageIndex),
 		string(types.DockerManifestList),
 		string(types.OCIManifestSchema1),
 		string(types.DockerManifestSchema2),
 	}
+	return req
+}
 
-	var data []byte
-	verifier := documentVerifier{host: repo.host.name}
-	err := c.routeTo(repo, repo.pullScope()).send(req, func(resp *http.Response) (err error) {
+func (r route) readDocument(req *http.Request, wantDigest func(http.Header) string) (data []byte, err error) {
+	verifier := documentVerifier{host: r.host.name}
+	err = r.send(req, func(resp *http.Response) (err error) {
 		data, err = readBody(resp, oci.MaxDocument)
 		if err != nil {
 			return err
 		}
 		return verifier.verify(data, wantDigest(resp.Header))
 	})
-	if err != nil {
-		return nil, err
-	}
-	return data, c.Cache.Write(data)
+	return data, err
 }
 
 // documentVerifier checks the answers to one request, and counts the wrong ones.

@@ -2,12 +2,15 @@ package registry_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/cache"
 	"github.com/imgprep/imgprep/internal/oci"
@@ -157,4 +160,35 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAKnownTagIsOnlyAskedForWithHEAD(t *testing.T) {
+	server := registrytest.Start(t)
+	img := server.Add(t, app)
+	client := newClient(t, server.URL, registry.Options{})
+
+	for _, lookUp := range []func(context.Context, ref.Name) (v1.Hash, error){client.PeekTag, client.Tag, client.Tag} {
+		if digest, err := lookUp(t.Context(), img.Ref); err != nil || digest != img.Top.Digest {
+			t.Errorf("got %s, %v", digest, err)
+		}
+	}
+
+	const tag = " /v2/team/app/manifests/1"
+	if got := server.Requests(); !slices.Equal(got, []string{"HEAD" + tag, "GET" + tag, "HEAD" + tag}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestALoginPageIsNotRecordedForATag(t *testing.T) {
+	server := registrytest.Start(t)
+	img := server.Add(t, app)
+	blobs := newCache(t)
+	client := newClient(t, server.URL, registry.Options{Cache: blobs})
+	walk(t, client, img.Ref)
+
+	server.SetFault(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { _, _ = w.Write([]byte("<html>")) })
+	_, err := client.Tag(t.Context(), img.Ref)
+	wantError(t, err, "no proxy answers in its place")
+
+	walk(t, newClient(t, server.URL, registry.Options{Cache: blobs, Offline: true}), img.Ref)
 }

@@ -33,6 +33,7 @@ func (t *refusalTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 		detail:     firstMessage(resp.Body),
 		retryAfter: parseRetryAfter(resp.Header.Get("Retry-After")),
 		redirected: t.answeredByAnother(resp),
+		isWrite:    req.Method != http.MethodGet && req.Method != http.MethodHead,
 	}
 }
 
@@ -76,6 +77,7 @@ type statusError struct {
 	detail     string
 	retryAfter time.Duration
 	redirected bool // the host is one that the registry sent the request on to
+	isWrite    bool
 }
 
 func (e *statusError) Error() string {
@@ -88,6 +90,8 @@ func (e *statusError) Error() string {
 
 func (e *statusError) isTransient() bool {
 	switch {
+	case e.isSpentQuota():
+		return false
 	case e.code == http.StatusRequestTimeout, e.code == http.StatusTooManyRequests:
 		return true
 	case e.redirected:
@@ -102,8 +106,44 @@ func (e *statusError) isDenial() bool {
 	return !e.redirected && (e.code == http.StatusUnauthorized || e.code == http.StatusForbidden)
 }
 
-func (e *statusError) hint() string {
+// isSpentQuota knows Docker Hub's words. Its quota is counted over hours.
+func (e *statusError) isSpentQuota() bool {
+	return e.code == http.StatusTooManyRequests && strings.Contains(e.detail, "pull rate limit")
+}
+
+// hintForWrite knows the refusals of the registries that sites run. It is empty for any other.
+func (e *statusError) hintForWrite() string {
+	detail := strings.ToLower(e.detail)
+	lacksProject := strings.Contains(detail, "project") && strings.Contains(detail, "not found")
+
 	switch {
+	case !e.isWrite:
+		return ""
+	case lacksProject, strings.Contains(detail, "invalid repository name"):
+		return "Harbor takes images only into a project that exists; create one, and push to HOST/PROJECT"
+	case e.code == http.StatusNotFound:
+		return "a registry such as ECR needs each repository created first; `imgprep push --dry-run` lists them"
+	case e.code == http.StatusUnsupportedMediaType:
+		return `zot takes Docker's manifests only with "compat": ["docker2s2"] under "http" in its config`
+	case e.code == http.StatusPreconditionFailed, strings.Contains(detail, "immutable"):
+		return "the tag is immutable, and holds other content; pack all architectures at once, and push to a new path"
+	case e.code == http.StatusRequestEntityTooLarge:
+		return "raise the limit on a request's size in the proxy before the registry"
+	case e.isDenial():
+		return "check that the project or namespace exists, and that the user of `docker login` may push there"
+	default:
+		return ""
+	}
+}
+
+func (e *statusError) hint() string {
+	if forWrite := e.hintForWrite(); forWrite != "" {
+		return forWrite
+	}
+
+	switch {
+	case e.code == http.StatusTooManyRequests && (e.isSpentQuota() || e.host == dockerHubHost):
+		return "the quota of pulls is spent; run `docker login`, or fetch from elsewhere with --mirror FROM=TO"
 	case e.code == http.StatusNotFound:
 		return "check the version and the name, and that a mirror holds the image"
 	case e.redirected && e.code < http.StatusInternalServerError:

@@ -17,6 +17,8 @@ import (
 const (
 	// maxFailures rides out an outage of about half a minute, as the wait doubles.
 	maxFailures = 9
+	// maxThrottles outlasts a limit that is counted by the minute.
+	maxThrottles = 11
 	// maxStoreRefusals is for a host that the registry redirects to. A signed URL may have expired,
 	// but a host that refuses fresh ones too is blocked.
 	maxStoreRefusals = 4
@@ -129,6 +131,9 @@ func failureLimit(h *host, err error) int {
 	if refused, ok := errors.AsType[*statusError](err); ok {
 		if refused.redirected && refused.code < http.StatusTooManyRequests {
 			return maxStoreRefusals
+		}
+		if refused.code == http.StatusTooManyRequests {
+			return maxThrottles
 		}
 		return maxFailures
 	}
