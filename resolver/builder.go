@@ -12,8 +12,8 @@ import (
 type planBuilder struct {
 	Plan
 
-	noCover  bool
-	position map[string]int // in Images, by name
+	noCover, wholeIndexes bool
+	position              map[string]int // in Images, by name
 	// badName is the error for the first name that is not an image name. finish returns it.
 	badName error
 }
@@ -22,15 +22,20 @@ func newPlanBuilder(req Request) *planBuilder {
 	const usualImages = 64 // Room for the images of kubeadm and of the runtimes, beside the add-ons.
 
 	return &planBuilder{
-		Plan:     Plan{Images: make([]Image, 0, len(req.AddOns)+usualImages)},
-		noCover:  req.NoCover,
-		position: make(map[string]int, len(req.AddOns)+usualImages),
+		Plan:         Plan{Images: make([]Image, 0, len(req.AddOns)+usualImages)},
+		noCover:      req.NoCover,
+		wholeIndexes: ref.HasAll(req.Arch),
+		position:     make(map[string]int, len(req.AddOns)+usualImages),
 	}
 }
 
 func (b *planBuilder) finish() (*Plan, error) {
 	if b.badName != nil {
 		return nil, b.badName
+	}
+
+	for i := range b.Images {
+		b.Images[i].WholeIndex = b.wholeIndexes
 	}
 
 	return &b.Plan, nil

@@ -45,26 +45,15 @@ func (r *resolution) readRole() error {
 	return nil
 }
 
-func (r *resolution) readArches() error {
+func (r *resolution) readArches() (err error) {
 	given := r.req.Arch
 	if len(given) == 0 {
 		given = []string{runtime.GOARCH}
 	}
 
-	var arches []string
-	for _, name := range given {
-		arch, err := ref.ParseArch(name)
-		if err != nil {
-			return err
-		}
+	r.plan.Arch, err = ref.ParseArches(given)
 
-		arches = append(arches, arch)
-	}
-
-	slices.Sort(arches)
-	r.plan.Arch = slices.Compact(arches)
-
-	return nil
+	return err
 }
 
 func (r *resolution) checkAsKubeadm() error {

@@ -3,6 +3,7 @@ package app
 // This file looks a plan's images up, to make a lock of it.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -30,6 +31,7 @@ func (a *App) newLock(ctx context.Context, f *fetcher, result *planning.Result, 
 	lookups := make([]lookup, len(plan.Images))
 	errs := parallel.Each(ctx, len(lookups), f.jobs, func(i int) error {
 		lookups[i] = lookup{fetcher: f, plan: plan, keep: keep, entry: lock.NewEntry(plan.Images[i])}
+		lookups[i].takesWhatIsBuilt = ref.HasAll(result.Settings.Arch) && plan.Images[i].WholeIndex
 		return aboutImage(plan.Images[i].Name, lookups[i].run(ctx))
 	})
 	if err := errors.Join(append(errs, ctx.Err())...); err != nil {
@@ -58,6 +60,8 @@ type lookup struct {
 	*fetcher
 	plan *resolver.Plan
 	keep *lock.Lock
+	// takesWhatIsBuilt: the user named no architecture but "all", so an image may lack any.
+	takesWhatIsBuilt bool
 
 	entry    lock.Entry // It ends without platforms if all of it is left out.
 	leftOut  []lock.LeftOut
@@ -77,25 +81,40 @@ func (l *lookup) run(ctx context.Context) error {
 	}
 	img.NamedArch = l.entry.Arch
 
-	var missing []error
+	missing := l.selectVariants(ctx, &img)
+	if l.entry.WholeIndex && len(img.Variants) > 0 && missing == nil {
+		if img.All, err = oci.ReadContent(ctx, l.client, img.Ref, img.Top); err != nil {
+			return l.leaveOut("", err)
+		}
+	}
+
+	l.entry = bundle.NewMember(l.entry, img).Entry
+	return l.withArchHint(missing)
+}
+
+// selectVariants returns the first error that does not just leave an architecture out.
+func (l *lookup) selectVariants(ctx context.Context, img *oci.Image) (missing error) {
+	var notBuilt error
 	for _, arch := range l.plan.Arch {
 		if !l.entry.IsFor(arch) {
 			continue
 		}
 
-		variant, err := oci.Select(ctx, l.client, &img, arch)
-		if err == nil {
+		variant, err := oci.Select(ctx, l.client, img, arch)
+		switch {
+		case err == nil:
 			img.Variants = append(img.Variants, variant)
-		} else if err := l.leaveOut(arch, err); err != nil {
-			missing = append(missing, err)
+		case l.takesWhatIsBuilt && errors.Is(err, oci.ErrNoPlatform):
+			notBuilt = err
+		default:
+			missing = cmp.Or(missing, l.leaveOut(arch, err))
 		}
 	}
 
-	l.entry = bundle.NewMember(l.entry, img).Entry
-	if len(missing) > 0 {
-		return l.withArchHint(missing[0])
+	if len(img.Variants) == 0 && missing == nil && notBuilt != nil {
+		return l.leaveOut("", notBuilt)
 	}
-	return nil
+	return missing
 }
 
 func (l *lookup) digest(ctx context.Context) (v1.Hash, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"os"
+	"slices"
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/fleet"
@@ -37,6 +38,12 @@ func (a *App) Serve(ctx context.Context, o ServeOptions) error {
 	}
 	if b.Lock.Since != nil {
 		a.Console.Warn("%s is a delta, so only a node that has its base can pull from it", b.Name())
+	}
+
+	if slices.ContainsFunc(b.Images, func(img bundle.Member) bool { return img.Packed != "" }) {
+		a.Console.Note("%s lacks some platforms of upstream's indexes, so a tool that asks for them all fails; "+
+			"give crane --platform, and containerd 2's `ctr images pull` --skip-metadata, or pack with --arch all",
+			b.Name())
 	}
 
 	listener, err := serve.Listen(ctx, cmp.Or(o.Listen, DefaultListen), o.TLSCert, o.TLSKey)

@@ -22,8 +22,10 @@ type format struct {
 // formatOf chooses the format for a lock, for the writer and the reader alike. A new format is one more case.
 func formatOf(l *lock.Lock) (format, error) {
 	switch l.FormatVersion {
-	case 1, 2: // Only the lock differs.
+	case 1:
 		return format{arrange: arrangeFormat1, read: readFormat1}, nil
+	case 2: // It is read by the same walk.
+		return format{arrange: arrangeFormat2, read: readFormat1}, nil
 	default:
 		return format{}, fmt.Errorf("there is no bundle format %d", l.FormatVersion)
 	}

@@ -46,9 +46,9 @@ func ReadMember(ctx context.Context, src oci.Source, entry lock.Entry) (Member, 
 	}
 	img.NamedArch = entry.Arch
 
-	src = lockedIndexes{Source: src, texts: entry.NestedIndexes}
+	withIndexes := lockedIndexes{Source: src, texts: entry.NestedIndexes}
 	for _, locked := range entry.Platforms {
-		variant, err := oci.SelectLocked(ctx, src, &img, locked.Arch, locked.Manifest)
+		variant, err := oci.SelectLocked(ctx, withIndexes, &img, locked.Arch, locked.Manifest)
 		if err != nil {
 			return Member{}, err
 		}
@@ -59,6 +59,12 @@ func ReadMember(ctx context.Context, src oci.Source, entry lock.Entry) (Member, 
 				Hint("the lock was edited; write it again with `imgprep lock`")
 		}
 		img.Variants = append(img.Variants, variant)
+	}
+
+	if entry.WholeIndex {
+		if img.All, err = oci.ReadContent(ctx, src, img.Ref, img.Top); err != nil {
+			return Member{}, err
+		}
 	}
 	return Member{Entry: entry, Image: img}, nil
 }
@@ -92,10 +98,8 @@ func platformOf(variant oci.Variant) lock.Platform {
 func LayersOf(images []Member) map[v1.Hash]bool {
 	layers := map[v1.Hash]bool{}
 	for _, img := range images {
-		for _, variant := range img.Variants {
-			for _, layer := range variant.Layers {
-				layers[layer.Digest] = true
-			}
+		for _, layer := range img.Content().Layers {
+			layers[layer.Digest] = true
 		}
 	}
 	return layers

@@ -114,7 +114,7 @@ func changedImages(from, to Outline) []Change {
 				Name: before.Name, Field: "required", From: Need(before.Required), To: Need(after.Required),
 			})
 		}
-		if !slices.Equal(before.OnlyOn, after.OnlyOn) {
+		if !slices.Equal(before.OnlyOn, after.OnlyOn) || before.WholeIndex != after.WholeIndex {
 			changed = append(changed, Change{
 				Name: before.Name, Field: "arch", From: from.archesOf(before), To: to.archesOf(after),
 			})
@@ -124,6 +124,9 @@ func changedImages(from, to Outline) []Change {
 }
 
 func (o Outline) archesOf(entry Entry) string {
+	if entry.WholeIndex {
+		return ref.AllArches
+	}
 	return cmp.Or(strings.Join(entry.OnlyOn, ","), strings.Join(o.Arch, ","))
 }
 

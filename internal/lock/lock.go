@@ -51,6 +51,8 @@ type Entry struct {
 	Arch string `json:"arch,omitempty" yaml:"arch,omitempty"`
 	// OnlyOn is set for an image that the user wants for just some of the lock's architectures.
 	OnlyOn []string `json:"onlyOn,omitempty" yaml:"onlyOn,omitempty,flow"`
+	// WholeIndex: every entry of upstream's index is packed, also those that Platforms does not list.
+	WholeIndex bool `json:"wholeIndex,omitempty" yaml:"wholeIndex,omitempty"`
 	// From is set for an image that is fetched under another name.
 	From    string   `json:"from,omitempty" yaml:"from,omitempty"`
 	Reasons []string `json:"reasons" yaml:"reasons"`
@@ -119,11 +121,11 @@ type Doubt struct {
 
 // SetFormat picks the oldest format whose readers understand the lock, since the imgprep behind a gap is often old.
 // Those of format 1 would call the lock or its bundle damaged if a required image lacks one of the architectures,
-// or an index is nested.
+// or an index is nested or whole.
 func (l *Lock) SetFormat() {
 	l.FormatVersion = 1
 	for _, entry := range l.Images {
-		if (entry.Required && len(entry.OnlyOn) > 0) || len(entry.NestedIndexes) > 0 {
+		if (entry.Required && len(entry.OnlyOn) > 0) || len(entry.NestedIndexes) > 0 || entry.WholeIndex {
 			l.FormatVersion = 2
 		}
 	}

@@ -81,6 +81,10 @@ func (l *Lock) validate(file string) error {
 			return fmt.Errorf("%s: %w", file, err)
 		}
 
+		if entry.WholeIndex && l.FormatVersion < 2 {
+			return fmt.Errorf("%s: format 1 has no wholeIndex", file)
+		}
+
 		if seen[entry.Name] {
 			return fmt.Errorf("%s lists %s twice", file, entry.Name)
 		}
@@ -115,7 +119,7 @@ func (e Entry) validate(arches []string) error {
 
 	for _, arch := range arches {
 		_, locked := e.For(arch)
-		if !locked && e.Required && e.IsFor(arch) {
+		if !locked && e.Required && e.IsFor(arch) && !e.WholeIndex {
 			return fmt.Errorf("%s lacks its digests for %s", e.Name, arch)
 		}
 	}

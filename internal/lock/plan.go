@@ -23,6 +23,7 @@ func New(settings project.Settings, plan *resolver.Plan) *Lock {
 func NewEntry(img resolver.Image) Entry {
 	entry := Entry{Name: img.Name, Component: img.Component, Required: img.Required, Arch: img.Arch}
 	entry.Spellings, entry.OnlyOn, entry.From = img.Spellings, img.OnlyOn, img.From
+	entry.WholeIndex = img.WholeIndex
 	for _, reason := range img.Reasons {
 		entry.Reasons = append(entry.Reasons, reason.Text)
 	}
@@ -52,6 +53,7 @@ func (l *Lock) Plan() *resolver.Plan {
 func (e Entry) planned() resolver.Image {
 	img := resolver.Image{Name: e.Name, Component: e.Component, Required: e.Required, Arch: e.Arch}
 	img.Spellings, img.OnlyOn, img.From = e.Spellings, e.OnlyOn, e.From
+	img.WholeIndex = e.WholeIndex
 	for _, reason := range e.Reasons {
 		img.Reasons = append(img.Reasons, resolver.Reason{Text: reason})
 	}

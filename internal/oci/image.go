@@ -17,6 +17,8 @@ type Image struct {
 	Top Document
 	// Variants has the architectures that were selected, which may be fewer than Top lists.
 	Variants []Variant
+	// All is set if every entry of Top is packed, be it of a selected architecture or not.
+	All *Content
 }
 
 // Variant is an image for one architecture.

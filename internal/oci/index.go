@@ -63,7 +63,7 @@ func (img Image) Whole() Document {
 }
 
 func (img Image) hasEveryPlatform() bool {
-	if !img.Top.MediaType.IsIndex() {
+	if !img.Top.MediaType.IsIndex() || img.All != nil {
 		return true
 	}
 

@@ -14,6 +14,7 @@ import (
 type archRule struct {
 	pattern ref.Pattern
 	arches  []string
+	isAll   bool
 }
 
 func parseArchRules(texts []string) ([]archRule, error) {
@@ -31,13 +32,10 @@ func parseArchRules(texts []string) ([]archRule, error) {
 			return nil, err
 		}
 
-		rule := archRule{pattern: patterns[0]}
-		for _, name := range project.SplitCommas(arches) {
-			arch, err := ref.ParseArch(name)
-			if err != nil {
-				return nil, hint.Errorf("--image-arch: %w", err)
-			}
-			rule.arches = append(rule.arches, arch)
+		names := project.SplitCommas(arches)
+		rule := archRule{pattern: patterns[0], isAll: ref.HasAll(names)}
+		if rule.arches, err = ref.ParseArches(names); err != nil {
+			return nil, hint.Errorf("--image-arch: %w", err)
 		}
 		rules = append(rules, rule)
 	}
@@ -59,7 +57,16 @@ func applyArchRules(rules []archRule, plan *resolver.Plan) error {
 
 	var kept []resolver.Image
 	for _, img := range plan.Images {
-		arches := archesFor(rules, img, plan.Arch)
+		rule, hasRule := ruleFor(rules, img)
+		if !hasRule {
+			kept = append(kept, img)
+			continue
+		}
+
+		isUnwanted := func(arch string) bool { return !slices.Contains(rule.arches, arch) }
+		arches := slices.DeleteFunc(slices.Clone(plan.Arch), isUnwanted)
+		img.WholeIndex = rule.isAll
+
 		switch {
 		case len(arches) == 0 && img.Component != resolver.Extra:
 			return hint.Errorf("--image-arch leaves %s with none of the nodes' architectures", img.Name).
@@ -77,12 +84,11 @@ func applyArchRules(rules []archRule, plan *resolver.Plan) error {
 	return nil
 }
 
-func archesFor(rules []archRule, img resolver.Image, all []string) []string {
+func ruleFor(rules []archRule, img resolver.Image) (archRule, bool) {
 	for _, rule := range slices.Backward(rules) {
 		if img.Arch == "" && rule.pattern.Matches(img.Name) {
-			isUnwanted := func(arch string) bool { return !slices.Contains(rule.arches, arch) }
-			return slices.DeleteFunc(slices.Clone(all), isUnwanted)
+			return rule, true
 		}
 	}
-	return all
+	return archRule{}, false
 }

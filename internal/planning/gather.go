@@ -14,6 +14,7 @@ import (
 	"github.com/imgprep/imgprep/internal/kubeadmbin"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/project"
+	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/render"
 	"github.com/imgprep/imgprep/resolver"
 )
@@ -159,7 +160,9 @@ func (in *Inputs) readProject() error {
 func (in *Inputs) takeLockRequest() {
 	in.Origin = FromLock
 	in.Settings = in.Lock.Request.FromDir(filepath.Dir(in.LockPath))
-	in.Settings.Arch = in.Lock.Arch
+	if !ref.HasAll(in.Settings.Arch) {
+		in.Settings.Arch = in.Lock.Arch
+	}
 	if !in.Settings.SelectsVersion() {
 		in.Settings.K8s = in.Lock.Kubernetes
 	}

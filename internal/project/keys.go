@@ -109,8 +109,9 @@ var Keys = []Key{
 	},
 	{
 		Name: "image-arch", isPairs: true, keepsCommas: true,
-		Usage: "take the images that match for some architectures only, given as `PATTERN=A,B`",
-		List:  func(s *Settings) *[]string { return &s.ImageArch },
+		Usage: "take the images that match for some architectures only, given as `PATTERN=A,B`; " +
+			"all is their whole index",
+		List: func(s *Settings) *[]string { return &s.ImageArch },
 	},
 	{
 		Name:   "from-upstream",

@@ -34,3 +34,31 @@ func NormalArch(s string) string {
 	}
 	return s
 }
+
+// AllArches stands for every entry of upstream's index, where a list of architectures is asked for.
+const AllArches = "all"
+
+// HasAll reports whether a user's list of architectures holds AllArches.
+func HasAll(arches []string) bool {
+	return slices.ContainsFunc(arches, func(arch string) bool { return NormalArch(arch) == AllArches })
+}
+
+// ParseArches returns the architectures in order, each once. AllArches gives all of Arches.
+func ParseArches(names []string) ([]string, error) {
+	var arches []string
+	for _, name := range names {
+		if NormalArch(name) == AllArches {
+			arches = append(arches, Arches...)
+			continue
+		}
+
+		arch, err := ParseArch(name)
+		if err != nil {
+			return nil, err
+		}
+		arches = append(arches, arch)
+	}
+
+	slices.Sort(arches)
+	return slices.Compact(arches), nil
+}

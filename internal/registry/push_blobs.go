@@ -28,11 +28,12 @@ type outgoingBlob struct {
 func (c *Client) pushBlobs(ctx context.Context, job Pushing, images []*outgoingImage) Pushed {
 	set := blobSet{job: job, byDigest: map[v1.Hash]*outgoingBlob{}}
 	for _, img := range images {
-		for _, variant := range img.Image.Variants {
-			set.addConfig(img, variant.Config)
-			for _, layer := range variant.Layers {
-				set.addLayer(img, layer)
-			}
+		content := img.Image.Content()
+		for _, layer := range content.Layers {
+			set.addLayer(img, layer)
+		}
+		for _, config := range content.Configs {
+			set.addConfig(img, config)
 		}
 	}
 

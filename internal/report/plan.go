@@ -25,6 +25,9 @@ func explainImage(out *page, img resolver.Image) {
 	if len(img.OnlyOn) > 0 {
 		out.line("    only for %s", strings.Join(img.OnlyOn, " and "))
 	}
+	if img.WholeIndex {
+		out.line("    with every entry of its index")
+	}
 	if img.From != "" {
 		out.line("    downloaded as %s", img.From)
 	}

@@ -43,9 +43,9 @@ func (repo repository) manifests(reference string) []oci.Document {
 }
 
 func manifestsWithDigest(img *bundle.Member, digest string) []oci.Document {
-	all := []oci.Document{img.Top, img.Whole()}
+	all := append([]oci.Document{img.Top, img.Whole()}, img.Content().Manifests...)
 	for _, variant := range img.Variants {
-		all = append(all, variant.Path()...)
+		all = append(all, variant.Indexes...)
 	}
 	return slices.DeleteFunc(all, func(doc oci.Document) bool { return doc.Digest.String() != digest })
 }
@@ -53,15 +53,16 @@ func manifestsWithDigest(img *bundle.Member, digest string) []oci.Document {
 // blob finds a config or a layer of one of the repository's images. A delta lacks some layers.
 func (repo repository) blob(b *bundle.Bundle, digest string) (content io.ReadSeeker, found bool) {
 	for _, img := range repo {
-		for _, variant := range img.Variants {
-			if variant.Config.Digest.String() == digest {
-				return bytes.NewReader(variant.Config.Bytes), true
+		packed := img.Content()
+		for _, config := range packed.Configs {
+			if config.Digest.String() == digest {
+				return bytes.NewReader(config.Bytes), true
 			}
+		}
 
-			for _, layer := range variant.Layers {
-				if layer.Digest.String() == digest {
-					return b.Section(layer.Digest)
-				}
+		for _, layer := range packed.Layers {
+			if layer.Digest.String() == digest {
+				return b.Section(layer.Digest)
 			}
 		}
 	}

@@ -1,0 +1,72 @@
+package bundle
+
+// Format 2 is format 1 with the other entries of each whole index. As there, no released byte may change.
+
+import (
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/oci"
+)
+
+func arrangeFormat2(c contents) (*layout, error) {
+	seen := blobSizes{}
+	documents, err := seen.dropRepeats(documentEntriesOfFormat2(c.images))
+	if err != nil {
+		return nil, err
+	}
+	layers, err := seen.dropRepeats(append(layerEntries(c), otherLayerEntries(c)...))
+	if err != nil {
+		return nil, err
+	}
+
+	files := describingFiles(c)
+	l := &layout{layers: layers, sums: sumsFile(files, documents, layers)}
+	files = append(files, fileEntry(sumsName, l.sums))
+
+	if c.sign != nil {
+		if l.signature, err = c.sign(l.sums); err != nil {
+			return nil, err
+		}
+		files = append(files, fileEntry(signatureName, l.signature))
+	}
+
+	l.head = slices.Concat(files, documents)
+	l.size = assignOffsets(l.layers, assignOffsets(l.head, 0)) + trailerSize
+	return l, nil
+}
+
+// documentEntriesOfFormat2 puts a whole index's other documents after those of its image's platforms.
+func documentEntriesOfFormat2(images []Member) []entry {
+	var walked, targets []entry
+	for _, img := range images {
+		own := documentEntries([]Member{img})
+		last := len(own) - 1
+		walked = append(walked, own[:last]...)
+		targets = append(targets, own[last])
+
+		for _, doc := range otherContent(img).AsRead {
+			walked = append(walked, entry{name: blobName(doc.Digest), blob: doc.Descriptor, data: doc.Bytes})
+		}
+	}
+	return append(walked, targets...)
+}
+
+// otherLayerEntries come last, since no node unpacks them.
+func otherLayerEntries(c contents) []entry {
+	var entries []entry
+	for i, img := range c.images {
+		for _, layer := range otherContent(img).Layers {
+			if c.holds(layer.Digest) {
+				entries = append(entries, entry{name: blobName(layer.Digest), blob: layer, image: &c.images[i]})
+			}
+		}
+	}
+	return entries
+}
+
+func otherContent(img Member) oci.Content {
+	if img.All == nil {
+		return oci.Content{}
+	}
+	return *img.All
+}
