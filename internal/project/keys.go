@@ -78,7 +78,7 @@ var Keys = []Key{
 	},
 	{
 		Name:  "arch",
-		Usage: "the nodes' architectures, `A,B` (default: this host's)",
+		Usage: "the nodes' architectures, `A,B`, or all for every entry of each index (default: this host's)",
 		List:  func(s *Settings) *[]string { return &s.Arch },
 	},
 	{

@@ -1,10 +1,8 @@
 package registry
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -42,7 +40,7 @@ func (t *authTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil || resp.StatusCode != http.StatusUnauthorized || answered == maxChallenges {
 			return resp, err
 		}
-		holdBody(resp)
+		discard(resp)
 
 		refused := authorization
 		authorization, err = s.login.update(func(g grant) (grant, error) {
@@ -54,17 +52,7 @@ func (t *authTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		if authorization == refused {
-			return resp, nil
-		}
 	}
-}
-
-// holdBody frees a refusal's connection, which the request for a token may need.
-func holdBody(resp *http.Response) {
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxRefusalBody))
-	_ = resp.Body.Close()
-	resp.Body = io.NopCloser(bytes.NewReader(body))
 }
 
 // session is how one request proves itself to one host.

@@ -12,7 +12,7 @@ func TestWhereAnImageIsFetchedFrom(t *testing.T) {
 		repo, want string
 	}{
 		"its own host": {repo: "quay.io/team/app", want: "https://quay.io/v2/team/app/"},
-		"Docker Hub":   {repo: "docker.io/library/busybox", want: "https://index.docker.io/v2/library/busybox/"},
+		"Docker Hub":   {repo: "docker.io/library/busybox", want: "https://registry-1.docker.io/v2/library/busybox/"},
 		"k8s.gcr.io":   {repo: "k8s.gcr.io/pause", want: "https://registry.k8s.io/v2/pause/"},
 		"k8s.gcr.io by its successor's mirror": {
 			mirrors: []string{"registry.k8s.io=http://m.test:5000/k8s"},

@@ -185,7 +185,7 @@ func upgradeAndPrune(f *fixture) {
 		f.wantFinding(current, finding.Warning, finding.UnknownContainer, agent)
 	}
 
-	planned, err := load.Prune(f.t.Context(), f.rt, f.locks(current), true)
+	planned, err := load.Prune(f.t.Context(), f.rt, f.locks(current), load.PruneOptions{DryRun: true})
 	f.must(err)
 	if !slices.Contains(planned.Removed, oldProxy) {
 		f.t.Errorf("a dry run would remove %q, want %s among them", planned.Removed, oldProxy)

@@ -78,7 +78,7 @@ func (f *fixture) load(b *bundle.Bundle) *load.Result {
 
 func (f *fixture) prune(keep ...bundletest.Spec) *load.Pruned {
 	f.t.Helper()
-	pruned, err := load.Prune(f.t.Context(), f.rt, f.locks(keep...), false)
+	pruned, err := load.Prune(f.t.Context(), f.rt, f.locks(keep...), load.PruneOptions{})
 	f.must(err)
 	return pruned
 }
