@@ -9,6 +9,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/internal/oci"
+	"github.com/imgprep/imgprep/internal/parallel"
 	"github.com/imgprep/imgprep/internal/progress"
 	"github.com/imgprep/imgprep/internal/ref"
 )
@@ -27,6 +28,15 @@ type Pushing struct {
 	// Layer returns a layer's bytes, or false if a delta leaves it to its base.
 	Layer    func(v1.Hash) (*io.SectionReader, bool)
 	Progress progress.Tracker
+	// DryRun only reads, and counts what a push would do.
+	DryRun bool
+}
+
+func (job Pushing) scopeFor(repo *repository) string {
+	if job.DryRun {
+		return repo.pullScope()
+	}
+	return repo.pushScope()
 }
 
 // Pushed counts how the blobs got there.
@@ -34,6 +44,8 @@ type Pushed struct {
 	Uploaded int `json:"uploaded" yaml:"uploaded"`
 	Mounted  int `json:"mounted" yaml:"mounted"`
 	Present  int `json:"present" yaml:"present"`
+	// BytesToSend is set in a dry run.
+	BytesToSend int64 `json:"bytesToSend,omitempty" yaml:"bytesToSend,omitempty"`
 	// PlainHTTP is set if the registry has no TLS.
 	PlainHTTP bool `json:"-" yaml:"-"`
 }
@@ -41,9 +53,12 @@ type Pushed struct {
 // outgoingImage is an upload, and how it has fared.
 type outgoingImage struct {
 	Upload
-	repo *repository
-	top  oci.Document // what its name is to point at
-	err  error
+	repo  *repository
+	scope string
+	top   oci.Document // all that is packed of it
+	// tagged is what its tag is to point at, or nil if that needs no write.
+	tagged *oci.Document
+	err    error
 }
 
 // fail keeps the image's first error.
@@ -59,11 +74,21 @@ func (c *Client) Push(ctx context.Context, job Pushing) (Pushed, error) {
 	var images []*outgoingImage
 	for _, upload := range job.Uploads {
 		repo := c.repository(Address{Scheme: job.Scheme, Host: upload.To.Host(), Path: upload.To.Path()})
-		images = append(images, &outgoingImage{Upload: upload, repo: repo, top: upload.Image.Whole()})
+		images = append(images, &outgoingImage{
+			Upload: upload, repo: repo, scope: job.scopeFor(repo), top: upload.Image.Whole(),
+		})
 	}
 
 	pushed := c.pushBlobs(ctx, job, images)
-	c.pushManifests(ctx, images)
+
+	// The tags are read late, so that little can come between that and their writes.
+	ready := withoutFailed(images)
+	for i, err := range parallel.Each(ctx, len(ready), c.Jobs, func(i int) error { return c.planTag(ctx, ready[i]) }) {
+		ready[i].fail(err)
+	}
+	if !job.DryRun {
+		c.pushManifests(ctx, images)
+	}
 
 	var errs []error
 	for _, img := range images {
@@ -74,4 +99,9 @@ func (c *Client) Push(ctx context.Context, job Pushing) (Pushed, error) {
 
 	pushed.PlainHTTP = len(images) > 0 && images[0].repo.host.plainHTTP.Load()
 	return pushed, errors.Join(errs...)
+}
+
+// Answers reports whether there is a registry at an address. It takes a few seconds at most.
+func (c *Client) Answers(ctx context.Context, address Address) error {
+	return c.reach(ctx, c.repository(address).host)
 }

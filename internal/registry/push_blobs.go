@@ -2,6 +2,7 @@ package registry
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/parallel"
 	"github.com/imgprep/imgprep/internal/progress"
@@ -38,7 +40,7 @@ func (c *Client) pushBlobs(ctx context.Context, job Pushing, images []*outgoingI
 	}
 
 	errs := parallel.Each(ctx, len(set.blobs), c.Jobs, func(i int) error {
-		return c.uploadOrMount(ctx, set.blobs[i])
+		return c.uploadOrMount(ctx, job, set.blobs[i])
 	})
 
 	var total Pushed
@@ -46,6 +48,7 @@ func (c *Client) pushBlobs(ctx context.Context, job Pushing, images []*outgoingI
 		total.Uploaded += blob.counts.Uploaded
 		total.Mounted += blob.counts.Mounted
 		total.Present += blob.counts.Present
+		total.BytesToSend += blob.counts.BytesToSend
 
 		for _, img := range blob.images {
 			img.fail(errs[i])
@@ -105,46 +108,88 @@ func (b *outgoingBlob) repositories() []*repository {
 }
 
 // uploadOrMount sends a blob at most once, and mounts it in the other repositories.
-func (c *Client) uploadOrMount(ctx context.Context, blob *outgoingBlob) error {
-	var holder *repository
-	var lacking []*repository
-	for _, repo := range blob.repositories() {
-		present, err := c.hasBlob(ctx, repo, blob.Digest)
-		if err != nil {
-			return err
-		}
+func (c *Client) uploadOrMount(ctx context.Context, job Pushing, blob *outgoingBlob) error {
+	holder, lacking, err := c.findBlob(ctx, job, blob)
+	if err != nil {
+		return err
+	}
+	if job.DryRun {
+		return blob.countInDryRun(holder, lacking)
+	}
 
-		if present {
-			holder = repo
-			blob.counts.Present++
-		} else {
-			lacking = append(lacking, repo)
+	var uploads []*blobUpload
+	if holder == nil {
+		holder, lacking = lacking[0], lacking[1:]
+		uploads = append(uploads, c.newBlobUpload(blob, holder, nil))
+		if err := uploads[0].run(ctx); err != nil {
+			return err
 		}
 	}
 
+	var mounts []*blobUpload
 	for _, repo := range lacking {
-		upload := c.newBlobUpload(blob, repo, holder)
-		if err := upload.run(ctx); err != nil {
-			return err
-		}
+		mounts = append(mounts, c.newBlobUpload(blob, repo, holder))
+	}
+	errs := parallel.Each(ctx, len(mounts), c.Jobs, func(i int) error { return mounts[i].run(ctx) })
+	if err := cmp.Or(errs...); err != nil {
+		return err
+	}
 
-		holder = repo
+	for _, upload := range append(uploads, mounts...) {
 		if upload.mounted {
 			blob.counts.Mounted++
 		} else {
 			blob.counts.Uploaded++
 		}
 	}
-
 	blob.report(blob.Size)
 	return nil
 }
 
-func (c *Client) hasBlob(ctx context.Context, repo *repository, digest v1.Hash) (bool, error) {
-	req := newRequest(ctx, http.MethodHead, repo.url("blobs/"+digest.String()))
-	err := c.routeTo(repo, repo.pushScope()).send(req, nil)
-	if IsNotFound(err) {
-		return false, nil
+// findBlob returns a repository that has the blob, or nil, and those that need it and lack it.
+func (c *Client) findBlob(
+	ctx context.Context, job Pushing, blob *outgoingBlob,
+) (holder *repository, lacking []*repository, err error) {
+	repos := blob.repositories()
+	isThere := make([]bool, len(repos))
+	errs := parallel.Each(ctx, len(repos), c.Jobs, func(i int) (err error) {
+		held := heldIn{route: c.routeTo(repos[i], job.scopeFor(repos[i])), repo: repos[i]}
+		isThere[i], err = held.has(ctx, "blobs/"+blob.Digest.String())
+
+		// The answer to a HEAD has no body. That to the upload will say what is wrong, such as a missing project.
+		if !job.DryRun && (IsDenied(err) || statusOf(err) == http.StatusBadRequest) {
+			return nil
+		}
+		return err
+	})
+
+	for i, repo := range repos {
+		if isThere[i] {
+			holder = repo
+			blob.counts.Present++
+		} else {
+			lacking = append(lacking, repo)
+		}
 	}
-	return err == nil, err
+	return holder, lacking, cmp.Or(errs...)
+}
+
+func (b *outgoingBlob) countInDryRun(holder *repository, lacking []*repository) error {
+	b.counts.Mounted = len(lacking)
+	if holder != nil {
+		return nil
+	}
+	if b.content == nil {
+		return b.lacksBase(lacking[0])
+	}
+
+	b.counts.Mounted--
+	b.counts.Uploaded = 1
+	b.counts.BytesToSend = b.Size
+	return nil
+}
+
+func (b *outgoingBlob) lacksBase(repo *repository) error {
+	return hint.Errorf("the bundle is a delta, and %s lacks the layer %s that it builds on", repo.host.name, b.Digest).
+		Hint("first push the bundle that it was made against, or pack again without --since")
 }

@@ -25,22 +25,62 @@ func (c *Client) pushManifests(ctx context.Context, images []*outgoingImage) {
 	var manifests manifestBatch
 	for _, img := range withoutFailed(images) {
 		if !img.top.MediaType.IsIndex() {
-			manifests.add(img.top, img.To.Tag, dependent{image: img})
+			manifests.addTop(img)
 			continue
 		}
-		for _, variant := range img.Image.Variants {
-			manifests.add(variant.Manifest, "", dependent{image: img, arch: variant.Arch})
+		for _, doc := range img.Image.Content().Manifests {
+			if !doc.MediaType.IsIndex() {
+				manifests.add(doc, "", dependent{image: img, arch: archOf(img, doc)})
+			}
 		}
 	}
 	c.writeBatch(ctx, manifests)
+	c.writeNestedIndexes(ctx, withoutFailed(images))
 
 	var indexes manifestBatch
 	for _, img := range withoutFailed(images) {
 		if img.top.MediaType.IsIndex() {
-			indexes.add(img.top, img.To.Tag, dependent{image: img})
+			indexes.addTop(img)
+		}
+		if img.isMerged() {
+			indexes.add(*img.tagged, img.To.Tag, dependent{image: img})
 		}
 	}
 	c.writeBatch(ctx, indexes)
+}
+
+// writeNestedIndexes goes one by one, as few images have any.
+func (c *Client) writeNestedIndexes(ctx context.Context, images []*outgoingImage) {
+	for _, img := range images {
+		for _, doc := range img.Image.Content().Manifests {
+			if doc.MediaType.IsIndex() {
+				img.fail(c.ensureManifest(ctx, img.repo, doc))
+			}
+		}
+	}
+}
+
+func archOf(img *outgoingImage, manifest oci.Document) string {
+	for _, variant := range img.Image.Variants {
+		if variant.Manifest.Digest == manifest.Digest {
+			return variant.Arch
+		}
+	}
+	return ""
+}
+
+// isMerged reports whether the tag is to list platforms beside the image's own.
+func (img *outgoingImage) isMerged() bool {
+	return img.tagged != nil && img.tagged.Digest != img.top.Digest
+}
+
+// addTop adds an image's own top document: under its tag if that is to point at it, or else under its digest.
+func (b *manifestBatch) addTop(img *outgoingImage) {
+	tag := img.To.Tag
+	if img.tagged == nil || img.isMerged() {
+		tag = ""
+	}
+	b.add(img.top, tag, dependent{image: img})
 }
 
 func withoutFailed(images []*outgoingImage) []*outgoingImage {
@@ -132,7 +172,7 @@ func (c *Client) writeManifest(ctx context.Context, manifest *outgoingManifest) 
 
 	for _, name := range manifest.names {
 		if name.tag == "" && !stored[name.repo] {
-			name.err = c.putManifest(ctx, name.repo, manifest.Digest.String(), manifest.Document)
+			name.err = c.ensureManifest(ctx, name.repo, manifest.Document)
 		}
 	}
 }
@@ -149,6 +189,15 @@ func (n *manifestName) failDependents(err error) {
 			d.image.fail(fmt.Errorf("its manifest for %s: %w", d.arch, err))
 		}
 	}
+}
+
+// ensureManifest writes a manifest under its digest, unless it is there.
+func (c *Client) ensureManifest(ctx context.Context, repo *repository, doc oci.Document) error {
+	held := heldIn{route: c.routeTo(repo, repo.pushScope()), repo: repo}
+	if isThere, err := held.has(ctx, "manifests/"+doc.Digest.String()); isThere || err != nil {
+		return err
+	}
+	return c.putManifest(ctx, repo, doc.Digest.String(), doc)
 }
 
 func (c *Client) putManifest(ctx context.Context, repo *repository, name string, doc oci.Document) error {

@@ -16,8 +16,20 @@ type stallTransport struct {
 	limit time.Duration
 }
 
+type patienceKey struct{}
+
+// withPatience multiplies the limit for the requests of a context.
+func withPatience(ctx context.Context, factor int) context.Context {
+	return context.WithValue(ctx, patienceKey{}, factor)
+}
+
 func (t *stallTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx, watch := startWatchdog(req.Context(), t.limit)
+	limit := t.limit
+	if factor, isSet := req.Context().Value(patienceKey{}).(int); isSet {
+		limit *= time.Duration(factor)
+	}
+
+	ctx, watch := startWatchdog(req.Context(), limit)
 	host := req.URL.Host
 
 	watched := req.WithContext(ctx)

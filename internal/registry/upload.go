@@ -8,21 +8,30 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/progress"
 )
 
-// minChunk is the least that some registries take in a chunk that is not the last.
-const minChunk = 5 << 20
+const (
+	// minChunk is the least that some registries take in a chunk that is not the last.
+	minChunk = 5 << 20
+	// minChunkForProxy is below nginx's default limit on a body.
+	minChunkForProxy = 512 << 10
+	// commitPatience multiplies the limit on silence, since a registry hashes and moves the whole blob in a commit.
+	commitPatience = 20
+)
 
 // blobUpload is one blob on its way into one repository.
 type blobUpload struct {
-	route     route
-	blob      *outgoingBlob
-	repo      *repository
-	mountFrom *repository // a repository that has the blob, or nil
-	mounted   bool
+	route route
+	// mountRoute may also read mountFrom.
+	mountRoute route
+	blob       *outgoingBlob
+	repo       *repository
+	mountFrom  *repository // a repository that has the blob, or nil
+	mounted    bool
 
 	session  *url.URL // where the registry takes the next bytes; nil before the upload starts
 	offset   int64    // what the registry has
@@ -30,20 +39,31 @@ type blobUpload struct {
 	// chunk is the most to send in one request. It halves with each failure, since some registries
 	// forget all of a request that broke off. Zero is no limit.
 	chunk int64
+	// refusesChunks: the registry takes a blob only in one request.
+	refusesChunks bool
+	// mayBeCommitted: a commit was sent, and its answer was lost.
+	mayBeCommitted bool
 }
 
 func (c *Client) newBlobUpload(blob *outgoingBlob, repo, mountFrom *repository) *blobUpload {
-	scopes := []string{repo.pushScope()}
+	u := &blobUpload{route: c.routeTo(repo, repo.pushScope()), blob: blob, repo: repo, mountFrom: mountFrom}
 	if mountFrom != nil {
-		scopes = append(scopes, mountFrom.pullScope())
+		u.mountRoute = c.routeTo(repo, repo.pushScope(), mountFrom.pullScope())
 	}
-	return &blobUpload{route: c.routeTo(repo, scopes...), blob: blob, repo: repo, mountFrom: mountFrom}
+	return u
 }
 
 func (u *blobUpload) run(ctx context.Context) error { return u.route.resume(ctx, u.attempt) }
 
 // attempt goes on from what the registry has, if it remembers the session, or else starts again.
 func (u *blobUpload) attempt(ctx context.Context) (progressed bool, err error) {
+	if u.mayBeCommitted && u.isStored(ctx) {
+		return false, nil
+	}
+
+	if u.refusesChunks { // It cannot go on in the middle either.
+		u.session = nil
+	}
 	if u.session != nil {
 		u.recoverSession(ctx)
 	}
@@ -60,12 +80,24 @@ func (u *blobUpload) attempt(ctx context.Context) (progressed bool, err error) {
 	progressed = u.offset > u.furthest
 	u.furthest = max(u.furthest, u.offset)
 
-	if isSessionLost(err) {
+	// These refusals are not wrapped, since their status would end the retries.
+	switch {
+	case errors.Is(err, errOtherSize):
 		u.session = nil
-		// The refusal is not wrapped, since its status would end the retries.
+		return true, err
+	case isSessionLost(err):
+		u.session = nil
 		return progressed, errors.New("the upload was forgotten: " + err.Error())
 	}
 	return progressed, err
+}
+
+// errOtherSize ends an attempt after which the next sends requests of another size.
+var errOtherSize = errors.New("the registry refuses a request of that size")
+
+func (u *blobUpload) isStored(ctx context.Context) bool {
+	_, err := u.exchange(newRequest(ctx, http.MethodHead, u.repo.url("blobs/"+u.blob.Digest.String())))
+	return err == nil
 }
 
 func isSessionLost(err error) bool {
@@ -75,13 +107,7 @@ func isSessionLost(err error) bool {
 
 // start mounts the blob, or else opens a session.
 func (u *blobUpload) start(ctx context.Context) error {
-	target := u.repo.url("blobs/uploads/")
-	if u.mountFrom != nil {
-		target = withParameter(target, "mount", u.blob.Digest.String())
-		target = withParameter(target, "from", u.mountFrom.path)
-	}
-
-	answer, err := u.exchange(newRequest(ctx, http.MethodPost, target))
+	answer, err := u.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -91,12 +117,24 @@ func (u *blobUpload) start(ctx context.Context) error {
 	}
 
 	if u.blob.content == nil {
-		const message = "the bundle is a delta, and %s lacks the layer %s that it builds on"
-		return permanent(hint.Errorf(message, u.repo.host.name, u.blob.Digest).
-			Hint("first push the bundle that it was made against, or pack again without --since"))
+		return permanent(u.blob.lacksBase(u.repo))
 	}
 	u.offset = 0
 	return u.setSession(answer.location)
+}
+
+// open takes a refused mount for a reason to upload.
+func (u *blobUpload) open(ctx context.Context) (uploadAnswer, error) {
+	target := u.repo.url("blobs/uploads/")
+	if u.mountFrom != nil {
+		mount := withParameter(withParameter(target, "mount", u.blob.Digest.String()), "from", u.mountFrom.path)
+		answer, err := u.mountRoute.exchange(newRequest(ctx, http.MethodPost, mount))
+		if statusOf(err) == 0 || isTransient(err) {
+			return answer, err
+		}
+		u.mountFrom = nil
+	}
+	return u.exchange(newRequest(ctx, http.MethodPost, target))
 }
 
 // recoverSession asks the registry how much it has. Without a clear answer, it drops the session.
@@ -130,7 +168,8 @@ func (u *blobUpload) sendRest(ctx context.Context) error {
 	}
 
 	commit := withParameter(u.session, "digest", u.blob.Digest.String())
-	_, err := u.exchange(newRequest(ctx, http.MethodPut, commit))
+	_, err := u.exchange(newRequest(withPatience(ctx, commitPatience), http.MethodPut, commit))
+	u.mayBeCommitted = err != nil && isTransient(err)
 	return err
 }
 
@@ -140,6 +179,8 @@ func (u *blobUpload) sendChunk(ctx context.Context) error {
 	size := u.blob.Size - offset
 	if u.chunk > 0 {
 		size = min(size, u.chunk)
+	}
+	if u.chunk > 0 || offset > 0 {
 		req.Header.Set("Content-Range", fmt.Sprintf("%d-%d", offset, offset+size-1))
 	}
 	setBody(req, "application/octet-stream", size, func() io.Reader {
@@ -148,13 +189,34 @@ func (u *blobUpload) sendChunk(ctx context.Context) error {
 
 	answer, err := u.exchange(req)
 	if err != nil {
-		u.chunk = max(size/2, minChunk)
-		return err
+		return u.afterFailedChunk(size, err)
 	}
 
 	u.offset += size
 	return u.setSession(answer.location)
 }
+
+// afterFailedChunk picks the next request's size. A server's own failure says nothing of that, and Artifact
+// Registry takes no chunks at all.
+func (u *blobUpload) afterFailedChunk(size int64, err error) error {
+	status := statusOf(err)
+	wasChunk := size < u.blob.Size
+
+	switch {
+	case u.refusesChunks:
+	case status == http.StatusRequestEntityTooLarge && size > minChunkForProxy:
+		u.chunk = max(size/2, minChunkForProxy)
+		return errOtherSize
+	case wasChunk && slices.Contains(chunkRefusals, status):
+		u.chunk, u.refusesChunks = 0, true
+		return errOtherSize
+	case status == 0:
+		u.chunk = max(size/2, min(cmp.Or(u.chunk, minChunk), minChunk))
+	}
+	return err
+}
+
+var chunkRefusals = []int{http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotImplemented}
 
 func (u *blobUpload) setSession(location *url.URL) error {
 	registry := u.repo.host
@@ -179,7 +241,11 @@ type uploadAnswer struct {
 
 // exchange makes a request once.
 func (u *blobUpload) exchange(req *http.Request) (uploadAnswer, error) {
-	resp, err := u.route.once.RoundTrip(req)
+	return u.route.exchange(req)
+}
+
+func (r route) exchange(req *http.Request) (uploadAnswer, error) {
+	resp, err := r.once.RoundTrip(req)
 	if err != nil {
 		return uploadAnswer{}, err
 	}

@@ -23,6 +23,8 @@ type uploadSession struct {
 	maxBody int64
 	// forgets answers that many commits with 404.
 	forgets int
+	// refusal, if set, may give a status for a PATCH.
+	refusal func(*http.Request) int
 
 	layer     v1.Descriptor
 	mu        sync.Mutex
@@ -55,13 +57,20 @@ func (s *uploadSession) serve(w http.ResponseWriter, req *http.Request, next htt
 	case http.MethodGet:
 		w.Header().Set("Range", fmt.Sprintf("0-%d", max(s.received.Len()-1, 0)))
 	case http.MethodPatch:
-		s.patch(req)
+		s.patch(w, req)
 	case http.MethodPut:
 		s.commit(w, req)
 	}
 }
 
-func (s *uploadSession) patch(req *http.Request) {
+func (s *uploadSession) patch(w http.ResponseWriter, req *http.Request) {
+	if s.refusal != nil {
+		if status := s.refusal(req); status != 0 {
+			_, _ = io.Copy(io.Discard, req.Body)
+			w.WriteHeader(status)
+			return
+		}
+	}
 	if s.maxBody > 0 && req.ContentLength > s.maxBody {
 		panic(http.ErrAbortHandler)
 	}
