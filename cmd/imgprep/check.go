@@ -20,6 +20,8 @@ func (p *program) checkCommand() *cli.Command {
 			nodeGroup.toggle("cluster", "check every node, through the Kubernetes API"),
 			nodeGroup.text("kubeconfig", "the kubeconfig `FILE` for --cluster (default: as kubectl)"),
 			nodeGroup.text("context", "the kubeconfig context, `NAME`, for --cluster"),
+			registryGroup.text("registry", "check that `REGISTRY` holds all that push would write there, and no node"),
+			keepPathsFlag(registryGroup),
 		),
 		Action: p.check,
 	}
@@ -41,6 +43,8 @@ func (p *program) check(c *cli.Context) error {
 		Cluster:        c.Bool("cluster"),
 		Kubeconfig:     c.String("kubeconfig"),
 		Context:        c.String("context"),
+		PushedTo:       c.String("registry"),
+		KeepPaths:      c.Bool("keep-paths"),
 	})
 	if err != nil {
 		return err
@@ -58,6 +62,8 @@ func savedOutputFiles(c *cli.Context) ([]string, error) {
 			Hint("saved output goes after --from, and a bundle after --bundle")
 	case len(files) > 0 && c.Bool("cluster"):
 		return nil, app.UsageErrorf("--from and --cluster each name the nodes; give one")
+	case c.IsSet("registry") && (len(files) > 0 || c.Bool("cluster") || c.String("registry") == ""):
+		return nil, app.UsageErrorf("--registry takes an address, and neither --from nor --cluster")
 	case len(files) == 0 && c.IsSet("from"):
 		return nil, app.UsageErrorf("--from names no file")
 	}

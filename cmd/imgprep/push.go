@@ -5,6 +5,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/app"
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/report"
 )
 
 func (p *program) pushCommand() *cli.Command {
@@ -13,10 +14,20 @@ func (p *program) pushCommand() *cli.Command {
 		Usage:     "copy a bundle into a registry, under the names that kubeadm will ask for",
 		ArgsUsage: "[BUNDLE] REGISTRY",
 		Description: "REGISTRY is HOST[:PORT][/PATH], with http:// before it if it has no TLS. " +
-			"Credentials come from `docker login`.",
-		Flags:  append(connectionFlags(), formatFlag(), publicKeyFlag()),
+			"Credentials come from `docker login` or `podman login`.\n" +
+			"A tag keeps the platforms that it has and the bundle lacks.",
+		Flags: append(connectionFlags(),
+			formatFlag(report.Kustomize),
+			publicKeyFlag(),
+			keepPathsFlag(ownFlags),
+			ownFlags.toggle("dry-run", "list the repositories that are needed and what would be sent, and write nothing"),
+		),
 		Action: p.push,
 	}
+}
+
+func keepPathsFlag(group flagGroup) cli.Flag {
+	return group.toggle("keep-paths", "name each image REGISTRY/HOST/PATH, so that the registry can be a mirror")
 }
 
 func (p *program) push(c *cli.Context) error {
@@ -29,9 +40,11 @@ func (p *program) push(c *cli.Context) error {
 	}
 
 	published, err := p.app.Push(c.Context, app.PushOptions{
-		Bundle:   bundleOptions(c, path),
-		To:       c.Args().Get(c.NArg() - 1),
-		Registry: registryOptions(c),
+		Bundle:    bundleOptions(c, path),
+		To:        c.Args().Get(c.NArg() - 1),
+		Registry:  registryOptions(c),
+		KeepPaths: c.Bool("keep-paths"),
+		DryRun:    c.Bool("dry-run"),
 	})
 	if err != nil {
 		return err

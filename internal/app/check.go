@@ -24,10 +24,17 @@ type CheckOptions struct {
 	// Cluster checks every node of a cluster. An empty Kubeconfig or Context is kubectl's default.
 	Cluster             bool
 	Kubeconfig, Context string
+	// PushedTo is a registry to check in place of a node. KeepPaths is as for Push.
+	PushedTo  string
+	KeepPaths bool
 }
 
 // Check compares nodes with a plan, a lock or a bundle.
 func (a *App) Check(ctx context.Context, o CheckOptions) (finding.Verdict, error) {
+	if o.PushedTo != "" {
+		return a.checkRegistry(ctx, o)
+	}
+
 	expected, err := a.checkExpectation(ctx, o)
 	if err != nil {
 		return finding.Verdict{}, err

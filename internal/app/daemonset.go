@@ -35,7 +35,7 @@ func namesToPull(b *bundle.Bundle, pushedTo string) ([]fleet.Placed, error) {
 		if err != nil {
 			return nil, err
 		}
-		return fleet.Place(b.Lock, b.Images, address.String())
+		return fleet.Place(b.Lock, b.Images, fleet.Destination{Repository: address.String()})
 	}
 
 	var placed []fleet.Placed

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/fleet"
@@ -16,6 +17,8 @@ type PushOptions struct {
 	// To is the registry, as [SCHEME://]HOST[:PORT][/PATH].
 	To       string
 	Registry RegistryOptions
+	// KeepPaths puts each image under its own host and path. DryRun writes nothing.
+	KeepPaths, DryRun bool
 }
 
 // Push copies a bundle into a registry, under the names that kubeadm will ask for.
@@ -36,7 +39,8 @@ func (a *App) Push(ctx context.Context, o PushOptions) (*report.Published, error
 	}
 	defer b.Close()
 
-	placed, err := fleet.Place(b.Lock, b.Images, address.String())
+	to := fleet.Destination{Repository: address.String(), KeepsPaths: o.KeepPaths}
+	placed, err := fleet.Place(b.Lock, b.Images, to)
 	if err != nil {
 		return nil, err
 	}
@@ -44,32 +48,61 @@ func (a *App) Push(ctx context.Context, o PushOptions) (*report.Published, error
 		return nil, err
 	}
 
-	job := registry.Pushing{Scheme: address.Scheme, Layer: b.Section, Progress: a.Console.Progress()}
-	for _, img := range placed {
-		job.Uploads = append(job.Uploads, registry.Upload{Image: img.Image, To: img.To})
-		if img.To.Digest != img.Ref.Digest {
-			a.Console.Warn("the bundle holds only some platforms of %s, so a pod must name it as %s", img.Name, img.To)
-		}
-	}
-
-	pushed, err := client.Push(ctx, job)
+	job := registry.Pushing{Scheme: address.Scheme, Layer: b.Section, DryRun: o.DryRun, Uploads: a.uploadsOf(placed)}
+	pushed, err := a.runPush(ctx, client, address, job)
 	if err != nil {
 		return nil, err
 	}
-	return describePush(address.String(), placed, pushed), nil
+
+	access := fleet.Access{PlainHTTP: address.Scheme == "http" || (pushed != nil && pushed.PlainHTTP)}
+	if o.Registry.CAFile != "" {
+		access.CAFile, _ = filepath.Abs(o.Registry.CAFile) // It has just been read.
+	}
+
+	result := describePush(placed, to, access)
+	result.Blobs, result.DryRun = pushed, o.DryRun
+	return result, nil
 }
 
-func describePush(repository string, placed []fleet.Placed, pushed registry.Pushed) *report.Published {
+func (a *App) uploadsOf(placed []fleet.Placed) []registry.Upload {
+	var uploads []registry.Upload
+	for _, img := range placed {
+		uploads = append(uploads, registry.Upload{Image: img.Image, To: img.To})
+		if img.To.Digest != img.Ref.Digest {
+			a.Console.Warn("the bundle holds only some platforms of %s, so a pod must name it as %s; "+
+				"to keep its digest, pack with --image-arch '%s=all'", img.Name, img.To, img.Ref.Repo)
+		}
+	}
+	return uploads
+}
+
+// runPush returns nil for a dry run that finds no registry, as on the other side of the gap.
+func (a *App) runPush(
+	ctx context.Context, client *registry.Client, address registry.Address, job registry.Pushing,
+) (*registry.Pushed, error) {
+	if !job.DryRun {
+		job.Progress = a.Console.Progress()
+	} else if err := client.Answers(ctx, address); err != nil {
+		a.Console.Warn("what would be sent is not known: %v", err)
+		return nil, ctx.Err()
+	}
+
+	pushed, err := client.Push(ctx, job)
+	return &pushed, err
+}
+
+func describePush(placed []fleet.Placed, to fleet.Destination, access fleet.Access) *report.Published {
 	result := &report.Published{
-		Registry: repository,
-		Blobs:    &pushed,
-		Settings: fleet.RepositorySettings(repository, fleet.Sandbox(placed), pushed.PlainHTTP),
+		Registry:     to.Repository,
+		Repositories: fleet.Repositories(placed),
+		Settings:     fleet.PushedSettings(placed, to, access),
+		Renames:      fleet.Renames(placed),
 	}
 	for _, img := range placed {
 		result.Images = append(result.Images, report.PublishedImage{
 			Name:   img.Name,
 			As:     img.To.String(),
-			Digest: img.Whole().Digest.String(),
+			Digest: img.PackedDigest(),
 		})
 	}
 	return result

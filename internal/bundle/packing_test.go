@@ -65,18 +65,21 @@ func TestASourceMayStartALayerOver(t *testing.T) {
 	requireValid(t, bytesOf(t, p), nil)
 }
 
+// earlier starts as a bundle does.
+const earlier = "imgprep.lock\x00earlier"
+
 func TestAFailedPackNamesEachImageAndKeepsTheEarlierBundle(t *testing.T) {
 	p := bundletest.Packing(t, twoImages())
 	p.Source = faultySource{before: func(io.WriterAt, v1.Descriptor) error { return errors.New("offline") }}
 
 	for _, size := range []int64{0, partSize} {
-		path := writeTemp(t, []byte("earlier"))
+		path := writeTemp(t, []byte(earlier))
 
 		_, err := p.WriteFile(t.Context(), path, size)
 		if want := "example.com/b:1: offline\nexample.com/a:1: offline"; err == nil || err.Error() != want {
 			t.Errorf("got %v, want %q", err, want)
 		}
-		if got := string(readFile(t, path)); got != "earlier" {
+		if got := string(readFile(t, path)); got != earlier {
 			t.Errorf("the earlier bundle became %q", got)
 		}
 		requireFiles(t, filepath.Dir(path), "bundle.tar")

@@ -134,7 +134,7 @@ func requireBlamed(t *testing.T, want string) {
 
 func TestNewPartsReplaceTheEarlierBundle(t *testing.T) {
 	path, _ := writeParts(t)
-	check(t, os.WriteFile(path, []byte("an earlier whole bundle"), 0o600))
+	check(t, os.WriteFile(path, []byte(earlier), 0o600))
 
 	_, err := bundletest.Packing(t, twoImages()).WriteFile(t.Context(), path, 2*partSize)
 	check(t, err)

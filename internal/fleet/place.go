@@ -21,12 +21,26 @@ type Placed struct {
 	To ref.Name
 }
 
-// Place names every image under a repository. Different images that would share a name are an error.
-func Place(l *lock.Lock, images []bundle.Member, repository string) ([]Placed, error) {
+// Destination is where images go.
+type Destination struct {
+	// Repository is HOST[:PORT][/PATH].
+	Repository string
+	// KeepsPaths puts each image under its own host and path, so that the registry can be a mirror.
+	KeepsPaths bool
+}
+
+// Place names every image at a destination. Different images that would share a name are an error. It needs only
+// the images' entries and names.
+func Place(l *lock.Lock, images []bundle.Member, to Destination) ([]Placed, error) {
 	var placed []Placed
 	for _, img := range images {
-		for _, where := range Paths(l, img) {
-			next := Placed{Member: img, To: newName(img, repository+"/"+where)}
+		paths := Paths(l, img)
+		if to.KeepsPaths {
+			paths = []string{HostPath(img.Ref.Host()) + "/" + img.Ref.Path()}
+		}
+
+		for _, where := range paths {
+			next := Placed{Member: img, To: newName(img, to.Repository+"/"+where)}
 			if i := slices.IndexFunc(placed, next.collidesWith); i >= 0 {
 				return nil, collisionError(placed[i], next)
 			}
@@ -36,24 +50,35 @@ func Place(l *lock.Lock, images []bundle.Member, repository string) ([]Placed, e
 	return placed, nil
 }
 
+// Repositories returns those that the images need, in order, each once.
+func Repositories(placed []Placed) []string {
+	var repositories []string
+	for _, img := range placed {
+		repositories = append(repositories, img.To.Repo)
+	}
+
+	slices.Sort(repositories)
+	return slices.Compact(repositories)
+}
+
 // newName keeps the tag. A digest becomes that of what was packed, since only that can be pushed.
 func newName(img bundle.Member, repository string) ref.Name {
 	name := ref.Name{Repo: repository, Tag: img.Ref.Tag}
 	if img.Ref.Digest != "" {
-		name.Digest = img.Whole().Digest.String()
+		name.Digest = img.PackedDigest()
 	}
 	return name
 }
 
 func (p Placed) collidesWith(other Placed) bool {
 	sharesTag := p.To.Tag != "" && p.To.Tag == other.To.Tag && p.To.Repo == other.To.Repo
-	return sharesTag && p.Whole().Digest != other.Whole().Digest
+	return sharesTag && p.PackedDigest() != other.PackedDigest()
 }
 
 func collisionError(first, second Placed) error {
 	return hint.Errorf("%s and %s are different images, and both would become %s:%s",
 		first.Name, second.Name, second.To.Repo, second.To.Tag).
-		Hint("pack them in separate bundles, and push those to different paths").
+		Hint("give --keep-paths; or pack them in separate bundles, and push those to different paths").
 		Hint("if one is a cover image, pack with --runtime NAME@VERSION to leave it out")
 }
 

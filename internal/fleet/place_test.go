@@ -20,7 +20,7 @@ func pack(t *testing.T, members ...bundletest.MemberSpec) *bundle.Packing {
 
 func place(t *testing.T, p *bundle.Packing) []fleet.Placed {
 	t.Helper()
-	placed, err := fleet.Place(p.Lock, p.Images, repository)
+	placed, err := fleet.Place(p.Lock, p.Images, fleet.Destination{Repository: repository})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -107,7 +107,7 @@ func TestDifferentImagesCannotShareAName(t *testing.T) {
 		bundletest.Member("quay.io/team/agent:1", resolver.Extra),
 	)
 
-	_, err := fleet.Place(p.Lock, p.Images, repository)
+	_, err := fleet.Place(p.Lock, p.Images, fleet.Destination{Repository: repository})
 	const want = "ghcr.io/team/agent:1 and quay.io/team/agent:1 are different images, " +
 		"and both would become inside.test/k8s/team/agent:1"
 	if err == nil || err.Error() != want {

@@ -22,6 +22,7 @@ const (
 	containerdHostsDir = "/etc/containerd/certs.d"
 	crioConfig         = "/etc/crio/crio.conf.d/imgprep.conf"
 	crioRegistries     = "/etc/containers/registries.conf.d/imgprep.conf"
+	crioMirrors        = "/etc/containers/registries.conf.d/imgprep-mirrors.conf"
 )
 
 // The line `version` in containerd's config decides the names of its sections. containerd 2 also reads version 2.
@@ -91,18 +92,22 @@ func MirrorSettings(images []bundle.Member, scheme, address string) []Setting {
 		`  capabilities = ["pull", "resolve"]`,
 	)
 
-	var crioMirrors []string
+	var crio []string
 	for _, host := range hostsOf(images) {
 		settings = append(settings, containerdHostSetting(host, containerdMirror))
-		crioMirrors = append(crioMirrors,
-			"[[registry]]",
-			"location = "+strconv.Quote(host),
-			"[[registry.mirror]]",
-			"location = "+strconv.Quote(address+"/"+HostPath(host)),
-			"insecure = "+strconv.FormatBool(scheme == "http"),
-		)
+		crio = append(crio, crioMirror(host, address+"/"+HostPath(host), scheme == "http"))
 	}
-	return append(settings, Setting{For: "CRI-O", File: crioRegistries, Lines: lines(crioMirrors...)})
+	return append(settings, Setting{For: "CRI-O", File: crioRegistries, Lines: lines(crio...)})
+}
+
+func crioMirror(host, location string, plainHTTP bool) string {
+	return lines(
+		"[[registry]]",
+		"location = "+strconv.Quote(host),
+		"[[registry.mirror]]",
+		"location = "+strconv.Quote(location),
+		"insecure = "+strconv.FormatBool(plainHTTP),
+	)
 }
 
 // hostsOf returns the images' registries, sorted, each once.

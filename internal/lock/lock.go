@@ -166,6 +166,9 @@ func find(entries []Entry, name string) (Entry, bool) {
 // IsCoverAddOn reports whether the image is one that an operator may start.
 func (e Entry) IsCoverAddOn() bool { return e.Component == resolver.Extra && !e.Required }
 
+// PackedDigest is that of a document which lists just what is packed of the image.
+func (e Entry) PackedDigest() string { return cmp.Or(e.Packed, e.Digest.String()) }
+
 // IsFor reports whether the image is wanted on an architecture.
 func (e Entry) IsFor(arch string) bool {
 	return (e.Arch == "" || e.Arch == arch) && (len(e.OnlyOn) == 0 || slices.Contains(e.OnlyOn, arch))

@@ -30,6 +30,7 @@ func TestChallengesForAToken(t *testing.T) {
 		"after Basic": {`Basic realm="other"`, `Bearer ` + quoted + `,service="registry.test:5000"`},
 	} {
 		got, found := bearerChallenge(http.Header{"Www-Authenticate": values})
+		got.scope = ""
 		if !found || got != want {
 			t.Errorf("%s: got %+v, %t", name, got, found)
 		}

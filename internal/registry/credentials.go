@@ -99,7 +99,7 @@ func storedFor(files []*configfile.ConfigFile, repo Address) []stored {
 			places = append(places, stored{file: file.Filename, key: key, helper: file.CredentialsStore})
 		}
 
-		entries := entriesOf(file)
+		entries := loginsIn(file)
 		if key, found := bestKey(slices.Collect(maps.Keys(entries)), repo); found {
 			places = append(places, stored{file: file.Filename, key: key, entry: entries[key]})
 		}
@@ -107,8 +107,8 @@ func storedFor(files []*configfile.ConfigFile, repo Address) []stored {
 	return places
 }
 
-// entriesOf leaves out the empty entries, which Docker writes for a login that a helper keeps.
-func entriesOf(file *configfile.ConfigFile) map[string]authn.AuthConfig {
+// loginsIn leaves out the empty entries, which Docker writes for a login that a helper keeps.
+func loginsIn(file *configfile.ConfigFile) map[string]authn.AuthConfig {
 	entries := map[string]authn.AuthConfig{}
 	for key, auth := range file.AuthConfigs {
 		entry := authn.AuthConfig{

@@ -48,7 +48,7 @@ func TestEachDocumentIsFetchedOnce(t *testing.T) {
 		"GET /v2/team/app/manifests/1",
 		"GET /v2/team/app/manifests/" + want.Manifest.Digest.String(),
 		"GET /v2/team/app/blobs/" + want.Config.Digest.String(),
-		"GET /v2/team/app/manifests/1",
+		"HEAD /v2/team/app/manifests/1",
 	}
 	if got := server.Requests(); !slices.Equal(got, wantRequests) {
 		t.Errorf("got %q, want %q", got, wantRequests)

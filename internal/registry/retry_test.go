@@ -80,7 +80,7 @@ func TestAnyAnswerShowsThatTheAddressIsRight(t *testing.T) {
 	client := clientInMemory(t, http.NotFound)
 	repo := client.repository(Address{Scheme: "http", Host: "memory.test", Path: "app"})
 
-	present, err := client.hasBlob(t.Context(), repo, oci.Sum(nil))
+	present, err := heldIn{route: client.routeTo(repo), repo: repo}.has(t.Context(), "blobs/any")
 	if present || err != nil || !repo.host.hasAnswered.Load() {
 		t.Errorf("got %t, %v; hasAnswered is %t", present, err, repo.host.hasAnswered.Load())
 	}

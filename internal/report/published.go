@@ -1,6 +1,8 @@
 package report
 
 import (
+	"github.com/dustin/go-humanize"
+
 	"github.com/imgprep/imgprep/internal/fleet"
 	"github.com/imgprep/imgprep/internal/registry"
 )
@@ -11,6 +13,11 @@ type Published struct {
 	Images   []PublishedImage `json:"images" yaml:"images"`
 	Blobs    *registry.Pushed `json:"blobs,omitempty" yaml:"blobs,omitempty"`
 	Settings []fleet.Setting  `json:"settings" yaml:"settings"`
+
+	// These are set by a push.
+	Repositories []string       `json:"repositories,omitempty" yaml:"repositories,omitempty"`
+	DryRun       bool           `json:"dryRun,omitempty" yaml:"dryRun,omitempty"`
+	Renames      []fleet.Rename `json:"-" yaml:"-"`
 }
 
 // PublishedImage is one image, with the name that it has in that registry.
@@ -22,15 +29,44 @@ type PublishedImage struct {
 
 // Published prints the images' new names, and then the settings.
 func (p Printer) Published(r Published) error {
-	return write(p, r, r.asText)
+	switch {
+	case p.Format == Kustomize:
+		p.Format = YAML
+		return write(p, kustomization{Images: append([]fleet.Rename{}, r.Renames...)}, nil)
+	case r.DryRun:
+		return write(p, r, r.dryRunAsText)
+	default:
+		return write(p, r, r.asText)
+	}
 }
 
-func (r Published) asText(out *page) {
+type kustomization struct {
+	Images []fleet.Rename `yaml:"images"`
+}
+
+func (r Published) dryRunAsText(out *page) {
+	r.listNames(out)
+	for _, repository := range r.Repositories {
+		out.line("needs repository %s", repository)
+	}
+
+	if b := r.Blobs; b != nil {
+		out.line("blobs: %d to upload (%s), %d to mount, %d already there",
+			b.Uploaded, humanize.IBytes(uint64(b.BytesToSend)), b.Mounted, b.Present)
+	}
+	out.line(dryRunLine)
+}
+
+func (r Published) listNames(out *page) {
 	var rows [][]string
 	for _, img := range r.Images {
 		rows = append(rows, []string{img.Name, "-> " + img.As})
 	}
 	out.table(rows)
+}
+
+func (r Published) asText(out *page) {
+	r.listNames(out)
 
 	if r.Blobs != nil {
 		out.line("blobs: %d uploaded, %d mounted, %d already there", r.Blobs.Uploaded, r.Blobs.Mounted, r.Blobs.Present)

@@ -11,13 +11,14 @@ import (
 // Format is the value of -o on a command that reports.
 type Format string
 
-// Every report has Text, JSON and YAML. JUnit is for a verdict, and CycloneDX for a bundle.
+// Every report has Text, JSON and YAML. JUnit is for a verdict, CycloneDX for a bundle, and Kustomize for a push.
 const (
 	Text      Format = "text"
 	JSON      Format = "json"
 	YAML      Format = "yaml"
 	JUnit     Format = "junit"
 	CycloneDX Format = "cyclonedx"
+	Kustomize Format = "kustomize"
 )
 
 // Printer writes one result. With no Format, it writes text.

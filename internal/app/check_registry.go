@@ -1,0 +1,132 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/finding"
+	"github.com/imgprep/imgprep/internal/fleet"
+	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/oci"
+	"github.com/imgprep/imgprep/internal/parallel"
+	"github.com/imgprep/imgprep/internal/planning"
+	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/internal/registry"
+)
+
+// checkRegistry needs only a lock, since it reads the manifests from the registry by their locked digests.
+func (a *App) checkRegistry(ctx context.Context, o CheckOptions) (finding.Verdict, error) {
+	address, err := parseRegistry(o.PushedTo)
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+	l, err := a.pushedLock(ctx, o)
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+
+	var members []bundle.Member
+	for _, entry := range l.Images {
+		members = append(members, bundle.Member{Entry: entry, Image: oci.Image{Ref: ref.Split(entry.Name)}})
+	}
+	placed, err := fleet.Place(l, members, fleet.Destination{Repository: address.String(), KeepsPaths: o.KeepPaths})
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+
+	connection := RegistryOptions{CAFile: o.Registry.CAFile, Jobs: registry.DefaultJobs, Stall: registry.DefaultStall}
+	client, err := a.newClient(connection, nil)
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+	defer client.Close()
+
+	findings, err := confirmPlaced(ctx, client, address, placed)
+	if err != nil {
+		return finding.Verdict{}, err
+	}
+
+	verdict := o.judge("check", []node.Info{{Name: address.String()}}, findings)
+	verdict.Kubernetes = l.Kubernetes
+	return verdict, nil
+}
+
+// pushedLock is that of --bundle; or else the request's, or with no request that of the default bundle.
+func (a *App) pushedLock(ctx context.Context, o CheckOptions) (*lock.Lock, error) {
+	path := o.Bundle
+	if path != "" && len(o.Flags.Given) > 0 {
+		return nil, UsageErrorf("--bundle and --%s each say what the registry should hold", o.Flags.Given[0])
+	}
+
+	if path == "" {
+		inputs, err := planning.Gather(a.planningOptions(o.PlanOptions, planning.UseLock))
+		if err != nil {
+			return nil, err
+		}
+		if inputs.Lock != nil || len(o.Flags.Given) > 0 {
+			return matchingLock(ctx, inputs)
+		}
+		path = bundle.DefaultName
+	}
+
+	l, _, err := bundle.OpenLock(ctx, a.Files, path)
+	return l, err
+}
+
+func matchingLock(ctx context.Context, inputs *planning.Inputs) (*lock.Lock, error) {
+	result, err := inputs.Resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	l, err := result.MatchingLock()
+	if l == nil && err == nil {
+		err = UsageErrorf("--registry needs the digests of a bundle or a lock; give --bundle or --lock")
+	}
+	return l, err
+}
+
+func confirmPlaced(
+	ctx context.Context, client *registry.Client, address registry.Address, placed []fleet.Placed,
+) ([]finding.Finding, error) {
+	errs := parallel.Each(ctx, len(placed), client.Jobs, func(i int) error {
+		return client.Confirm(ctx, expectedOf(address, placed[i]))
+	})
+
+	var findings []finding.Finding
+	for i, err := range errs {
+		if err == nil {
+			continue
+		}
+
+		name := placed[i].To.String()
+		f := finding.Finding{
+			Severity: finding.Error, Node: address.String(), Image: name,
+			Evidence: err.Error(), Fix: "push the bundle, with --keep-paths just if it is given here",
+		}
+		switch {
+		case registry.IsNotFound(err):
+			f.Code, f.Message = finding.ImageMissing, name+" is missing, or lacks a part"
+		case errors.Is(err, registry.ErrOtherImage):
+			f.Code, f.Message = finding.DigestDiffers, name+" is not the locked image"
+		default:
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		findings = append(findings, f)
+	}
+	return findings, nil
+}
+
+func expectedOf(address registry.Address, img fleet.Placed) registry.Expected {
+	want := registry.Expected{Scheme: address.Scheme, Name: img.To, NeedsTop: img.WholeIndex || img.To.Digest != ""}
+	want.Top, _ = v1.NewHash(img.PackedDigest()) // No document has the zero digest.
+	for _, platform := range img.Platforms {
+		want.Manifests = append(want.Manifests, platform.Manifest)
+	}
+	return want
+}
