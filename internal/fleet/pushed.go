@@ -56,7 +56,7 @@ func (a Access) trustSettings(to Destination) []Setting {
 	}
 
 	host, _, _ := strings.Cut(to.Repository, "/")
-	trust := lines("server = "+strconv.Quote("https://"+host), "ca = "+strconv.Quote(a.CAFile))
+	trust := lines("[host."+strconv.Quote("https://"+host)+"]", "  ca = "+strconv.Quote(a.CAFile))
 
 	containerd := containerdHostSetting(host, trust)
 	containerd.Note = copyNote

@@ -191,7 +191,7 @@ func TestEveryImageWhoseNameFailedReportsIt(t *testing.T) {
 func refuseManifests(names []string) registrytest.Fault {
 	return func(w http.ResponseWriter, req *http.Request, next http.Handler) {
 		_, name, _ := strings.Cut(req.URL.Path, "/manifests/")
-		if slices.Contains(names, name) {
+		if req.Method == http.MethodPut && slices.Contains(names, name) {
 			w.WriteHeader(http.StatusBadRequest)
 			return
 		}

@@ -102,7 +102,7 @@ func TestEachRegistrysRefusalHasItsHint(t *testing.T) {
 	for hint, fault := range map[string]registrytest.Fault{
 		// ECR's RepositoryNotFoundException.
 		"push --dry-run": refuse(404, "The repository with name 'a' does not exist in the registry", anyRequest),
-		// goharbor/harbor, src/server/middleware/artifactinfo and v2auth.
+		// goharbor/harbor, src/server/middleware/artifactinfo and immutable, and src/pkg/project/dao.
 		"push to HOST/PROJECT":  refuse(400, "bad request: invalid repository name: a", anyRequest),
 		"a project that exists": refuse(401, "project k8s not found: project k8s not found", anyRequest),
 		"is immutable":          refuse(412, "Failed to process request due to 'a:1' configured as immutable.", putsManifest),

@@ -17,7 +17,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/oci"
 )
 
 // The tests that wait run on synctest's clock, which moves only when every goroutine waits.
