@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 
+	"github.com/imgprep/imgprep/internal/atomicfile"
 	"github.com/imgprep/imgprep/internal/bundle"
 )
 
@@ -48,6 +50,7 @@ func TestNoOutputReplacesAnInputOrAFileOfAnotherKind(t *testing.T) {
 	w.write("notes.002", "mine")
 	w.write("list-parts.sha256", "mine")
 	w.check(os.Symlink("bundle.tar", "link.tar"))
+	w.check(syscall.Mkfifo("pipe", 0o600))
 	before := w.files()
 
 	for _, test := range []struct {
@@ -64,7 +67,7 @@ func TestNoOutputReplacesAnInputOrAFileOfAnotherKind(t *testing.T) {
 		{PackOptions{Output: "site", PartSize: partSize}, "site.001 is not a part of site"},
 		{PackOptions{Output: "notes", PartSize: partSize}, "notes.002 is not a part of notes"},
 		{PackOptions{Output: "list.tar", PartSize: partSize}, "is not a list of checksums"},
-		{PackOptions{Output: os.DevNull, PartSize: partSize}, "is a device or a pipe"},
+		{PackOptions{Output: "pipe", PartSize: partSize}, "is a device or a pipe"},
 	} {
 		test.options.PlanOptions = request
 		_, err := w.app.Pack(t.Context(), test.options)
@@ -79,6 +82,26 @@ func TestNoOutputReplacesAnInputOrAFileOfAnotherKind(t *testing.T) {
 
 	if !maps.Equal(before, w.files()) {
 		t.Error("a file has changed")
+	}
+}
+
+func TestALockGoesThroughAPipe(t *testing.T) {
+	w := newWorld(t)
+	w.check(syscall.Mkfifo("pipe", 0o600))
+
+	received := make(chan []byte)
+	go func() {
+		data, _ := os.ReadFile("pipe")
+		received <- data
+	}()
+
+	request := w.request(kubernetes)
+	request.LockPath = "pipe"
+	_, err := w.app.Lock(t.Context(), LockOptions{PlanOptions: request})
+	w.check(err)
+
+	if data := <-received; !lockKind.Is(data) || !atomicfile.IsStream("pipe") {
+		t.Errorf("the pipe is gone, or gave %q", data)
 	}
 }
 

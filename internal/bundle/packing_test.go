@@ -13,6 +13,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/bundle/bundletest"
+	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/oci/ocitest"
 	"github.com/imgprep/imgprep/internal/ref"
 )
@@ -151,4 +152,14 @@ func TestAnOutputThatCannotBeAFileIsRefused(t *testing.T) {
 
 	_, err = p.WriteFile(t.Context(), filepath.Join(dir, "absent", "b.tar"), 0)
 	requireError(t, err, "cannot write "+dir)
+}
+
+func TestAHeadThatNoReaderTakesIsNotWritten(t *testing.T) {
+	p := bundletest.Packing(t, twoImages())
+	p.Lock.Doubts = []lock.Doubt{{What: strings.Repeat("a", lock.MaxSize)}}
+
+	_, err := p.WriteStream(t.Context(), io.Discard)
+	if err == nil || !strings.Contains(err.Error(), "imgprep.lock is beyond the limit of 16 MiB") {
+		t.Errorf("got %v", err)
+	}
 }
