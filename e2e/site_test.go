@@ -169,12 +169,45 @@ func TestASecondArchitectureKeepsTheFirst(t *testing.T) {
 		sh.Do(0, "imgprep check --registry %s --bundle %s.tar", target.Host, arch).Says("ok:")
 	}
 
+	// A platform's manifest is lost, and another bundle's push cannot keep it.
+	gone := imageOf(sh, "arm64.tar", etcd).Platforms[0].Manifest
+	sh.Do(0, "rm -r %s/docker/registry/v2/repositories/etcd/_manifests/revisions/sha256/%s", target.Store, gone.Hex)
+	sh.Do(0, "imgprep pack %s --arch s390x -o s390x.tar", eightImages)
+	sh.Do(0, "imgprep push s390x.tar %s", target.Host).Warns("etcd has lost its manifest for linux/arm64")
+	sh.Do(0, "imgprep push arm64.tar %s", target.Host)
+
 	// One repository loses a layer.
 	base := digestOf(t, lab.BaseLayer(t, "arm64"))
 	sh.Do(0, "rm -r %s/docker/registry/v2/repositories/etcd/_layers/sha256/%s", target.Store, base.Hex)
 	sh.Do(1, "imgprep check --registry %s --bundle arm64.tar", target.Host).
 		Says("error[image-missing]", base.String(), "1 error")
 	sh.Do(0, "imgprep push arm64.tar %s && imgprep check --registry %[1]s --bundle arm64.tar", target.Host)
+
+	sh.Do(0, "truncate -s 10 %s/docker/registry/v2/blobs/sha256/%.2s/%[2]s/data", target.Store, base.Hex)
+	sh.Do(1, "imgprep check --registry %s --bundle arm64.tar", target.Host).Says("the wrong size")
+	sh.Do(2, "imgprep push arm64.tar %s", target.Host).Refuses("the wrong size")
+}
+
+func TestARegistryIsNotCalledReadyInDoubt(t *testing.T) {
+	sh, registry := world(t, small)
+	target := lab.StartRegistry(t).Host
+	check := "imgprep check --strict --registry " + target
+
+	const coreDNS = "registry.k8s.io/coredns/coredns:v1.12.1"
+	sh.Do(0, "imgprep pack %s --arch amd64 --image %s && imgprep push %s && %s", eightImages, coreDNS, target, check)
+	sh.Do(0, "crane digest %s/coredns/coredns:v1.12.1", target)
+
+	lab.Write(t, sh.Path("imgprep.yaml"), "k8s: v1.34.3")
+	sh.Do(2, "%s", check).Refuses("give --bundle or --lock")
+	sh.Do(0, "rm imgprep.yaml")
+
+	sh.Do(0, "imgprep pack %s --arch amd64 --image %s", eightImages, putAttested(t, registry))
+	sh.Do(0, "imgprep push %s", target)
+	sh.Do(1, "%s", check).Says("warning[other-name]", "not proved")
+
+	lab.Write(t, sh.Path("flux.yaml"), "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}")
+	sh.Do(0, "imgprep pack %s --arch amd64 --manifests flux.yaml", eightImages)
+	sh.Do(1, "%s", check).Says("warning[plan-incomplete]", "not proved")
 }
 
 func TestKustomizeAppliesThePrintedNames(t *testing.T) {

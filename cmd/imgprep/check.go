@@ -20,11 +20,18 @@ func (p *program) checkCommand() *cli.Command {
 			nodeGroup.toggle("cluster", "check every node, through the Kubernetes API"),
 			nodeGroup.text("kubeconfig", "the kubeconfig `FILE` for --cluster (default: as kubectl)"),
 			nodeGroup.text("context", "the kubeconfig context, `NAME`, for --cluster"),
-			registryGroup.text("registry", "check that `REGISTRY` holds all that push would write there, and no node"),
+			registryToCheckFlag(),
 			keepPathsFlag(registryGroup),
 		),
 		Action: p.check,
 	}
+}
+
+// registryToCheckFlag has no variable, since a stray one would have a node called ready without a look at it.
+func registryToCheckFlag() cli.Flag {
+	flag := registryGroup.text("registry", "check that `REGISTRY` holds all that push would write there, and no node")
+	flag.EnvVars = nil
+	return flag
 }
 
 func (p *program) check(c *cli.Context) error {

@@ -51,6 +51,8 @@ func (a *App) checkRegistry(ctx context.Context, o CheckOptions) (finding.Verdic
 		return finding.Verdict{}, err
 	}
 
+	findings = append(findings, doubtsOfPush(l, placed)...)
+
 	verdict := o.judge("check", []node.Info{{Name: address.String()}}, findings)
 	verdict.Kubernetes = l.Kubernetes
 	return verdict, nil
@@ -68,7 +70,7 @@ func (a *App) pushedLock(ctx context.Context, o CheckOptions) (*lock.Lock, error
 		if err != nil {
 			return nil, err
 		}
-		if inputs.Lock != nil || len(o.Flags.Given) > 0 {
+		if inputs.Origin != planning.Nowhere {
 			return matchingLock(ctx, inputs)
 		}
 		path = bundle.DefaultName
@@ -107,10 +109,10 @@ func confirmPlaced(
 		name := placed[i].To.String()
 		f := finding.Finding{
 			Severity: finding.Error, Node: address.String(), Image: name,
-			Evidence: err.Error(), Fix: "push the bundle, with --keep-paths just if it is given here",
+			Evidence: err.Error(), Fix: "push the bundle; if the push had --keep-paths, give that here too",
 		}
 		switch {
-		case registry.IsNotFound(err):
+		case registry.IsNotFound(err), errors.Is(err, registry.ErrWrongSize):
 			f.Code, f.Message = finding.ImageMissing, name+" is missing, or lacks a part"
 		case errors.Is(err, registry.ErrOtherImage):
 			f.Code, f.Message = finding.DigestDiffers, name+" is not the locked image"
@@ -123,10 +125,37 @@ func confirmPlaced(
 }
 
 func expectedOf(address registry.Address, img fleet.Placed) registry.Expected {
-	want := registry.Expected{Scheme: address.Scheme, Name: img.To, NeedsTop: img.WholeIndex || img.To.Digest != ""}
+	want := registry.Expected{
+		Scheme: address.Scheme, Name: img.To, NeedsTop: img.WholeIndex || img.To.Digest != "",
+		Manifests: map[string]v1.Hash{},
+	}
 	want.Top, _ = v1.NewHash(img.PackedDigest()) // No document has the zero digest.
 	for _, platform := range img.Platforms {
-		want.Manifests = append(want.Manifests, platform.Manifest)
+		want.Manifests[platform.Arch] = platform.Manifest
 	}
 	return want
+}
+
+// doubtsOfPush are the reasons why a registry that holds all of a bundle may still not be enough.
+func doubtsOfPush(l *lock.Lock, placed []fleet.Placed) []finding.Finding {
+	var findings []finding.Finding
+	for _, doubt := range l.Doubts {
+		findings = append(findings, finding.Finding{
+			Code: finding.PlanIncomplete, Severity: finding.Warning, Unproven: true,
+			Message: doubt.What, Evidence: "the lock records this doubt", Fix: doubt.Fix,
+		})
+	}
+
+	for _, img := range placed {
+		if img.To.Digest == img.Ref.Digest {
+			continue
+		}
+		findings = append(findings, finding.Finding{
+			Code: finding.OtherName, Severity: finding.Warning, Unproven: true, Image: img.Name,
+			Message:  img.Name + " cannot be pulled by that digest",
+			Evidence: "the bundle holds only some entries of its index",
+			Fix:      fmt.Sprintf("pack with --image-arch '%s=all', or have the pods name %s", img.Ref.Repo, img.To),
+		})
+	}
+	return findings
 }

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"path/filepath"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/fleet"
@@ -69,14 +70,15 @@ func (a *App) uploadsOf(placed []fleet.Placed) []registry.Upload {
 	for _, img := range placed {
 		uploads = append(uploads, registry.Upload{Image: img.Image, To: img.To})
 		if img.To.Digest != img.Ref.Digest {
-			a.Console.Warn("the bundle holds only some platforms of %s, so a pod must name it as %s; "+
-				"to keep its digest, pack with --image-arch '%s=all'", img.Name, img.To, img.Ref.Repo)
+			a.Console.Warn("the bundle holds only some platforms of %s, so a pod must name it as %s, "+
+				"which has just those; to keep its digest, pack with --image-arch '%s=all'",
+				img.Name, img.To, img.Ref.Repo)
 		}
 	}
 	return uploads
 }
 
-// runPush returns nil for a dry run that finds no registry, as on the other side of the gap.
+// runPush returns nil for a dry run that finds no registry, as on the other side of the gap, or may not ask it.
 func (a *App) runPush(
 	ctx context.Context, client *registry.Client, address registry.Address, job registry.Pushing,
 ) (*registry.Pushed, error) {
@@ -88,6 +90,11 @@ func (a *App) runPush(
 	}
 
 	pushed, err := client.Push(ctx, job)
+	if job.DryRun && registry.IsUnprepared(err) {
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		a.Console.Warn("what would be sent is not known; log in, and create the project if there is none: %s", first)
+		return nil, nil
+	}
 	return &pushed, err
 }
 

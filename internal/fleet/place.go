@@ -35,8 +35,11 @@ func Place(l *lock.Lock, images []bundle.Member, to Destination) ([]Placed, erro
 	var placed []Placed
 	for _, img := range images {
 		paths := Paths(l, img)
-		if to.KeepsPaths {
+		switch {
+		case to.KeepsPaths:
 			paths = []string{HostPath(img.Ref.Host()) + "/" + img.Ref.Path()}
+		case img.IsAddOn() && !slices.Contains(paths, img.Ref.Path()): // The mirror is asked for that.
+			paths = append(paths, img.Ref.Path())
 		}
 
 		for _, where := range paths {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/ref"
-	"github.com/imgprep/imgprep/resolver"
 )
 
 // Access is how a registry is spoken to.
@@ -36,7 +35,7 @@ func PushedSettings(placed []Placed, to Destination, access Access) []Setting {
 
 	var mirrored []bundle.Member
 	for _, img := range placed {
-		if to.KeepsPaths || img.Component == resolver.Extra {
+		if to.KeepsPaths || img.IsAddOn() {
 			mirrored = append(mirrored, img.Member)
 		}
 	}
@@ -66,7 +65,6 @@ func (a Access) trustSettings(to Destination) []Setting {
 
 func (a Access) mirrorSettings(hosts []string, to Destination) []Setting {
 	registry, _, _ := strings.Cut(to.Repository, "/")
-	hosts = slices.DeleteFunc(hosts, func(host string) bool { return host == registry })
 	if len(hosts) == 0 {
 		return nil
 	}
@@ -105,7 +103,7 @@ type Rename struct {
 func Renames(placed []Placed) []Rename {
 	var exact, general []Rename
 	for _, img := range placed {
-		if img.Component != resolver.Extra {
+		if !img.IsAddOn() {
 			continue
 		}
 

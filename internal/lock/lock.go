@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"gopkg.in/yaml.v3"
@@ -165,6 +166,12 @@ func find(entries []Entry, name string) (Entry, bool) {
 
 // IsCoverAddOn reports whether the image is one that an operator may start.
 func (e Entry) IsCoverAddOn() bool { return e.Component == resolver.Extra && !e.Required }
+
+// IsAddOn is also true for one of kubeadm's images that an add-on names.
+func (e Entry) IsAddOn() bool {
+	isNamed := func(reason string) bool { return strings.HasPrefix(reason, "named by ") }
+	return e.Component == resolver.Extra || slices.ContainsFunc(e.Reasons, isNamed)
+}
 
 // PackedDigest is that of a document which lists just what is packed of the image.
 func (e Entry) PackedDigest() string { return cmp.Or(e.Packed, e.Digest.String()) }

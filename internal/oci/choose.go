@@ -32,6 +32,16 @@ func chooseEntry(index Document, arch string, locked v1.Hash) (v1.Descriptor, er
 	}
 }
 
+// LeadsTo reports whether a pull of a document for an architecture gets the given manifest.
+func (d Document) LeadsTo(arch string, manifest v1.Hash) bool {
+	if !d.MediaType.IsIndex() {
+		return d.Digest == manifest
+	}
+
+	entry, err := chooseEntry(d, arch, manifest)
+	return err == nil && entry.Digest == manifest
+}
+
 // IsContainerdChoice reports whether containerd gets from an image's top document to this variant.
 func (v Variant) IsContainerdChoice(top Document) bool {
 	if !top.MediaType.IsIndex() {

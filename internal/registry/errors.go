@@ -26,6 +26,9 @@ func IsDenied(err error) bool {
 	return ok && refused.isDenial()
 }
 
+// IsUnprepared reports whether a registry refused a read as it does without a login, or without the project.
+func IsUnprepared(err error) bool { return IsDenied(err) || statusOf(err) == http.StatusBadRequest }
+
 // statusOf is zero for an error that is no server's refusal.
 func statusOf(err error) int {
 	if refused, ok := errors.AsType[*statusError](err); ok {

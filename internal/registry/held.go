@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/ref"
 )
@@ -57,14 +59,36 @@ func (h heldIn) entries(ctx context.Context, top oci.Document) ([]v1.Descriptor,
 	if err != nil {
 		return nil, err
 	}
+	var platform v1.Platform
+	if err := json.Unmarshal(content.Configs[0].Bytes, &platform); err != nil {
+		return nil, err
+	}
+
 	entry := top.Descriptor
-	entry.Platform = &v1.Platform{}
-	return []v1.Descriptor{entry}, json.Unmarshal(content.Configs[0].Bytes, entry.Platform)
+	entry.Platform = &platform
+	return []v1.Descriptor{entry}, nil
 }
 
-// has asks for "manifests/DIGEST" or "blobs/DIGEST".
-func (h heldIn) has(ctx context.Context, resource string) (bool, error) {
-	err := h.route.send(documentRequest(ctx, http.MethodHead, h.repo, resource), nil)
+func (h heldIn) hasManifest(ctx context.Context, digest v1.Hash) (bool, error) {
+	return isThere(h.route.send(documentRequest(ctx, http.MethodHead, h.repo, "manifests/"+digest.String()), nil))
+}
+
+// ErrWrongSize is a blob that a registry has damaged.
+var ErrWrongSize = errors.New("the registry's copy has the wrong size")
+
+func (h heldIn) requireBlob(ctx context.Context, blob v1.Descriptor) error {
+	req := newRequest(ctx, http.MethodHead, h.repo.url("blobs/"+blob.Digest.String()))
+	return h.route.send(req, func(resp *http.Response) error {
+		if resp.ContentLength <= 0 || resp.ContentLength == blob.Size { // Not every proxy passes the size on.
+			return nil
+		}
+		return permanent(hint.Errorf("%w: %d bytes, not %d", ErrWrongSize, resp.ContentLength, blob.Size).
+			Hint("have its administrator delete the blob %s, and push again", blob.Digest))
+	})
+}
+
+// isThere reads the result of a HEAD.
+func isThere(err error) (bool, error) {
 	if IsNotFound(err) {
 		return false, nil
 	}
@@ -75,10 +99,10 @@ func (h heldIn) has(ctx context.Context, resource string) (bool, error) {
 type Expected struct {
 	Scheme string // as the user wrote it, or empty
 	Name   ref.Name
-	// Top is the packed index or the lone manifest, and Manifests are those of the packed platforms.
+	// Top is the packed index or the lone manifest, and Manifests are those of the packed platforms, by architecture.
 	Top       v1.Hash
-	Manifests []v1.Hash
-	// NeedsTop: all of Top has to be there. Otherwise the tag may point at any index with Manifests.
+	Manifests map[string]v1.Hash
+	// NeedsTop: all of Top has to be there. Otherwise the tag may point at any index that leads to Manifests.
 	NeedsTop bool
 }
 
@@ -96,7 +120,7 @@ func (c *Client) Confirm(ctx context.Context, want Expected) error {
 		}
 	}
 
-	roots := want.Manifests
+	roots := slices.Collect(maps.Values(want.Manifests))
 	if want.NeedsTop {
 		roots = []v1.Hash{want.Top}
 	}
@@ -114,10 +138,10 @@ func (h heldIn) confirmTag(ctx context.Context, want Expected) error {
 		return err
 	}
 
-	entries, _ := entriesOf(top) // A lone manifest has none.
-	isUnlisted := func(digest v1.Hash) bool { return !lists(entries, digest) && digest != top.Digest }
-	if slices.ContainsFunc(want.Manifests, isUnlisted) {
-		return fmt.Errorf("%w, %s", ErrOtherImage, top.Digest)
+	for arch, manifest := range want.Manifests {
+		if !top.LeadsTo(arch, manifest) {
+			return fmt.Errorf("%w, %s", ErrOtherImage, top.Digest)
+		}
 	}
 	return nil
 }
@@ -133,9 +157,8 @@ func (h heldIn) confirmBelow(ctx context.Context, name ref.Name, digest v1.Hash)
 	}
 
 	for _, layer := range content.Layers {
-		resource := "blobs/" + layer.Digest.String()
-		if err := h.route.send(documentRequest(ctx, http.MethodHead, h.repo, resource), nil); err != nil {
-			return fmt.Errorf("%s: %w", resource, err)
+		if err := h.requireBlob(ctx, layer); err != nil {
+			return fmt.Errorf("the layer %s: %w", layer.Digest, err)
 		}
 	}
 	return nil

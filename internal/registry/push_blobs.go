@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"net/http"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -151,20 +150,20 @@ func (c *Client) findBlob(
 	ctx context.Context, job Pushing, blob *outgoingBlob,
 ) (holder *repository, lacking []*repository, err error) {
 	repos := blob.repositories()
-	isThere := make([]bool, len(repos))
+	found := make([]bool, len(repos))
 	errs := parallel.Each(ctx, len(repos), c.Jobs, func(i int) (err error) {
 		held := heldIn{route: c.routeTo(repos[i], job.scopeFor(repos[i])), repo: repos[i]}
-		isThere[i], err = held.has(ctx, "blobs/"+blob.Digest.String())
+		found[i], err = isThere(held.requireBlob(ctx, blob.Descriptor))
 
 		// The answer to a HEAD has no body. That to the upload will say what is wrong, such as a missing project.
-		if !job.DryRun && (IsDenied(err) || statusOf(err) == http.StatusBadRequest) {
+		if !job.DryRun && IsUnprepared(err) {
 			return nil
 		}
 		return err
 	})
 
 	for i, repo := range repos {
-		if isThere[i] {
+		if found[i] {
 			holder = repo
 			blob.counts.Present++
 		} else {

@@ -194,7 +194,7 @@ func (n *manifestName) failDependents(err error) {
 // ensureManifest writes a manifest under its digest, unless it is there.
 func (c *Client) ensureManifest(ctx context.Context, repo *repository, doc oci.Document) error {
 	held := heldIn{route: c.routeTo(repo, repo.pushScope()), repo: repo}
-	if isThere, err := held.has(ctx, "manifests/"+doc.Digest.String()); isThere || err != nil {
+	if found, err := held.hasManifest(ctx, doc.Digest); found || err != nil {
 		return err
 	}
 	return c.putManifest(ctx, repo, doc.Digest.String(), doc)

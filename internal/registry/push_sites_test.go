@@ -4,6 +4,7 @@ package registry_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -234,4 +235,23 @@ func TestAnUploadTurnsBackFromChunksThatAreRefused(t *testing.T) {
 	if !s.committed || !slices.Equal(s.log, want) {
 		t.Errorf("committed: %t, after %q", s.committed, s.log)
 	}
+}
+
+func TestATagThatListsAnotherManifestFirstIsWrong(t *testing.T) {
+	f := newPushFixture(t)
+	own, other := f.blobs.Add(t, withLayers("own")), f.blobs.Add(t, withLayers("other"))
+
+	both := other
+	both.Variants = append(slices.Clone(other.Variants), own.Variants...)
+	f.pushOnly(both)
+
+	want := registry.Expected{
+		Name: ref.Split(f.Host + "/a:1"), Manifests: map[string]v1.Hash{"amd64": own.Variants[0].Manifest.Digest},
+	}
+	if err := f.client().Confirm(t.Context(), want); !errors.Is(err, registry.ErrOtherImage) {
+		t.Errorf("got %v", err)
+	}
+
+	f.pushOnly(own)
+	check(t, f.client().Confirm(t.Context(), want))
 }

@@ -42,12 +42,34 @@ func (c *Client) planTag(ctx context.Context, img *outgoingImage) error {
 		return nil
 	}
 
-	theirs, err := held.entries(ctx, current)
+	theirs, err := c.workingEntries(ctx, held, current)
 	if err != nil {
 		return fmt.Errorf("what its tag points at now cannot be read: %w", err)
 	}
 	img.tagged, err = merge(img, theirs)
 	return err
+}
+
+// workingEntries leaves out those whose manifests are gone, as a registry would refuse an index with them.
+func (c *Client) workingEntries(ctx context.Context, held heldIn, top oci.Document) ([]v1.Descriptor, error) {
+	entries, err := held.entries(ctx, top)
+	if err != nil {
+		return nil, err
+	}
+
+	var working []v1.Descriptor
+	for _, entry := range entries {
+		found, err := held.hasManifest(ctx, entry.Digest)
+		switch {
+		case err != nil:
+			return nil, err
+		case found:
+			working = append(working, entry)
+		default:
+			c.Warn("%s has lost its manifest for %s, so the tag cannot keep that", held.repo.path, entry.Platform)
+		}
+	}
+	return working, nil
 }
 
 // merge returns nil if their entries will do.
@@ -58,7 +80,7 @@ func merge(img *outgoingImage, theirs []v1.Descriptor) (*oci.Document, error) {
 	}
 
 	kept := keptEntries(ours, theirs)
-	lacksOurs := slices.ContainsFunc(ours, func(entry v1.Descriptor) bool { return !lists(theirs, entry.Digest) })
+	lacksOurs := slices.ContainsFunc(ours, func(entry v1.Descriptor) bool { return !offers(theirs, entry) })
 	isUpstreams := img.top.Digest == img.Image.Top.Digest
 
 	switch {
@@ -95,6 +117,16 @@ func entriesOf(index oci.Document) ([]v1.Descriptor, error) {
 
 func lists(entries []v1.Descriptor, digest v1.Hash) bool {
 	return slices.ContainsFunc(entries, func(entry v1.Descriptor) bool { return entry.Digest == digest })
+}
+
+// offers reports whether a pull for an entry's platform, which takes the first that fits, gets that entry.
+func offers(entries []v1.Descriptor, want v1.Descriptor) bool {
+	if want.Platform == nil || want.Annotations[attestsAnnotation] != "" {
+		return lists(entries, want.Digest)
+	}
+
+	first := slices.IndexFunc(entries, func(entry v1.Descriptor) bool { return isSamePlatform(entry, want) })
+	return first >= 0 && entries[first].Digest == want.Digest
 }
 
 // keptEntries are those of their entries for which ours have no replacement, with their attestations.

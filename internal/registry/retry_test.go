@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/oci"
 )
 
 // The tests that wait run on synctest's clock, which moves only when every goroutine waits.
@@ -79,7 +80,7 @@ func TestAnyAnswerShowsThatTheAddressIsRight(t *testing.T) {
 	client := clientInMemory(t, http.NotFound)
 	repo := client.repository(Address{Scheme: "http", Host: "memory.test", Path: "app"})
 
-	present, err := heldIn{route: client.routeTo(repo), repo: repo}.has(t.Context(), "blobs/any")
+	present, err := heldIn{route: client.routeTo(repo), repo: repo}.hasManifest(t.Context(), oci.Sum(nil))
 	if present || err != nil || !repo.host.hasAnswered.Load() {
 		t.Errorf("got %t, %v; hasAnswered is %t", present, err, repo.host.hasAnswered.Load())
 	}
