@@ -39,29 +39,15 @@ func (all *accounts) of(repo Address) *account {
 	defer all.mu.Unlock()
 
 	if all.byPlaces[key] == nil {
-		all.byPlaces[key] = all.first(repo.Host, places)
+		all.byPlaces[key] = all.newAccount(repo.Host, places)
 	}
 	return all.byPlaces[key]
 }
 
-// first falls back on no credentials, which is enough for a public image.
-func (all *accounts) first(host string, places []stored) *account {
-	for _, place := range places {
-		credentials := authn.FromConfig(place.entry)
-		if place.helper != "" {
-			var err error
-			if credentials, err = askHelper(place.helper, place.key, all.helperTimeout); err != nil {
-				all.warn("going on without credentials for %s: %v", host, err)
-				continue
-			}
-		}
-
-		if credentials != authn.Anonymous {
-			warn := func() { all.warn("%s refuses the login in %s; going on without it", host, place.file) }
-			return &account{credentials: credentials, warnOfRefusal: warn}
-		}
-	}
-	return anonymous()
+func (all *accounts) newAccount(host string, places []stored) *account {
+	a := &account{host: host, places: places, helperTimeout: all.helperTimeout, warn: all.warn}
+	a.takeNextLogin()
+	return a
 }
 
 // standing is what a registry has said of some credentials.
@@ -69,42 +55,69 @@ type standing int
 
 const (
 	untested standing = iota
+	// suspect credentials were refused for a public repository, which may just not be the user's.
+	suspect
 	accepted
 	unusable
 )
 
-// account is one stored login. A wrong password is tried only once, since more tries may lock its user out.
+// account is the stored logins for some repositories, of which one is in use. A wrong password is given up at once,
+// since more tries may lock its user out.
 type account struct {
-	credentials   authn.Authenticator
-	warnOfRefusal func()
+	host          string
+	helperTimeout time.Duration
+	warn          func(format string, args ...any)
 
-	mu       sync.Mutex // also held during a try of untested credentials, so that the others wait for its result
-	standing standing
+	mu          sync.Mutex // also held during a try of unproved credentials, so that the others wait for its result
+	places      []stored   // those that are still to be tried
+	credentials authn.Authenticator
+	file        string
+	standing    standing
 }
 
 func anonymous() *account { return &account{credentials: authn.Anonymous, standing: unusable} }
 
-func (a *account) isUsable() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.standing != unusable
-}
+// takeNextLogin falls back on no credentials, which is enough for a public image.
+func (a *account) takeNextLogin() {
+	a.credentials, a.standing = authn.Anonymous, unusable
 
-// try reports false, and does not call use, if the credentials are known to be of no use. Once they have been
-// accepted they stay so: a later refusal is about one repository.
-func (a *account) try(use func() standing) (isTried bool) {
-	a.mu.Lock()
-	known := a.standing
-	if known == untested {
-		a.standing = use()
-		if a.standing == unusable {
-			a.warnOfRefusal()
+	for len(a.places) > 0 && a.standing == unusable {
+		place := a.places[0]
+		a.places = a.places[1:]
+
+		credentials, err := place.credentials(a.helperTimeout)
+		if err != nil {
+			a.warn("going on without credentials for %s: %v", a.host, err)
+		} else if credentials != authn.Anonymous {
+			a.credentials, a.file, a.standing = credentials, place.file, untested
 		}
 	}
-	a.mu.Unlock()
+}
 
-	if known == accepted {
-		use()
+// try calls use with one login after another, until one is not found unusable, and reports whether there was such a
+// one. Once a login has been accepted it stays so: a later refusal is about one repository.
+func (a *account) try(use func(authn.Authenticator, standing) standing) (hasLogin bool) {
+	a.mu.Lock()
+	if a.standing == accepted {
+		credentials := a.credentials
+		a.mu.Unlock()
+
+		use(credentials, accepted)
+		return true
 	}
-	return known != unusable
+	defer a.mu.Unlock()
+
+	for a.standing != unusable {
+		before := a.standing
+		a.standing = use(a.credentials, before)
+
+		if before == untested && (a.standing == suspect || a.standing == unusable) {
+			a.warn("%s refuses the login in %s; going on without it", a.host, a.file)
+		}
+		if a.standing != unusable {
+			return true
+		}
+		a.takeNextLogin()
+	}
+	return false
 }

@@ -14,7 +14,8 @@ import (
 // another request has just fetched may be used up.
 const maxChallenges = 3
 
-const basicPrefix = "Basic "
+// basic is the grant of a registry that wants a password with each request. The account has that.
+const basic = "Basic"
 
 // authTransport logs in to one repository when the registry demands it. Any other host gets no credentials: at most
 // an anonymous token from its own server.
@@ -81,25 +82,53 @@ func (t *authTransport) sessionFor(to *url.URL) session {
 
 // send takes a password's first try as its test.
 func (s session) send(req *http.Request, authorization string) (resp *http.Response, err error) {
-	if !strings.HasPrefix(authorization, basicPrefix) {
+	if authorization != basic {
 		return s.next.RoundTrip(withAuthorization(req, authorization))
 	}
 
-	isTried := s.account().try(func() standing {
-		resp, err = s.next.RoundTrip(withAuthorization(req, authorization)) //nolint:bodyclose // It is returned.
-		switch {
-		case err != nil || resp.StatusCode >= http.StatusTooManyRequests:
-			return untested
-		case resp.StatusCode == http.StatusUnauthorized:
-			return unusable
-		default:
-			return accepted
+	hasLogin := s.account().try(func(credentials authn.Authenticator, known standing) standing {
+		password := basicHeader(req.Context(), credentials)
+		resp, err = s.next.RoundTrip(withAuthorization(req, password)) //nolint:bodyclose // It is returned.
+		if err != nil || known == accepted {
+			return known
 		}
+
+		judged := s.judgePassword(req, password, resp)
+		if judged == unusable {
+			discard(resp)
+		}
+		return judged
 	})
-	if !isTried {
+	if !hasLogin {
 		return s.next.RoundTrip(req)
 	}
 	return resp, err
+}
+
+// judgePassword asks as `docker login` does if an answer may be about the repository alone.
+func (s session) judgePassword(req *http.Request, password string, resp *http.Response) standing {
+	status := resp.StatusCode
+	if status == http.StatusForbidden {
+		discard(resp) // The next request may need its connection.
+		resp.Body = http.NoBody
+
+		root := newRequest(req.Context(), http.MethodGet, req.URL.ResolveReference(&url.URL{Path: "/v2/"}))
+		answer, err := s.next.RoundTrip(withAuthorization(root, password))
+		if err != nil {
+			return untested
+		}
+		defer answer.Body.Close()
+		status = answer.StatusCode
+	}
+
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return unusable
+	case status >= http.StatusTooManyRequests:
+		return untested
+	default:
+		return accepted
+	}
 }
 
 func withAuthorization(req *http.Request, authorization string) *http.Request {
@@ -120,14 +149,14 @@ func (s session) keepFresh(ctx context.Context, g grant) (grant, error) {
 	return s.fetchToken(ctx, *g.challenge, g.with(s.scopes))
 }
 
-// answer returns the grant for a challenge. It is empty if there is nothing to offer.
+// answer returns the grant for a challenge.
 func (s session) answer(ctx context.Context, refused grant, header http.Header) (grant, error) {
 	challenge, wantsToken := bearerChallenge(header)
 	switch {
 	case refused.challenge != nil && challenge.realm == "": // Some only say that the token has expired.
 		challenge = *refused.challenge
 	case !wantsToken:
-		return basicGrant(ctx, s.account())
+		return grant{authorization: basic}, nil
 	}
 
 	if s.scopes == nil {
@@ -137,38 +166,23 @@ func (s session) answer(ctx context.Context, refused grant, header http.Header) 
 }
 
 // fetchToken does not let stale credentials stand in the way of a public image.
-func (s session) fetchToken(ctx context.Context, challenge tokenChallenge, scopes []string) (g grant, err error) {
-	account := s.account()
+func (s session) fetchToken(ctx context.Context, challenge tokenChallenge, scopes []string) (grant, error) {
+	request := tokenRequest{tokens: s.tokens, challenge: challenge, scopes: scopes}
 
-	isTried := account.try(func() standing {
-		g, err = s.tokens.fetch(ctx, challenge, account.credentials, scopes)
-		refusal := statusOf(err)
-		switch {
-		case err == nil:
-			return accepted
-		case !IsDenied(err) || len(scopes) > 1: // An anonymous token would lose the scopes that were granted.
-			return untested
-		}
-
-		// ghcr.io answers a stale password with 403, as it does a repository that is not the user's.
-		g, err = s.tokens.fetch(ctx, challenge, authn.Anonymous, scopes)
-		if refusal == http.StatusUnauthorized || err == nil {
-			return unusable
-		}
-		return untested
+	hasLogin := s.account().try(func(credentials authn.Authenticator, known standing) standing {
+		return request.tryLogin(ctx, credentials, known)
 	})
-	if !isTried {
-		return s.tokens.fetch(ctx, challenge, authn.Anonymous, scopes)
+	if !hasLogin {
+		request.as(ctx, authn.Anonymous)
 	}
-	return g, err
+	return request.grant, request.err
 }
 
-func basicGrant(ctx context.Context, account *account) (grant, error) {
-	entry, err := authn.Authorization(ctx, account.credentials)
-	if err != nil || entry.Username == "" || !account.isUsable() {
-		return grant{}, err
+// basicHeader is empty for a login that is a token.
+func basicHeader(ctx context.Context, credentials authn.Authenticator) string {
+	entry, err := authn.Authorization(ctx, credentials)
+	if err != nil || entry.Username == "" {
+		return ""
 	}
-
-	secret := base64.StdEncoding.EncodeToString([]byte(entry.Username + ":" + entry.Password))
-	return grant{authorization: basicPrefix + secret}, nil
+	return basic + " " + base64.StdEncoding.EncodeToString([]byte(entry.Username+":"+entry.Password))
 }

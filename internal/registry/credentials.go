@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/docker/cli/cli/config"
 	"github.com/docker/cli/cli/config/configfile"
@@ -86,6 +87,13 @@ type stored struct {
 	file, key string
 	helper    string
 	entry     authn.AuthConfig
+}
+
+func (s stored) credentials(helperTimeout time.Duration) (authn.Authenticator, error) {
+	if s.helper == "" {
+		return authn.FromConfig(s.entry), nil
+	}
+	return askHelper(s.helper, s.key, helperTimeout)
 }
 
 // storedFor returns the places for a repository, the best first. Its host is in canonical form.

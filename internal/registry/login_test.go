@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -126,5 +127,60 @@ func TestARedirectsHostGetsAnAnonymousToken(t *testing.T) {
 	walk(t, newClient(t, front.URL, registry.Options{}), img.Ref)
 	if got := asked.all(); !slices.Equal(got, []string{"own:scope"}) {
 		t.Errorf("the token server was asked %q", got)
+	}
+}
+
+func TestAStaleLoginGivesWayToTheNext(t *testing.T) {
+	server := registrytest.Start(t)
+	server.SetFault(demand("Basic "+password, `Basic realm="lab"`))
+	logIn(t, server.Host, passwordEntry)
+	t.Setenv("DOCKER_AUTH_CONFIG", fmt.Sprintf(`{"auths": {%q: {"username": "me", "password": "old"}}}`, server.Host))
+
+	if failed := lookUpMany(t, server, registry.Options{}); failed > 0 {
+		t.Errorf("%d failures", failed)
+	}
+}
+
+func TestAPasswordThatIsAlwaysForbiddenIsGivenUp(t *testing.T) {
+	var tries recorder
+	forbid := func(w http.ResponseWriter, req *http.Request) {
+		if req.Header.Get("Authorization") != "" {
+			tries.add("")
+		}
+		w.WriteHeader(http.StatusForbidden)
+	}
+	byPassword := func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
+		demand("Basic "+password, `Basic realm="lab"`)(w, req, http.HandlerFunc(forbid))
+	}
+
+	for _, fault := range []registrytest.Fault{demandToken(startServer(t, forbid).URL), byPassword} {
+		server := registrytest.Start(t)
+		server.SetFault(fault)
+		logIn(t, server.Host, passwordEntry)
+
+		before := len(tries.all())
+		if failed := lookUpMany(t, server, registry.Options{}); failed != 8 || len(tries.all())-before != 2 {
+			t.Errorf("%d failures, and %d tries", failed, len(tries.all())-before)
+		}
+	}
+}
+
+func TestALoginThatOneRepositoryRefusesStillServesAnother(t *testing.T) {
+	tokens := startServer(t, func(w http.ResponseWriter, req *http.Request) {
+		isPrivate := strings.Contains(req.FormValue("scope"), "private")
+		if hasLogin := req.Header.Get("Authorization") != ""; hasLogin != isPrivate {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		grantToken(w)
+	})
+	server := registrytest.Start(t)
+	server.SetFault(demandToken(tokens.URL))
+	logIn(t, server.Host, passwordEntry)
+	client := newClient(t, server.URL, registry.Options{})
+
+	for _, name := range []string{"example.test/public:1", "example.test/private:1", "example.test/public-too:1"} {
+		_, err := client.Tag(t.Context(), server.Add(t, ocitest.Spec{Name: name}).Ref)
+		check(t, err)
 	}
 }

@@ -90,3 +90,50 @@ func (c tokenClient) explain(err error, tokenServer string) error {
 	}
 	return fmt.Errorf("%s gave no token", tokenServer)
 }
+
+// tokenRequest is one need for a token, with the result of the last try.
+type tokenRequest struct {
+	tokens    tokenClient
+	challenge tokenChallenge
+	scopes    []string
+
+	grant grant
+	err   error
+}
+
+func (r *tokenRequest) as(ctx context.Context, credentials authn.Authenticator) (isGranted bool) {
+	r.grant, r.err = r.tokens.fetch(ctx, r.challenge, credentials, r.scopes)
+	return r.err == nil
+}
+
+// tryLogin has to allow for ghcr.io, which answers a stale password with 403, as it does a repository that is not
+// the user's.
+func (r *tokenRequest) tryLogin(ctx context.Context, credentials authn.Authenticator, known standing) standing {
+	if known == suspect && r.as(ctx, authn.Anonymous) {
+		return suspect
+	}
+
+	switch {
+	case r.as(ctx, credentials):
+		return accepted
+	case !IsDenied(r.err) || len(r.scopes) > 1: // An anonymous token would lose the scopes that were granted.
+		return known
+	case known != accepted && statusOf(r.err) == http.StatusUnauthorized:
+		return unusable
+	case r.as(ctx, authn.Anonymous):
+		return suspect
+	case known == accepted:
+		return accepted
+	}
+
+	// A token for no repository is what `docker login` asks for.
+	_, err := r.tokens.fetch(ctx, r.challenge, credentials, nil)
+	switch {
+	case err == nil:
+		return accepted
+	case IsDenied(err):
+		return unusable
+	default:
+		return known
+	}
+}
