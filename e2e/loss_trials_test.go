@@ -182,7 +182,7 @@ func (l *lossTrial) take(step lossStep) {
 }
 
 func belongsTo(path, output string) bool {
-	list := strings.TrimSuffix(output, filepath.Ext(output)) + "-parts.sha256"
+	list := strings.NewReplacer(".tar", "", ".lock", "", ".", "-").Replace(output) + "-parts.sha256"
 	return output != "" && (path == output || path == list || strings.HasPrefix(path, output+".0"))
 }
 

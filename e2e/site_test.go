@@ -137,6 +137,7 @@ func TestEveryEntryOfAnIndexCrosses(t *testing.T) {
 	byDigest := putAttested(t, registry)
 	target := lab.StartRegistry(t)
 
+	sh.Do(2, "imgprep lock %s --arch all,s390x --image %s", eightImages, byDigest).Refuses("not linux/s390x")
 	sh.Do(0, "imgprep lock %s --arch all --image %s && imgprep pack && imgprep verify", eightImages, byDigest)
 	sh.Do(0, "imgprep lock --check && imgprep push %s && imgprep check --registry %[1]s", target.Host)
 	sh.Do(0, "crane pull --format oci %s/cilium/cilium@%s pulled", target.Host, ref.Split(byDigest).Digest)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 
 	"github.com/imgprep/imgprep/internal/atomicfile"
+	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/lock"
@@ -52,10 +53,12 @@ func (a *App) Lock(ctx context.Context, o LockOptions) (lock.Changes, error) {
 	}
 
 	a.warnOfPulls(l)
-	return a.writeLock(l, result.Inputs, o.Stdout)
+	return a.writeLock(ctx, l, result.Inputs, o.Stdout)
 }
 
-func (a *App) writeLock(l *lock.Lock, inputs *planning.Inputs, stdout io.Writer) (lock.Changes, error) {
+func (a *App) writeLock(
+	ctx context.Context, l *lock.Lock, inputs *planning.Inputs, stdout io.Writer,
+) (lock.Changes, error) {
 	data, err := l.Marshal()
 	if err != nil {
 		return lock.Changes{}, err
@@ -65,7 +68,7 @@ func (a *App) writeLock(l *lock.Lock, inputs *planning.Inputs, stdout io.Writer)
 		return lock.Changes{}, err
 	}
 
-	if err := saveLock(inputs.LockPath, data); err != nil {
+	if err := saveLock(ctx, inputs.LockPath, data); err != nil {
 		return lock.Changes{}, err
 	}
 	a.Console.Note("%s locks %s", inputs.LockPath, phrase.Count(len(l.Images), "image"))
@@ -87,7 +90,7 @@ var lockKind = atomicfile.Kind{
 
 var lockField = regexp.MustCompile(`(?m)^(formatVersion:|\s*\{?\s*"formatVersion")`)
 
-func saveLock(path string, data []byte) error {
+func saveLock(ctx context.Context, path string, data []byte) error {
 	if len(data) > lock.MaxSize {
 		return hint.Errorf("the lock would be larger than the limit of %d MiB", lock.MaxSize>>20).
 			Hint("split the request in two")
@@ -96,6 +99,9 @@ func saveLock(path string, data []byte) error {
 		return os.WriteFile(path, data, 0)
 	}
 
+	if files := bundle.Files(ctx, path); len(files) > 1 {
+		return hint.Errorf("%s is the name of a bundle in parts", path).Hint("give -o another name")
+	}
 	if err := lockKind.Guard(path); err != nil {
 		return err
 	}

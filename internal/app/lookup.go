@@ -31,7 +31,7 @@ func (a *App) newLock(ctx context.Context, f *fetcher, result *planning.Result, 
 	lookups := make([]lookup, len(plan.Images))
 	errs := parallel.Each(ctx, len(lookups), f.jobs, func(i int) error {
 		lookups[i] = lookup{fetcher: f, plan: plan, keep: keep, entry: lock.NewEntry(plan.Images[i])}
-		lookups[i].takesWhatIsBuilt = ref.HasAll(result.Settings.Arch) && plan.Images[i].WholeIndex
+		lookups[i].requested = result.Settings.Arch
 		return aboutImage(plan.Images[i].Name, lookups[i].run(ctx))
 	})
 	if err := errors.Join(append(errs, ctx.Err())...); err != nil {
@@ -60,8 +60,8 @@ type lookup struct {
 	*fetcher
 	plan *resolver.Plan
 	keep *lock.Lock
-	// takesWhatIsBuilt: the user named no architecture but "all", so an image may lack any.
-	takesWhatIsBuilt bool
+	// requested are the architectures as the user wrote them.
+	requested []string
 
 	entry    lock.Entry // It ends without platforms if all of it is left out.
 	leftOut  []lock.LeftOut
@@ -104,7 +104,7 @@ func (l *lookup) selectVariants(ctx context.Context, img *oci.Image) (missing er
 		switch {
 		case err == nil:
 			img.Variants = append(img.Variants, variant)
-		case l.takesWhatIsBuilt && errors.Is(err, oci.ErrNoPlatform):
+		case l.mayLack(arch) && errors.Is(err, oci.ErrNoPlatform):
 			notBuilt = err
 		default:
 			missing = cmp.Or(missing, l.leaveOut(arch, err))
@@ -115,6 +115,12 @@ func (l *lookup) selectVariants(ctx context.Context, img *oci.Image) (missing er
 		return l.leaveOut("", notBuilt)
 	}
 	return missing
+}
+
+// mayLack is true for an architecture that is in the plan only as one of "all".
+func (l *lookup) mayLack(arch string) bool {
+	isNamed := slices.ContainsFunc(l.requested, func(name string) bool { return ref.NormalArch(name) == arch })
+	return l.entry.WholeIndex && ref.HasAll(l.requested) && !isNamed
 }
 
 func (l *lookup) digest(ctx context.Context) (v1.Hash, error) {

@@ -40,6 +40,12 @@ func (w *world) verify(path string) error {
 	return w.app.verifySeekable(w.Context(), "a test", b, nil)
 }
 
+func (w *world) lockInto(path string, request PlanOptions) {
+	request.LockPath = path
+	_, err := w.app.Lock(w.Context(), LockOptions{PlanOptions: request})
+	w.check(err)
+}
+
 func TestNoOutputReplacesAnInputOrAFileOfAnotherKind(t *testing.T) {
 	w := newWorld(t)
 	request := w.request(kubernetes)
@@ -51,6 +57,7 @@ func TestNoOutputReplacesAnInputOrAFileOfAnotherKind(t *testing.T) {
 	w.write("list-parts.sha256", "mine")
 	w.check(os.Symlink("bundle.tar", "link.tar"))
 	w.check(syscall.Mkfifo("pipe", 0o600))
+	w.lockInto("imgprep.lock", request)
 	before := w.files()
 
 	for _, test := range []struct {
@@ -61,6 +68,7 @@ func TestNoOutputReplacesAnInputOrAFileOfAnotherKind(t *testing.T) {
 		{PackOptions{Output: "link.tar", Since: "./bundle.tar"}, "is an input"},
 		{PackOptions{Output: "bundle.tar", Since: "bundle.tar", PartSize: partSize}, "is an input"},
 		{PackOptions{Output: "split.tar", Since: "split.tar.002"}, "is an input"},
+		{PackOptions{Output: "bundle.tar", Since: "imgprep.lock"}, "is the base itself"},
 		{PackOptions{Output: "key", SigningKey: "key"}, "key is not a bundle"},
 		{PackOptions{Output: "key", PartSize: partSize}, "key is not a bundle"},
 		{PackOptions{Output: "split.tar.001"}, "is a part of the bundle split.tar"},
@@ -95,10 +103,7 @@ func TestALockGoesThroughAPipe(t *testing.T) {
 		received <- data
 	}()
 
-	request := w.request(kubernetes)
-	request.LockPath = "pipe"
-	_, err := w.app.Lock(t.Context(), LockOptions{PlanOptions: request})
-	w.check(err)
+	w.lockInto("pipe", w.request(kubernetes))
 
 	if data := <-received; !lockKind.Is(data) || !atomicfile.IsStream("pipe") {
 		t.Errorf("the pipe is gone, or gave %q", data)
@@ -171,5 +176,23 @@ func TestTheNextCommandFinishesTheRenamesOfAKilledPack(t *testing.T) {
 	w.check(w.verify(bundle.DefaultName))
 	if !maps.Equal(w.files(), worker) {
 		t.Errorf("the files are %q", slices.Sorted(maps.Keys(w.files())))
+	}
+}
+
+func TestLeftoverSideFilesDeleteNothing(t *testing.T) {
+	w := newWorld(t)
+	request := w.request(kubernetes)
+	for _, part := range w.pack(PackOptions{PlanOptions: request, Output: "site", PartSize: partSize}).Files {
+		w.check(os.Remove(part))
+	}
+
+	w.pack(PackOptions{PlanOptions: request, Output: "site.001"})
+	w.pack(PackOptions{PlanOptions: request, Output: "site"})
+	w.write(".site.journal", `{"parts": 0, "whole": "of another file"}`)
+
+	w.check(w.verify("site"))
+	w.check(w.verify("site.001"))
+	if files := w.files(); files["site"] == "" || files["site.001"] == "" {
+		t.Errorf("the files are %q", slices.Sorted(maps.Keys(files)))
 	}
 }

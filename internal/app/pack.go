@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/imgprep/imgprep/internal/atomicfile"
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
@@ -70,7 +71,7 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 	}
 
 	if o.Since != "" {
-		if err := a.omitBase(ctx, f, packing, o.Since); err != nil {
+		if err := a.omitBase(ctx, f, packing, o); err != nil {
 			return nil, fmt.Errorf("--since: %w", err)
 		}
 	}
@@ -139,10 +140,16 @@ func (a *App) lockForPack(ctx context.Context, f *fetcher, result *planning.Resu
 }
 
 // omitBase makes the bundle a delta, without the layers of a base bundle or lock.
-func (a *App) omitBase(ctx context.Context, f *fetcher, packing *bundle.Packing, basePath string) error {
-	base, members, err := bundle.OpenLock(ctx, a.Files, basePath)
+func (a *App) omitBase(ctx context.Context, f *fetcher, packing *bundle.Packing, o PackOptions) error {
+	base, members, err := bundle.OpenLock(ctx, a.Files, o.Since)
 	if err != nil {
 		return err
+	}
+
+	mayBeOnlyCopy := members == nil || o.Since == input.StdinPath || atomicfile.IsStream(o.Since)
+	if mayBeOnlyCopy && a.holdsBundleOf(ctx, o.Output, base) {
+		return hint.Errorf("%s is the base itself, and the delta would replace it", o.Output).
+			Hint("give -o another name")
 	}
 	if members == nil { // A lock does not list its layers.
 		members, err = f.readMembers(ctx, base)
@@ -154,6 +161,15 @@ func (a *App) omitBase(ctx context.Context, f *fetcher, packing *bundle.Packing,
 	packing.Lock.Since = base.Kubernetes
 	packing.Omit = bundle.LayersOf(members)
 	return nil
+}
+
+func (a *App) holdsBundleOf(ctx context.Context, output string, l *lock.Lock) bool {
+	if output == StdoutPath || atomicfile.IsStream(output) {
+		return false
+	}
+
+	held, _, err := bundle.OpenLock(ctx, a.Files, output)
+	return err == nil && lock.Diff(held.Outline(), l.Outline()).Empty()
 }
 
 func writeBundle(ctx context.Context, packing *bundle.Packing, o PackOptions) (bundle.Written, error) {

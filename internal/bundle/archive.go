@@ -84,9 +84,7 @@ func (a *archive) usePath(ctx context.Context, path string) error {
 		return err
 	}
 
-	// A whole bundle may have a number for the end of its name.
-	isWhole := namesPart && bundleKind.IsAt(path) && (path != partName(whole, 0) || countByHead(ctx, whole) == 1)
-	if (namesPart && !isWhole) || !input.Exists(path) {
+	if (namesPart && !isNumberedWhole(ctx, path)) || !input.Exists(path) {
 		p, err := openParts(whole)
 		if err == nil {
 			return a.useParts(p)

@@ -6,6 +6,7 @@ package bundle
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,6 +22,17 @@ type journal struct {
 	Parts int `json:"parts"`
 	// Stale are the indexes of the earlier parts that no new one replaces.
 	Stale []int `json:"stale"`
+	// Whole is the stamp of the earlier whole bundle, so that one which is put there after a kill stays.
+	Whole string `json:"whole"`
+}
+
+// stampOf is empty unless the path holds a bundle.
+func stampOf(path string) string {
+	info, err := os.Stat(path)
+	if err != nil || !bundleKind.IsAt(path) {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())
 }
 
 func journalName(path string) string {
@@ -70,7 +82,7 @@ func replayJournal(path string) error {
 	if err := removeParts(path, j.Stale); err != nil {
 		return err
 	}
-	if bundleKind.IsAt(path) {
+	if j.Whole != "" && j.Whole == stampOf(path) {
 		if err := removeIfThere(path); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -32,25 +33,48 @@ var (
 	}
 )
 
-// ownParts returns the indexes of the files that are parts of the bundle at path: those that its list of checksums
-// names, and those that its own size calls for.
+// ownParts returns the indexes of the files that are parts of the bundle at path. A name alone proves nothing: a part
+// has the size that the bundle's head calls for, or else the hash that its list of checksums has.
 func ownParts(ctx context.Context, path string) []int {
 	list, _ := input.ReadFile(partSumsName(path), input.MaxSettings)
 	sums := input.Decode(list.Data)
-	count := countByHead(ctx, path)
+
+	// A lone first part is as likely a whole bundle with a number for its name.
+	sizes := sizesByHead(ctx, path)
+	if len(sizes) == 1 {
+		sizes = nil
+	}
 
 	var own []int
 	for i := range maxParts {
 		name := partName(path, i)
-		isListed := bytes.Contains(sums, []byte("  "+filepath.Base(name)+"\n"))
-		// Without a list, a lone first part is as likely a whole bundle with a number for its name.
-		isCalledFor := i < count && count > 1
+		if !kindOfPart(i).IsAt(name) {
+			continue
+		}
 
-		if (isListed || isCalledFor) && kindOfPart(i).IsAt(name) {
+		info, err := os.Stat(name)
+		hasItsSize := err == nil && i < len(sizes) && info.Size() == sizes[i]
+		if hasItsSize || isInSums(name, sums) {
 			own = append(own, i)
 		}
 	}
 	return own
+}
+
+func isInSums(path string, sums []byte) bool {
+	ending := "  " + filepath.Base(path) + "\n"
+	if !bytes.Contains(sums, []byte(ending)) {
+		return false
+	}
+
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+
+	sum, err := partSum(file, math.MaxInt64)
+	return err == nil && bytes.Contains(sums, []byte(sum+ending))
 }
 
 func kindOfPart(index int) atomicfile.Kind {
@@ -60,19 +84,35 @@ func kindOfPart(index int) atomicfile.Kind {
 	return laterPartKind
 }
 
-// countByHead is the number of parts that the bundle's size calls for, or zero if its head cannot be read.
-func countByHead(ctx context.Context, path string) int {
+// sizesByHead are those of the parts that the bundle's size calls for. There are none if its head cannot be read.
+func sizesByHead(ctx context.Context, path string) []int64 {
 	p, err := openParts(path)
 	if err != nil {
-		return 0
+		return nil
 	}
 	defer p.Close()
 
 	b, err := readHead(ctx, &archive{name: path, parts: p, random: p, size: p.size()})
-	if err != nil || p.files[0].size == 0 {
-		return 0
+	if err != nil {
+		return nil
 	}
-	return int((b.Size() + p.files[0].size - 1) / p.files[0].size)
+
+	var sizes []int64
+	for rest := b.Size(); rest > 0 && len(sizes) < maxParts; rest -= p.files[0].size {
+		sizes = append(sizes, min(rest, p.files[0].size))
+	}
+	return sizes
+}
+
+// isNumberedWhole is true for a whole bundle whose name ends as a part's does.
+func isNumberedWhole(ctx context.Context, path string) bool {
+	whole, namesPart := cutPartSuffix(path)
+	if !namesPart || !bundleKind.IsAt(path) {
+		return false
+	}
+
+	isFirst := path == partName(whole, 0)
+	return !isFirst || len(sizesByHead(ctx, whole)) == 1
 }
 
 // Files returns the files that Open would read for a path.

@@ -191,7 +191,8 @@ func (o *output) stageParts(ctx context.Context) error {
 	}
 
 	isReplaced := func(index int) bool { return index < len(o.files) }
-	return journal{Parts: len(o.files), Stale: slices.DeleteFunc(o.earlier, isReplaced)}.write(o.path)
+	j := journal{Parts: len(o.files), Stale: slices.DeleteFunc(o.earlier, isReplaced), Whole: stampOf(o.path)}
+	return j.write(o.path)
 }
 
 // syncAndSumParts puts every part on the disk, and returns the list of their checksums.

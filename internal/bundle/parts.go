@@ -37,9 +37,15 @@ func cutPartSuffix(path string) (whole string, found bool) {
 	return whole, whole != path
 }
 
-// partSumsName names the list of the parts' checksums, such that `cat bundle.tar*` does not match it.
+// partSumsName names the list of the parts' checksums, such that `cat bundle.tar*` does not match it. An ending with a
+// digit is no extension, and tells k8s-1.33 from k8s-1.34.
 func partSumsName(path string) string {
-	return strings.TrimSuffix(path, filepath.Ext(path)) + "-parts.sha256"
+	ending := filepath.Ext(path)
+	stem := strings.TrimSuffix(path, ending)
+	if strings.ContainsAny(ending, "0123456789") {
+		stem += "-" + ending[1:]
+	}
+	return stem + "-parts.sha256"
 }
 
 // partSum is the checksum of a part, as its list has it.
