@@ -4,6 +4,7 @@ package addon
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/catalogue"
 	"github.com/imgprep/imgprep/internal/ref"
@@ -55,6 +56,8 @@ type Scan struct {
 	MountsCNI bool
 
 	facts catalogue.Facts
+	// imageless are the other custom resources that name no image.
+	imageless []string
 }
 
 // Read adds the objects of one file, which may be YAML or JSON.
@@ -98,6 +101,7 @@ func (s *Scan) Merge(other Scan) {
 	s.Cover = append(s.Cover, other.Cover...)
 	s.Doubts = append(s.Doubts, other.Doubts...)
 	s.Unexplained = append(s.Unexplained, other.Unexplained...)
+	s.imageless = append(s.imageless, other.imageless...)
 	s.Objects += other.Objects
 	s.MountsCNI = s.MountsCNI || other.MountsCNI
 
@@ -135,6 +139,15 @@ func (s *Scan) AddCompiledIn() {
 		})
 	}
 	s.Doubts = append(s.Doubts, found.Doubts...)
+
+	if len(s.imageless) > 0 && slices.ContainsFunc(s.Uses, isUnknownOperator) {
+		s.Unexplained = append(s.Unexplained, s.imageless...)
+	}
+}
+
+// isUnknownOperator goes by the name. Beside such a pod, any custom resource may start others.
+func isUnknownOperator(use Use) bool {
+	return strings.Contains(use.Name, "operator") && !catalogue.HasImage(use.Name)
 }
 
 // Exclude drops the images that match, and the doubts that are about such an image.

@@ -162,6 +162,17 @@ func TestAResourceWithoutAnImageIsNamed(t *testing.T) {
 	}
 }
 
+func TestAnyResourceBesideAnUnknownOperatorIsNamed(t *testing.T) {
+	for image, want := range map[string][]string{"quay.io/a/app-operator:1": {"App/a"}, "quay.io/a/web:1": nil} {
+		scan := scanOf(t, app("spec: {port: 80}")+"\n---\n"+podWith(image))
+		scan.AddCompiledIn()
+
+		if !slices.Equal(scan.Unexplained, want) {
+			t.Errorf("beside %s: got %q, want %q", image, scan.Unexplained, want)
+		}
+	}
+}
+
 func TestADoubtIsSettledByItsImage(t *testing.T) {
 	const driver = "nvcr.io/nvidia/driver"
 	doubted := func() *Scan {

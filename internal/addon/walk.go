@@ -88,8 +88,11 @@ func (w *walker) walkObject(object yamldoc.Node, at place) error {
 	case catalogue.HasGroup(group):
 		resource := catalogue.Resource{Group: group, Kind: kind, Node: object.Copy()}
 		w.facts.Resources = append(w.facts.Resources, resource)
-	case isOutermost && namesNoImage && seemsToStartPods(group, object):
+	case !isOutermost || !namesNoImage || !isCustom(group):
+	case seemsToStartPods(object):
 		w.Unexplained = append(w.Unexplained, at.object)
+	default:
+		w.imageless = append(w.imageless, at.object)
 	}
 	return err
 }
@@ -105,11 +108,14 @@ func isHelmTest(object yamldoc.Node) bool {
 	return hook == "test" || hook == "test-success"
 }
 
-func seemsToStartPods(group string, object yamldoc.Node) bool {
-	isCustom := strings.Contains(group, ".") && !strings.HasSuffix(group, "k8s.io")
+func isCustom(group string) bool {
+	return strings.Contains(group, ".") && !strings.HasSuffix(group, "k8s.io")
+}
+
+func seemsToStartPods(object yamldoc.Node) bool {
 	hasField := func(key string) bool { return object.Get("spec", key).Exists() }
 	ofWorkloads := []string{"replicas", "instances", "size", "version", "resources", "storage", "config", "template"}
-	return isCustom && slices.ContainsFunc(ofWorkloads, hasField)
+	return slices.ContainsFunc(ofWorkloads, hasField)
 }
 
 // isUnread is true for the fields that record an object's history, or select it, and for kubeadm's settings.
