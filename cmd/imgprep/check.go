@@ -27,10 +27,11 @@ func (p *program) checkCommand() *cli.Command {
 	}
 }
 
-// registryToCheckFlag has no variable, since a stray one would have a node called ready without a look at it.
+// registryToCheckFlag has a variable of its own. A script may well have IMGPREP_REGISTRY for its push, and a node
+// would then be called ready without a look at it.
 func registryToCheckFlag() cli.Flag {
 	flag := registryGroup.text("registry", "check that `REGISTRY` holds all that push would write there, and no node")
-	flag.EnvVars = nil
+	flag.EnvVars = []string{variableFor("check-registry")}
 	return flag
 }
 

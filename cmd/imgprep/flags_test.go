@@ -26,7 +26,11 @@ func eachFlag(commands []*cli.Command, visit func(command *cli.Command, flag cli
 }
 
 func TestEveryFlagHasAVariable(t *testing.T) {
-	ownVariables := map[string]string{"pack --output": "IMGPREP_OUTPUT_FILE", "lock --output": "IMGPREP_LOCK"}
+	ownVariables := map[string]string{
+		"pack --output":    "IMGPREP_OUTPUT_FILE",
+		"lock --output":    "IMGPREP_LOCK",
+		"check --registry": "IMGPREP_CHECK_REGISTRY",
+	}
 
 	var visited []string
 	eachFlag(testCLI().Commands, func(command *cli.Command, flag cli.Flag) {
