@@ -20,7 +20,7 @@ func (p *program) pushCommand() *cli.Command {
 			formatFlag(report.Kustomize),
 			publicKeyFlag(),
 			keepPathsFlag(ownFlags),
-			ownFlags.toggle("dry-run", "list the repositories that are needed and what would be sent, and write nothing"),
+			ownFlags.toggle("dry-run", "only list the repositories that are needed, and what would be sent"),
 		),
 		Action: p.push,
 	}

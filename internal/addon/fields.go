@@ -145,7 +145,7 @@ func (w *walker) coverParts(group *parts, at place) bool {
 	if len(names) == 0 && group.lacksOnlyTag() && !at.mayNotRun && !at.isDisabled {
 		w.Doubts = append(w.Doubts, Doubt{
 			Pos:       main.node.Pos(),
-			What:      Use{Object: at.user()}.User() + " names an image's repository, and leaves its tag to an operator",
+			What:      Use{Object: at.user()}.User() + " names a repository, and leaves its tag to an operator",
 			Fix:       "set the tag; or add the image with --image",
 			SettledBy: ref.Patterns{ref.Pattern("*" + main.text)},
 		})

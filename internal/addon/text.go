@@ -13,8 +13,9 @@ func (w *walker) searchValue(f field, at place) {
 
 	key := plain(f.key)
 	isOneWord := !strings.ContainsAny(f.text, " \n")
+	isPlainlyImage := mentionsImage(key) && isSurelyImage(f.text)
 	switch {
-	case isSecret(key) && !(mentionsImage(key) && isSurelyImage(f.text)):
+	case isSecret(key) && !isPlainlyImage:
 	case w.walkEmbedded(f, at):
 	case isSecret(plain(at.key)) && !mentionsImage(key) && !isSurelyImage(f.text):
 	case mentionsImage(key) && isOneWord && isPlaceholder(f.text) && hasRegistryHost(f.text):

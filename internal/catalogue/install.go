@@ -201,8 +201,8 @@ func (in *install) doubtUnfollowed() {
 
 		for _, path := range in.unfollowedFields {
 			if field := resource.spec(path); isSet(field) {
-				in.doubt(field.Pos(), fmt.Sprintf("imgprep does not know the images that %s of %s leads to", path, resource),
-					"add them with --image, and --waive plan-incomplete on the node")
+				what := fmt.Sprintf("imgprep does not know the images that %s of %s leads to", path, resource)
+				in.doubt(field.Pos(), what, "add them with --image, and --waive plan-incomplete on the node")
 			}
 		}
 	}

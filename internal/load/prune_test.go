@@ -133,7 +133,8 @@ func TestPruneRemovesNothingIfOwnershipIsUnknown(t *testing.T) {
 	rt := newOwning("0123456789", []string{proxy}, nil, nil)
 	rt.failure = errors.New("the daemon is gone")
 
-	if _, err := load.Prune(t.Context(), rt, nil, load.PruneOptions{}); !errors.Is(err, rt.failure) || rt.removed != nil {
+	_, err := load.Prune(t.Context(), rt, nil, load.PruneOptions{})
+	if !errors.Is(err, rt.failure) || rt.removed != nil {
 		t.Errorf("got %v, and removed %q", err, rt.removed)
 	}
 }

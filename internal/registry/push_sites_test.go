@@ -106,7 +106,7 @@ func TestEachRegistrysRefusalHasItsHint(t *testing.T) {
 		// goharbor/harbor, src/server/middleware/artifactinfo and immutable, and src/pkg/project/dao.
 		"push to HOST/PROJECT":  refuse(400, "bad request: invalid repository name: a", anyRequest),
 		"a project that exists": refuse(401, "project k8s not found: project k8s not found", anyRequest),
-		"is immutable":          refuse(412, "Failed to process request due to 'a:1' configured as immutable.", putsManifest),
+		"is immutable":          refuse(412, "'a:1' configured as immutable.", putsManifest),
 		// project-zot/zot#596.
 		"docker2s2": refuse(415, "manifest invalid", putsManifest),
 	} {

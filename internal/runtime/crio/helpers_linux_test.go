@@ -150,7 +150,8 @@ func (c *command) load(spec bundletest.Spec) *load.Result {
 
 func (c *command) prune(keep bundletest.Spec) *load.Pruned {
 	c.t.Helper()
-	pruned, err := load.Prune(c.t.Context(), c.Runtime, []*lock.Lock{bundletest.Packing(c.t, keep).Lock}, load.PruneOptions{})
+	locks := []*lock.Lock{bundletest.Packing(c.t, keep).Lock}
+	pruned, err := load.Prune(c.t.Context(), c.Runtime, locks, load.PruneOptions{})
 	must(c.t, err)
 	return pruned
 }
