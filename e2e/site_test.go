@@ -75,6 +75,7 @@ func TestPushesWithTokens(t *testing.T) {
 	sh.Set("REGISTRY_AUTH_FILE", lab.Write(t, sh.Path("stale.json"), stale))
 	sh.Do(0, "imgprep check --registry %s/site-0 --keep-paths --ca-file %s", s.Host, s.caFile).
 		Warns("refuses the login in " + sh.Path("stale.json"))
+	sh.Do(0, "skopeo logout --authfile $XDG_RUNTIME_DIR/containers/auth.json %s", s.Host)
 	sh.Do(2, "imgprep push %s/new --keep-paths --ca-file %s", s.Host, s.caFile).Refuses("401", "docker login")
 	if tries := s.tokens.WrongPasswords.Load(); tries != 2 {
 		t.Errorf("two commands tried the stale password %d times", tries)

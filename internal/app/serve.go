@@ -40,12 +40,6 @@ func (a *App) Serve(ctx context.Context, o ServeOptions) error {
 		a.Console.Warn("%s is a delta, so only a node that has its base can pull from it", b.Name())
 	}
 
-	if slices.ContainsFunc(b.Images, func(img bundle.Member) bool { return img.Packed != "" }) {
-		a.Console.Note("%s lacks some platforms of upstream's indexes, so a tool that asks for them all fails; "+
-			"give crane --platform, and containerd 2's `ctr images pull` --skip-metadata, or pack with --arch all",
-			b.Name())
-	}
-
 	listener, err := serve.Listen(ctx, cmp.Or(o.Listen, DefaultListen), o.TLSCert, o.TLSKey)
 	if err != nil {
 		return err
@@ -62,6 +56,12 @@ func (a *App) Serve(ctx context.Context, o ServeOptions) error {
 	}
 
 	a.Console.Note("serving %s at %s; Ctrl-C stops it", b.Name(), mirror.Registry)
+	if slices.ContainsFunc(b.Images, func(img bundle.Member) bool { return img.Packed != "" }) {
+		a.Console.Note("%s lacks some platforms of upstream's indexes, so a tool that asks for them all fails; "+
+			"give crane --platform, and containerd 2's `ctr images pull` --skip-metadata, or pack with --arch all",
+			b.Name())
+	}
+
 	return serve.Run(ctx, listener, serve.New(b))
 }
 
