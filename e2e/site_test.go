@@ -143,7 +143,7 @@ func TestEveryEntryOfAnIndexCrosses(t *testing.T) {
 	sh.Do(0, "imgprep lock --check && imgprep push %s && imgprep check --registry %[1]s", target.Host)
 	sh.Do(0, "crane pull --format oci %s/cilium/cilium@%s pulled", target.Host, ref.Split(byDigest).Digest)
 
-	start(sh, lab.ContainerdOptions{Binary: lab.Containerd2})
+	start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
 	sh.Do(0, "imgprep load").Says("\nready: ")
 
 	address := lab.FreeAddress(t)

@@ -137,6 +137,8 @@ func TestPackTrials(t *testing.T) {
 	sh.Do(0, "imgprep %s", pack)
 	right := lab.Read(t, sh.Path("bundle.tar"))
 
+	const earlier = "imgprep.lock\x00 starts a bundle"
+
 	outcomes := map[int]int{}
 	for seed := range uint64(lab.Trials(8)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -149,7 +151,7 @@ func TestPackTrials(t *testing.T) {
 				random: rand.New(rand.NewPCG(seed, 1)),
 			}
 			sh := sh.In(t).Set("IMGPREP_CACHE_DIR", lab.Dir(t)).Mirror(registry.Behind(t, link.fault))
-			out := lab.Write(t, sh.Path("out.tar"), "old")
+			out := lab.Write(t, sh.Path("out.tar"), earlier)
 
 			args := strings.Fields(pack + " -o out.tar --stall-timeout 300ms")
 			run := lab.Start(t, sh.Command("imgprep", args...))
@@ -162,7 +164,7 @@ func TestPackTrials(t *testing.T) {
 
 			got := lab.Read(t, out)
 			log := lab.Read(t, run.Log)
-			failedCleanly := code != 0 && got == "old"
+			failedCleanly := code != 0 && got == earlier
 			if got != right && !failedCleanly || !explained(code, signal, log) {
 				t.Fatalf("exit %d, with a file of %d bytes:\n%s", code, len(got), log)
 			}

@@ -1,6 +1,9 @@
 package compat
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // correction is a wrong result of a release, which later builds put right with one more finding.
 type correction struct {
@@ -15,6 +18,12 @@ var corrections = []correction{
 // withoutCorrections takes those findings out of today's outcome, so that all else is still compared.
 func (o outcome) withoutCorrections(step string) outcome {
 	report, _ := o.Stdout.(map[string]any)
+
+	// The release's push left the add-ons without their mirror settings.
+	if settings, hasSettings := report["settings"].([]any); hasSettings && strings.HasPrefix(step, "imgprep push") {
+		report["settings"] = slices.DeleteFunc(settings, isMirrorSetting)
+	}
+
 	findings, hasFindings := report["findings"].([]any)
 	if !hasFindings {
 		return o
@@ -26,4 +35,10 @@ func (o outcome) withoutCorrections(step string) outcome {
 		return slices.Contains(corrections, correction{step: step, code: code})
 	})
 	return o
+}
+
+func isMirrorSetting(item any) bool {
+	fields, _ := item.(map[string]any)
+	lines, _ := fields["lines"].(string)
+	return strings.Contains(lines, "override_path") || strings.Contains(lines, "registry.mirror")
 }
