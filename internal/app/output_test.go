@@ -132,7 +132,9 @@ func TestWholeBundlesWithNumbersForNames(t *testing.T) {
 		w.pack(PackOptions{PlanOptions: w.request(kubernetes), Output: name})
 	}
 
-	for _, name := range []string{"site.001", "site.002", "site"} {
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes), Output: "k8s.134", PartSize: partSize})
+
+	for _, name := range []string{"site.001", "site.002", "site", "k8s.134"} {
 		w.check(w.verify(name))
 	}
 }

@@ -76,7 +76,10 @@ func (a *archive) useStdin(stdin io.Reader) error {
 
 // usePath takes a split bundle by its own name, or by the name of any part.
 func (a *archive) usePath(ctx context.Context, path string) error {
-	whole, namesPart := cutPartSuffix(path)
+	if err := finishReplacing(path); err != nil {
+		return err
+	}
+	whole, namesPart := bundleOf(path)
 	if err := finishReplacing(whole); err != nil {
 		return err
 	}

@@ -115,9 +115,17 @@ func isNumberedWhole(ctx context.Context, path string) bool {
 	return !isFirst || len(sizesByHead(ctx, whole)) == 1
 }
 
+// bundleOf is cutPartSuffix, but for a split bundle whose own name ends in a number.
+func bundleOf(path string) (whole string, namesPart bool) {
+	if !input.Exists(path) && bundleKind.IsAt(partName(path, 0)) {
+		return path, false
+	}
+	return cutPartSuffix(path)
+}
+
 // Files returns the files that Open would read for a path.
 func Files(ctx context.Context, path string) []string {
-	whole, _ := cutPartSuffix(path)
+	whole, _ := bundleOf(path)
 
 	files := []string{path}
 	for _, i := range ownParts(ctx, whole) {
