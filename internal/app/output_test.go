@@ -69,6 +69,7 @@ func TestNoOutputReplacesAnInputOrAFileOfAnotherKind(t *testing.T) {
 		{PackOptions{Output: "bundle.tar", Since: "bundle.tar", PartSize: partSize}, "is an input"},
 		{PackOptions{Output: "split.tar", Since: "split.tar.002"}, "is an input"},
 		{PackOptions{Output: "bundle.tar", Since: "imgprep.lock"}, "is the base itself"},
+		{PackOptions{Output: "site.001", Since: "site"}, "is an input"},
 		{PackOptions{Output: "key", SigningKey: "key"}, "key is not a bundle"},
 		{PackOptions{Output: "key", PartSize: partSize}, "key is not a bundle"},
 		{PackOptions{Output: "split.tar.001"}, "is a part of the bundle split.tar"},

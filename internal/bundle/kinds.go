@@ -126,12 +126,21 @@ func bundleOf(path string) (whole string, namesPart bool) {
 // Files returns the files that Open would read for a path.
 func Files(ctx context.Context, path string) []string {
 	whole, _ := bundleOf(path)
+	files := append([]string{path}, ownPartNames(ctx, whole)...)
 
-	files := []string{path}
-	for _, i := range ownParts(ctx, whole) {
-		files = append(files, partName(whole, i))
+	// Open takes a first part even if nothing shows that it is one.
+	if first := partName(whole, 0); !input.Exists(path) && bundleKind.IsAt(first) {
+		files = append(files, first)
 	}
 	return files
+}
+
+func ownPartNames(ctx context.Context, path string) []string {
+	var names []string
+	for _, i := range ownParts(ctx, path) {
+		names = append(names, partName(path, i))
+	}
+	return names
 }
 
 // GuardOutput fails if writing a bundle to path, whole or split, would replace or remove one of the inputs, or a
@@ -144,7 +153,7 @@ func GuardOutput(ctx context.Context, path string, isSplit bool, inputs []string
 		return err
 	}
 
-	if whole, namesPart := cutPartSuffix(path); namesPart && slices.Contains(Files(ctx, whole), path) {
+	if whole, namesPart := cutPartSuffix(path); namesPart && slices.Contains(ownPartNames(ctx, whole), path) {
 		return hint.Errorf("%s is a part of the bundle %s, and would be replaced", path, whole).
 			Hint("give -o another name")
 	}
