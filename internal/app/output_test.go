@@ -140,6 +140,15 @@ func TestWholeBundlesWithNumbersForNames(t *testing.T) {
 	}
 }
 
+func TestAFileAfterTheLastPartIsNoPart(t *testing.T) {
+	w := newWorld(t)
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes), Output: "site", PartSize: 1 << 30})
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes), Output: "site.002"})
+
+	w.check(w.verify("site"))
+	w.check(w.verify("site.002"))
+}
+
 func TestAWholeBundleBesideParts(t *testing.T) {
 	w := newWorld(t)
 	w.pack(PackOptions{PlanOptions: w.request(kubernetes), Output: "same"})

@@ -90,6 +90,7 @@ func (a *archive) usePath(ctx context.Context, path string) error {
 	if (namesPart && !isNumberedWhole(ctx, path)) || !input.Exists(path) {
 		p, err := openParts(whole)
 		if err == nil {
+			p.dropStrangers(sizesByHead(ctx, whole))
 			return a.useParts(p)
 		}
 		if !errors.Is(err, errNoParts) {

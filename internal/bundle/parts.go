@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sort"
 	"strings"
 
@@ -90,6 +91,21 @@ func openParts(path string) (*parts, error) {
 		return nil, p.nextIsMissing()
 	}
 	return nil, errNoParts
+}
+
+// dropStrangers leaves out the files after a whole set of parts of the given sizes. They only have a part's name.
+func (p *parts) dropStrangers(sizes []int64) {
+	if len(sizes) == 0 || len(p.files) <= len(sizes) {
+		return
+	}
+
+	own, strangers := p.files[:len(sizes)], p.files[len(sizes):]
+	if slices.EqualFunc(own, sizes, func(file part, size int64) bool { return file.size == size }) {
+		for _, file := range strangers {
+			_ = file.Close()
+		}
+		p.files = own
+	}
 }
 
 func (p *parts) nextName() string {
