@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +18,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"github.com/imgprep/imgprep/e2e/lab"
+	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
@@ -250,7 +250,9 @@ func (l *lossTrial) contentOf(path string) string {
 	if data, _ := os.ReadFile(l.sh.Path(path)); strings.HasPrefix(string(data), "#") {
 		return string(data)
 	}
-	if found, _ := filepath.Glob(l.sh.Path(strings.Split(path, ".0")[0] + "*")); len(found) == 0 || path == "key" {
+
+	// The name of an absent part opens its bundle too, but holds nothing of its own.
+	if !bundle.Exists(l.sh.Path(path)) || path == "key" {
 		return ""
 	}
 
