@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"github.com/imgprep/imgprep/e2e/lab"
-	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
@@ -182,8 +182,11 @@ func (l *lossTrial) take(step lossStep) {
 }
 
 func belongsTo(path, output string) bool {
-	list := strings.NewReplacer(".tar", "", ".lock", "", ".", "-").Replace(output) + "-parts.sha256"
-	return output != "" && (path == output || path == list || strings.HasPrefix(path, output+".0"))
+	return output != "" && (path == output || path == listOf(output) || strings.HasPrefix(path, output+".0"))
+}
+
+func listOf(path string) string {
+	return strings.NewReplacer(".tar", "", ".lock", "", ".", "-").Replace(path) + "-parts.sha256"
 }
 
 // mayRemove is true for a prune whose bundle lacks an image. One that only assumes its bundle keeps the newer release.
@@ -251,8 +254,9 @@ func (l *lossTrial) contentOf(path string) string {
 		return string(data)
 	}
 
-	// The name of an absent part opens its bundle too, but holds nothing of its own.
-	if !bundle.Exists(l.sh.Path(path)) || path == "key" {
+	// A bundle also opens by the name of an absent part, and b.001 by the name b. Those hold nothing of their own.
+	isSplit := input.Exists(l.sh.Path(listOf(path)))
+	if (!input.Exists(l.sh.Path(path)) && !isSplit) || path == "key" {
 		return ""
 	}
 
