@@ -53,6 +53,7 @@ func TestNoOutputReplacesAnInputOrAFileOfAnotherKind(t *testing.T) {
 	w.pack(PackOptions{PlanOptions: request})
 	w.pack(PackOptions{PlanOptions: request, Output: "split.tar", PartSize: partSize})
 	w.pack(PackOptions{PlanOptions: request, Output: "site.001"})
+	w.pack(PackOptions{PlanOptions: request, Output: "nested.001", PartSize: partSize})
 	w.write("notes.002", "mine")
 	w.write("list-parts.sha256", "mine")
 	w.check(os.Symlink("bundle.tar", "link.tar"))
@@ -70,6 +71,7 @@ func TestNoOutputReplacesAnInputOrAFileOfAnotherKind(t *testing.T) {
 		{PackOptions{Output: "split.tar", Since: "split.tar.002"}, "is an input"},
 		{PackOptions{Output: "bundle.tar", Since: "imgprep.lock"}, "is the base itself"},
 		{PackOptions{Output: "site.001", Since: "site"}, "is an input"},
+		{PackOptions{Output: "nested", PartSize: partSize}, "nested.001 is the name of another bundle"},
 		{PackOptions{Output: "key", SigningKey: "key"}, "key is not a bundle"},
 		{PackOptions{Output: "key", PartSize: partSize}, "key is not a bundle"},
 		{PackOptions{Output: "split.tar.001"}, "is a part of the bundle split.tar"},

@@ -78,6 +78,9 @@ func (o *output) guardParts() error {
 		if err := foreign.Guard(name); err != nil {
 			return err
 		}
+		if bundleKind.IsAt(partName(name, 0)) {
+			return hint.Errorf("%s is the name of another bundle in parts", name).Hint("give -o another name")
+		}
 	}
 	return nil
 }
