@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"sort"
 	"strings"
 
@@ -93,19 +92,17 @@ func openParts(path string) (*parts, error) {
 	return nil, errNoParts
 }
 
-// dropStrangers leaves out the files after a whole set of parts of the given sizes. They only have a part's name.
+// dropStrangers leaves out the files after a first part that is the whole bundle. They only have a part's name. After
+// several parts, one too many stays an error, since `cat` would join it too.
 func (p *parts) dropStrangers(sizes []int64) {
-	if len(sizes) == 0 || len(p.files) <= len(sizes) {
+	if len(sizes) != 1 {
 		return
 	}
 
-	own, strangers := p.files[:len(sizes)], p.files[len(sizes):]
-	if slices.EqualFunc(own, sizes, func(file part, size int64) bool { return file.size == size }) {
-		for _, file := range strangers {
-			_ = file.Close()
-		}
-		p.files = own
+	for _, file := range p.files[1:] {
+		_ = file.Close()
 	}
+	p.files = p.files[:1]
 }
 
 func (p *parts) nextName() string {
