@@ -2,6 +2,8 @@
 export IMGPREP_TOOLS ?= $(HOME)/.cache/imgprep-tools
 export PATH := $(IMGPREP_TOOLS)/bin:$(PATH)
 export CGO_ENABLED := 0
+# The linter's cache holds paths. Shared between checkouts, it reports on files of another one, without their exclusions.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
 PREFIX ?= /usr/local
 FUZZTIME ?= 30s
