@@ -20,6 +20,8 @@ func (p *program) checkCommand() *cli.Command {
 			nodeGroup.toggle("cluster", "check every node, through the Kubernetes API"),
 			nodeGroup.text("kubeconfig", "the kubeconfig `FILE` for --cluster (default: as kubectl)"),
 			nodeGroup.text("context", "the kubeconfig context, `NAME`, for --cluster"),
+			nodeGroup.toggle("on-demand", "the nodes pull from a registry: judge what runs, and not what is absent"),
+			nodeGroup.toggle("all-namespaces", "report every running image that the plan lacks"),
 			registryToCheckFlag(),
 			keepPathsFlag(registryGroup),
 		),
@@ -46,6 +48,8 @@ func (p *program) check(c *cli.Context) error {
 	}
 
 	verdict, err := p.app.Check(c.Context, app.CheckOptions{
+		OnDemand:       c.Bool("on-demand"),
+		AllNamespaces:  c.Bool("all-namespaces"),
 		VerdictOptions: options,
 		From:           files,
 		Cluster:        c.Bool("cluster"),

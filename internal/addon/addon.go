@@ -19,6 +19,8 @@ type Use struct {
 	Pos      yamldoc.Pos
 	// Object is the kind and the name of the object, as in DaemonSet/kube-flannel-ds.
 	Object string
+	// Namespace is that of a pod's Object, if it states one.
+	Namespace string
 	// PullPolicy is the value of the field PolicyKey, if that is set, and PolicyPos its place.
 	PullPolicy, PolicyKey string
 	PolicyPos             yamldoc.Pos

@@ -68,6 +68,7 @@ func (f imageFields) use(at place) (Use, error) {
 		Spelling:   spelling,
 		Pos:        f.image.Pos(),
 		Object:     at.user(),
+		Namespace:  at.namespace,
 		IsExample:  at.mayNotRun,
 		PullPolicy: f.policy.Text(),
 		PolicyKey:  f.policyKey,

@@ -20,7 +20,9 @@ type walker struct {
 type place struct {
 	// object is the outermost object, as KIND/NAME. Inside a string it starts anew, and holder is the string's.
 	object, holder string
-	key            string
+	// namespace is that of object, if it states one.
+	namespace string
+	key       string
 	// strings is how many strings, one inside another, the value is in.
 	strings int
 	// mayNotRun: a pod here is an example, a record or a test, so its images are only cover.
@@ -76,6 +78,7 @@ func (w *walker) walkObject(object yamldoc.Node, at place) error {
 	isList := strings.HasSuffix(kind, "List") && object.Get("items").IsList()
 	if isOutermost && !isList {
 		at.object = kind + "/" + object.Get("metadata", "name").Text()
+		at.namespace = object.Get("metadata", "namespace").Text()
 	}
 	at.mayNotRun = at.mayNotRun || isHelmTest(object)
 

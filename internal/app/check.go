@@ -24,6 +24,8 @@ type CheckOptions struct {
 	// Cluster checks every node of a cluster. An empty Kubeconfig or Context is kubectl's default.
 	Cluster             bool
 	Kubeconfig, Context string
+	// OnDemand and AllNamespaces are as in drift.Options.
+	OnDemand, AllNamespaces bool
 	// PushedTo is a registry to check in place of a node. KeepPaths is as for Push.
 	PushedTo  string
 	KeepPaths bool
@@ -43,7 +45,7 @@ func (a *App) Check(ctx context.Context, o CheckOptions) (finding.Verdict, error
 		return a.checkHost(ctx, o, expected)
 	}
 
-	states, err := a.readNodes(ctx, o)
+	states, err := a.readNodes(ctx, o, expected)
 	if err != nil {
 		return finding.Verdict{}, err
 	}
@@ -51,7 +53,14 @@ func (a *App) Check(ctx context.Context, o CheckOptions) (finding.Verdict, error
 	if err != nil {
 		return finding.Verdict{}, err
 	}
-	return o.judgeNodes(demands, states), nil
+	acceptPushedNames(demands)
+
+	verdict := o.judgeNodes(demands, states)
+	isMissing := func(f finding.Finding) bool { return f.Code == finding.ImageMissing }
+	if o.Cluster && !o.OnDemand && slices.ContainsFunc(verdict.Findings, isMissing) {
+		a.Console.Note("if the nodes pull from a registry, give --on-demand")
+	}
+	return verdict, nil
 }
 
 func (a *App) checkHost(ctx context.Context, o CheckOptions, expected expectation) (finding.Verdict, error) {
@@ -65,6 +74,8 @@ func (a *App) checkHost(ctx context.Context, o CheckOptions, expected expectatio
 	if err != nil {
 		return finding.Verdict{}, err
 	}
+	acceptPushedNames(demands)
+
 	state, err := examineHost(ctx, rt, demands, a.ProofHost())
 	if err != nil {
 		return finding.Verdict{}, err
@@ -74,20 +85,23 @@ func (a *App) checkHost(ctx context.Context, o CheckOptions, expected expectatio
 
 func (o CheckOptions) judgeNodes(demands *demand.Set, states []*node.State) finding.Verdict {
 	var nodes []node.Info
-	var findings []finding.Finding
 	for _, state := range states {
 		nodes = append(nodes, state.Info)
-		findings = append(findings, drift.Check(demands, state)...)
 	}
 
+	findings := drift.CheckNodes(demands, states, drift.Options{OnDemand: o.OnDemand, AllNamespaces: o.AllNamespaces})
 	verdict := o.judge("check", nodes, findings)
+	verdict.OnDemand = o.OnDemand
 	verdict.Kubernetes = demands.Kubernetes
 	return verdict
 }
 
 func (a *App) checkExpectation(ctx context.Context, o CheckOptions) (expectation, error) {
 	if o.Bundle != "" {
-		demands, err := a.bundleDemands(ctx, o.Bundle, o.Flags, nodeKeys)
+		demands, err := a.bundleDemands(ctx, o.Bundle, o.Flags, append([]string{"image-repository"}, nodeKeys...))
+		if err == nil && o.Flags.ImageRepository != "" {
+			err = moveTo(demands, o.Flags.ImageRepository)
+		}
 		return expectation{locked: demands}, err
 	}
 
@@ -114,8 +128,8 @@ type nodeSource interface {
 	States() (states []*node.State, notes []string)
 }
 
-func (a *App) readNodes(ctx context.Context, o CheckOptions) ([]*node.State, error) {
-	source, err := a.readNodeSource(ctx, o)
+func (a *App) readNodes(ctx context.Context, o CheckOptions, expected expectation) ([]*node.State, error) {
+	source, err := a.readNodeSource(ctx, o, expected)
 	if err != nil {
 		return nil, err
 	}
@@ -131,9 +145,9 @@ func (a *App) readNodes(ctx context.Context, o CheckOptions) ([]*node.State, err
 	return states, nil
 }
 
-func (a *App) readNodeSource(ctx context.Context, o CheckOptions) (nodeSource, error) {
+func (a *App) readNodeSource(ctx context.Context, o CheckOptions, expected expectation) (nodeSource, error) {
 	if o.Cluster {
-		return cluster.Read(ctx, o.Kubeconfig, o.Context)
+		return readCluster(ctx, o, expected)
 	}
 
 	saved := &listing.Reader{}
@@ -147,4 +161,21 @@ func (a *App) readNodeSource(ctx context.Context, o CheckOptions) (nodeSource, e
 		}
 	}
 	return saved, nil
+}
+
+// readCluster reads no more pods than may be judged.
+func readCluster(ctx context.Context, o CheckOptions, expected expectation) (nodeSource, error) {
+	demands, err := expected.demands(nil)
+	if err != nil {
+		return nil, err
+	}
+
+	namespaces, areAll := demands.Namespaces()
+	return cluster.Read(ctx, cluster.Query{
+		Kubeconfig:      o.Kubeconfig,
+		Context:         o.Context,
+		Namespaces:      namespaces,
+		Everywhere:      o.AllNamespaces || !areAll,
+		NeedsEverywhere: o.AllNamespaces,
+	})
 }

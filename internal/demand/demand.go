@@ -3,6 +3,7 @@
 package demand
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/imgprep/imgprep/internal/hint"
@@ -16,6 +17,8 @@ import (
 // Demand is one image that a node may ask for. It has digests only if it came from a lock.
 type Demand struct {
 	lock.Entry
+	// Pushed are the names that `imgprep push` gave an add-on. Its pods may have been changed to ask for those.
+	Pushed []string
 }
 
 // Asked returns every form of the name by which the kubelet may ask, the full one first.
@@ -75,9 +78,45 @@ func FromOutline(outline lock.Outline, settings project.Settings) *Set {
 			entry.Spellings = []string{entry.Name}
 			entry.Name = full
 		}
+		if len(entry.Workloads) == 0 {
+			entry.Workloads = workloadsIn(entry.Reasons)
+		}
 		set.Images = append(set.Images, Demand{Entry: entry})
 	}
 	return set
+}
+
+var namedByObject = regexp.MustCompile(`^named by \w+/(\S+) in `)
+
+// workloadsIn serves the locks of the first release, which name an image's objects only in its reasons.
+func workloadsIn(reasons []string) []lock.Workload {
+	var workloads []lock.Workload
+	for _, reason := range reasons {
+		if match := namedByObject.FindStringSubmatch(reason); match != nil {
+			workloads = append(workloads, lock.Workload{Name: match[1]})
+		}
+	}
+	return workloads
+}
+
+// Namespaces returns those of the add-ons' pods. areAll is false if some may be in others.
+func (s *Set) Namespaces() (namespaces []string, areAll bool) {
+	areAll = true
+	for _, img := range s.Images {
+		if img.Component == resolver.Extra && len(img.Workloads) == 0 {
+			areAll = false
+		}
+		for _, workload := range img.Workloads {
+			if workload.Namespace == "" {
+				areAll = false
+				continue
+			}
+			namespaces = append(namespaces, workload.Namespace)
+		}
+	}
+
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces), areAll
 }
 
 // Narrow applies what the user says of the node at hand. Either value may be empty.
@@ -160,6 +199,7 @@ func (s *Set) Names() []string {
 	var names []string
 	for _, img := range s.Images {
 		names = append(names, img.Asked()...)
+		names = append(names, img.Pushed...)
 	}
 	return append(names, s.StatedSandbox, ref.Full(s.SandboxImage))
 }

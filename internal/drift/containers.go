@@ -2,18 +2,15 @@ package drift
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/imgprep/imgprep/internal/demand"
-	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/ref"
-	"github.com/imgprep/imgprep/internal/release"
 	"github.com/imgprep/imgprep/resolver"
 )
-
-const systemNamespace = "kube-system"
 
 // running is a container, with what the node's images tell of it.
 type running struct {
@@ -25,7 +22,7 @@ type running struct {
 }
 
 func (r running) inSystemNamespace() bool {
-	return r.Namespace == systemNamespace
+	return r.Namespace == node.SystemNamespace
 }
 
 // describe names the container for a sentence.
@@ -46,21 +43,61 @@ func (c *checker) checkContainers() {
 
 		stored := c.storedImageOf(container)
 		run := running{Container: container, stored: stored, names: possibleNames(container, stored)}
-		if !slices.ContainsFunc(run.names, c.isPlanned) {
+		if want, isPlanned := c.findPlanned(run.names...); isPlanned {
+			c.checkPlanned(run, want)
+		} else {
 			c.checkUnplanned(run)
 		}
 	}
 }
 
-// storedImageOf goes by the ID before the name, since a tag may have moved since the container started.
-func (c *checker) storedImageOf(container node.Container) node.StoredImage {
-	for _, stored := range c.state.Images {
-		if hasAnyDigest(stored, container.ImageID) {
-			return stored
-		}
+// checkPlanned judges a container that asks for a planned name: it may not get it, or get another image by it.
+func (c *checker) checkPlanned(run running, want *demand.Demand) {
+	if run.PullError != "" && c.isJudged(run, want) {
+		c.reportPullError(run, want)
 	}
 
-	stored, _ := c.state.Find(container.Image)
+	asked := ref.Split(run.Image)
+	got := run.Resolved
+	if asked.Digest != "" {
+		got = asked.Key()
+	}
+
+	// An imported image may be known by the digest of its archive, under a repository of the runtime's making.
+	isComparable := node.ID(got) != "" || (got != "" && ref.Split(got).Repo == asked.Repo)
+	if isComparable && c.isJudged(run, want) && c.differsFrom(*want, got) {
+		c.reportRunsOtherDigest(run, want, got)
+	}
+}
+
+// isJudged is false for a container of the user's own, unless those are asked for.
+func (c *checker) isJudged(run running, want *demand.Demand) bool {
+	return c.AllNamespaces || run.inSystemNamespace() || c.isMeantToRun(run.Container, want) || want.IsCoverAddOn()
+}
+
+// differsFrom reports whether an ID or a name by digest is known not to be the demanded image.
+func (c *checker) differsFrom(want demand.Demand, got string) bool {
+	hex := node.ID(cmp.Or(ref.Split(got).Digest, got))
+	stored, listed := c.findDigest(hex)
+	if !listed {
+		stored = node.StoredImage{ID: hex}
+	}
+
+	if want.Digest.Hex != "" {
+		return !c.isLockedImage(want, stored)
+	}
+
+	// Without a lock, a digest in the planned name is all there is, and push changes that.
+	wantName, gotName := ref.Split(want.Name), ref.Split(got)
+	return wantName.Digest != "" && wantName.Repo == gotName.Repo && !hasAnyDigest(stored, node.ID(wantName.Digest))
+}
+
+// storedImageOf goes by the ID before the name, since a tag may have moved since the container started.
+func (c *checker) storedImageOf(container node.Container) node.StoredImage {
+	stored, found := c.findDigest(container.ImageID)
+	if !found {
+		stored, _ = c.find(container.Image)
+	}
 	return stored
 }
 
@@ -82,25 +119,27 @@ func possibleNames(container node.Container, stored node.StoredImage) []string {
 	return names
 }
 
-// isPlanned reports whether a name is one of the plan's, by its tag or by its digest.
 func (c *checker) isPlanned(name string) bool {
-	got := ref.Split(name)
-	for _, want := range c.want.Images {
-		wantName := ref.Split(want.Name)
-		if wantName.Repo != got.Repo {
-			continue
-		}
+	_, found := c.findPlanned(name)
+	return found
+}
 
-		sameTag := got.Tag != "" && got.Tag == wantName.Tag
-		if sameTag || got.Key() == wantName.Key() {
-			return true
-		}
-
-		if got.Digest != "" && c.isLockedImage(want, node.StoredImage{Names: []string{name}}) {
-			return true
+// findPlanned returns the demand that one of the names is, by its digest or else by its tag.
+func (c *checker) findPlanned(names ...string) (*demand.Demand, bool) {
+	var byTag *demand.Demand
+	for _, name := range names {
+		got := ref.Split(name)
+		for _, planned := range c.byRepo[got.Repo] {
+			isLocked := got.Digest != "" && c.isLockedImage(*planned.want, node.StoredImage{Names: []string{name}})
+			if isLocked || got.Key() == planned.Key() {
+				return planned.want, true
+			}
+			if got.Tag != "" && got.Tag == planned.Tag {
+				byTag = planned.want
+			}
 		}
 	}
-	return false
+	return byTag, byTag != nil
 }
 
 // checkUnplanned reports the closest explanation for a container whose image is not in the plan.
@@ -128,27 +167,24 @@ func (c *checker) checkUnplanned(run running) {
 		return
 	}
 
-	if run.inSystemNamespace() {
+	if c.AllNamespaces || run.inSystemNamespace() || c.isOfPlannedPod(run.Container) {
 		c.reportUnknownContainer(run)
 	}
 }
 
-// findUnderOtherName returns the planned image that a system container runs from another repository.
+// findUnderOtherName returns the planned image that a container runs from another repository.
 func (c *checker) findUnderOtherName(run running) (demand.Demand, bool) {
-	if !run.Sandbox && !run.inSystemNamespace() {
-		return demand.Demand{}, false
-	}
-
 	got := ref.Split(run.names[0])
-	for _, want := range c.want.Images {
+	for _, want := range c.byProgram[got.Program()] {
 		wantName := ref.Split(want.Name)
-		if wantName.Repo == got.Repo || wantName.Program() != got.Program() {
+		isOurs := run.Sandbox || run.inSystemNamespace() || c.isMeantToRun(run.Container, want)
+		if wantName.Repo == got.Repo || !isOurs {
 			continue
 		}
 
 		requiredAtThisTag := want.Required && wantName.Tag == got.Tag
-		if requiredAtThisTag || c.hasSameID(want, run.stored) {
-			return want, true
+		if requiredAtThisTag || c.hasSameID(*want, run.stored) {
+			return *want, true
 		}
 	}
 	return demand.Demand{}, false
@@ -156,119 +192,56 @@ func (c *checker) findUnderOtherName(run running) (demand.Demand, bool) {
 
 // hasSameID reports whether a stored image is the demanded one, by the node's own list or by the lock.
 func (c *checker) hasSameID(want demand.Demand, stored node.StoredImage) bool {
-	listed, _ := c.state.Find(want.Name)
+	listed, _ := c.find(want.Name)
 	return node.SameID(listed.ID, stored.ID) || c.isLockedImage(want, stored)
 }
 
 // findAtOtherTag returns the required image of which a container runs another version.
 func (c *checker) findAtOtherTag(run running) (demand.Demand, bool) {
 	got := ref.Split(run.names[0])
-	for _, want := range c.want.Images {
+	for _, want := range c.byProgram[got.Program()] {
 		isPause := want.Component == resolver.Pause || want.Component == resolver.Sandbox
-		if want.Required && !isPause && runsInPlaceOf(want, got, run.Namespace) {
-			return want, true
+		if want.Required && !isPause && c.runsInPlaceOf(want, got, run.Container) {
+			return *want, true
 		}
 	}
 	return demand.Demand{}, false
 }
 
-// runsInPlaceOf reports whether a container of the image got does the job of a planned image.
-func runsInPlaceOf(want demand.Demand, got ref.Name, namespace string) bool {
-	wantName := ref.Split(want.Name)
-	sameRepo := wantName.Repo == got.Repo
+// runsInPlaceOf reports whether a container of the image got does the job of a planned image of the same program.
+func (c *checker) runsInPlaceOf(want *demand.Demand, got ref.Name, container node.Container) bool {
+	sameRepo := slices.ContainsFunc(c.byRepo[got.Repo], func(planned plannedName) bool { return planned.want == want })
 	isAddOn := want.Component == resolver.Extra
 
-	switch namespace {
-	case systemNamespace:
-		return sameRepo || (!isAddOn && wantName.Program() == got.Program())
-	case "": // The source does not tell, so only the repositories of Kubernetes' own images count.
+	switch {
+	case c.isMeantToRun(container, want):
+		return sameRepo || c.isOfPlannedPod(container)
+	case container.Namespace == node.SystemNamespace:
+		return sameRepo || !isAddOn
+	case container.Namespace == "": // The source does not tell, so only Kubernetes' own repositories count.
 		return sameRepo && !isAddOn
-	default: // Users may run any image in their own namespaces, a planned one's other tag included.
+	default: // Users may run any image in their own workloads, a planned one's other tag included.
 		return false
 	}
 }
 
-// upgradeIsAhead reports whether the plan is for a later version than the node says that it runs.
-func (c *checker) upgradeIsAhead() bool {
-	kubelet, err := release.ParsePackaged(c.state.Kubelet)
-	if err != nil {
-		return false
+// kubeletToUpgrade returns the version of a kubelet whose upgrade will replace what a container runs, or "".
+func (c *checker) kubeletToUpgrade(want demand.Demand, got ref.Name) string {
+	gotVersion, gotErr := semver.NewVersion(got.Tag)
+	wantVersion, wantErr := semver.NewVersion(ref.Split(want.Name).Tag)
+	isNewer := gotErr == nil && wantErr == nil && gotVersion.GreaterThan(wantVersion)
+
+	// kubeadm upgrades these after the last control-plane node.
+	comesLast := want.Component == resolver.Proxy || want.Component == resolver.CoreDNS
+
+	switch {
+	case isNewer:
+		return ""
+	case c.isBeforePlan(c.state.Kubelet):
+		return c.state.Kubelet
+	case comesLast:
+		return c.laggingKubelet
+	default:
+		return ""
 	}
-
-	planned, err := release.ParseVersion(c.want.Kubernetes[0])
-	return err == nil && kubelet.Cmp(planned.Core()) < 0
-}
-
-func (c *checker) reportOtherName(run running, want demand.Demand) {
-	evidence := run.describe() + " runs it"
-	if c.hasSameID(want, run.stored) {
-		evidence += fmt.Sprintf(", with the same image ID, %.12s", run.stored.ID)
-	}
-
-	c.report(finding.Finding{
-		Code:     finding.OtherName,
-		Severity: finding.Error,
-		Image:    want.Name,
-		Message:  fmt.Sprintf("%s runs under another name, %s", want.Name, run.names[0]),
-		Evidence: evidence,
-		Fix: "plan the name that the node asks for: " +
-			"leave out --as-kubeadm, or give --image-repository or --sandbox-image",
-	})
-}
-
-func (c *checker) reportRunningSandbox(run running) {
-	name := run.names[0]
-	c.report(finding.Finding{
-		Code:     finding.WrongSandbox,
-		Severity: finding.Error,
-		Image:    name,
-		Message:  fmt.Sprintf("pods run with the sandbox image %s, which is not in the plan", name),
-		Evidence: run.describe() + " runs it",
-		Fix:      "add --sandbox-image " + name + " to the request",
-	})
-}
-
-func (c *checker) reportOtherTag(run running, want demand.Demand) {
-	got := ref.Split(run.names[0])
-	wantName := ref.Split(want.Name)
-	f := finding.Finding{
-		Code:     finding.OtherTag,
-		Severity: finding.Error,
-		Image:    want.Name,
-		Message:  fmt.Sprintf("%s runs at %s, not %s", wantName.Repo, tagOrDigest(got), tagOrDigest(wantName)),
-		Evidence: run.describe() + " runs it, as " + got.String(),
-		Fix:      "correct the request's versions, or add the running image with --image",
-	}
-
-	if c.upgradeIsAhead() {
-		f.Severity = finding.Info
-		f.Fix = "none: the kubelet is " + c.state.Kubelet + ", so the upgrade is still to come"
-	}
-	c.report(f)
-}
-
-func tagOrDigest(name ref.Name) string {
-	return cmp.Or(name.Tag, name.Digest)
-}
-
-func (c *checker) reportUnknownContainer(run running) {
-	name := run.names[0]
-	c.report(finding.Finding{
-		Code:     finding.UnknownContainer,
-		Severity: finding.Warning,
-		Image:    name,
-		Message:  name + " runs in kube-system, and is not in the plan",
-		Evidence: run.describe() + " runs it",
-		Fix:      "add it with --image, or its YAML with --manifests",
-	})
-}
-
-func (c *checker) reportNamelessImage(run running) {
-	c.report(finding.Finding{
-		Code:     finding.UnknownContainer,
-		Severity: finding.Warning,
-		Message:  run.describe() + " runs an image that has no name any more",
-		Evidence: fmt.Sprintf("its image ID is %.12s; the tag has moved since it started", run.ImageID),
-		Fix:      "restart the pod, so that it runs the planned image",
-	})
 }

@@ -71,22 +71,31 @@ func (c *checker) reportDigestDiffers(want demand.Demand, stored node.StoredImag
 
 	// With no image ID, all that differs is a digest that the runtime may have made itself.
 	if stored.ID == "" && c.state.Capabilities().OwnDigests {
-		f.Severity = finding.Warning
-		f.Unproven = true
-		f.Evidence += "; an image that podman loaded has a digest of its own, so check on the node"
+		doubtOwnDigest(&f)
 	}
 	c.report(f)
 }
 
+func doubtOwnDigest(f *finding.Finding) {
+	f.Severity = finding.Warning
+	f.Unproven = true
+	f.Evidence += "; an image that podman loaded has a digest of its own, so check on the node"
+}
+
 // isLockedImage reports whether a stored image is the locked one, by whichever digest the node gives.
 func (c *checker) isLockedImage(want demand.Demand, stored node.StoredImage) bool {
+	return hasAnyDigest(stored, c.lockedDigests(want)...)
+}
+
+// lockedDigests returns, in hex, all that this node may call the locked image by.
+func (c *checker) lockedDigests(want demand.Demand) []string {
 	locked := []string{want.Digest.Hex, strings.TrimPrefix(want.Packed, "sha256:")}
 	for _, platform := range want.Platforms {
 		if c.state.Arch == "" || platform.Arch == c.state.Arch {
 			locked = append(locked, platform.Manifest.Hex, platform.Config.Hex)
 		}
 	}
-	return hasAnyDigest(stored, locked...)
+	return locked
 }
 
 // hasAnyDigest compares digests in hex. Those on either side may be cut short.

@@ -12,35 +12,70 @@ import (
 	"github.com/imgprep/imgprep/resolver"
 )
 
+// Options say what counts as drift.
+type Options struct {
+	// OnDemand: the nodes pull from a registry, so an absent image is no fault.
+	OnDemand bool
+	// AllNamespaces reports every running image that the plan lacks, the users' own too.
+	AllNamespaces bool
+}
+
 // checker judges one node.
 type checker struct {
-	want    *demand.Set
-	state   *node.State
+	*fleet
+	inventory
 	role    resolver.Role
 	sandbox sandbox
 	// withContainers: what runs is judged too.
 	withContainers bool
 
 	findings []finding.Finding
+	reported map[findingKey]bool
 	// These collect image names, for one finding each.
 	unproven, absentCover, unpinned, collectable, pulledAgain []string
+}
+
+type findingKey struct {
+	code    finding.Code
+	message string
 }
 
 // Check compares a node with the demanded images, and with their digests if they have any, and looks for
 // containers that run others. The node is judged by its own role and architecture where it tells them.
 func Check(want *demand.Set, state *node.State) []finding.Finding {
-	c := newChecker(want, state)
-	c.withContainers = true
-	return c.check()
+	return CheckNodes(want, []*node.State{state}, Options{})
+}
+
+// CheckNodes is Check for the nodes of one cluster.
+func CheckNodes(want *demand.Set, states []*node.State, o Options) []finding.Finding {
+	all := newFleet(want, states, o)
+	showsContainers := slices.ContainsFunc(states, func(s *node.State) bool { return len(s.Containers) > 0 })
+
+	var findings []finding.Finding
+	for _, state := range states {
+		c := all.newChecker(state)
+		c.withContainers = true
+		if o.OnDemand && !showsContainers {
+			c.reportNothingRuns()
+		}
+		findings = append(findings, c.check()...)
+	}
+	return findings
 }
 
 // CheckDemands is Check without the containers. It serves a load, after which an old release still runs.
 func CheckDemands(want *demand.Set, state *node.State) []finding.Finding {
-	return newChecker(want, state).check()
+	return newFleet(want, []*node.State{state}, Options{}).newChecker(state).check()
 }
 
-func newChecker(want *demand.Set, state *node.State) *checker {
-	return &checker{want: want, state: state, role: cmp.Or(state.Role, want.Role), sandbox: sandboxOf(want, state)}
+func (f *fleet) newChecker(state *node.State) *checker {
+	return &checker{
+		fleet:     f,
+		inventory: newInventory(state),
+		role:      cmp.Or(state.Role, f.want.Role),
+		sandbox:   sandboxOf(f.want, state),
+		reported:  map[findingKey]bool{},
+	}
 }
 
 func (c *checker) check() []finding.Finding {
@@ -49,18 +84,33 @@ func (c *checker) check() []finding.Finding {
 		return c.findings
 	}
 
-	c.checkImages()
+	if c.OnDemand {
+		c.checkHeldImages()
+	} else {
+		c.checkImages()
+	}
 	c.checkSandbox()
 	if c.withContainers {
 		c.checkContainers()
 	}
 
-	c.reportUnproven()
-	c.reportAbsentCover()
-	c.reportUnpinned()
-	c.checkKubelet()
+	if !c.OnDemand {
+		c.reportUnproven()
+		c.reportAbsentCover()
+		c.reportUnpinned()
+		c.checkKubelet()
+	}
 	c.reportDoubts()
 	return c.findings
+}
+
+func (c *checker) reportNothingRuns() {
+	c.reportDoubt(finding.Finding{
+		Code:     finding.ImageUnproven,
+		Message:  "no container is shown, and --on-demand judges only what runs",
+		Evidence: "nothing runs yet, or the source lists only images",
+		Fix:      "give the pods too, as from `kubectl get nodes,pods -A -o json`; or use `imgprep check --registry`",
+	})
 }
 
 // reportDoubts passes on what the connected side could not see, and what the runtime's driver could not.
@@ -103,12 +153,11 @@ func (c *checker) reportNodePlatform() {
 
 // report adds a finding, unless it repeats one: many containers may show the same fault.
 func (c *checker) report(f finding.Finding) {
-	repeats := slices.ContainsFunc(c.findings, func(earlier finding.Finding) bool {
-		return earlier.Code == f.Code && earlier.Message == f.Message
-	})
-	if repeats {
+	key := findingKey{code: f.Code, message: f.Message}
+	if c.reported[key] {
 		return
 	}
+	c.reported[key] = true
 
 	f.Node = c.state.Name
 	c.findings = append(c.findings, f)

@@ -24,8 +24,12 @@ const (
 func (c *checker) checkImages() {
 	sandboxKey := ref.Split(c.sandbox.name).Key()
 	for _, want := range c.want.Images {
+		want = c.asAsked(want)
+		isSandbox := ref.Split(want.Name).Key() == sandboxKey
+
 		switch {
-		case ref.Split(want.Name).Key() == sandboxKey: // The node needs it, even if the plan has it as cover.
+		case c.isProvedByPods(want, isSandbox):
+		case isSandbox: // The node needs it, even if the plan has it as cover.
 			c.checkImage(want, c.sandboxEvidence())
 		case c.nodeNeeds(want):
 			c.checkImage(want, strings.Join(want.Reasons, "; "))
@@ -35,12 +39,49 @@ func (c *checker) checkImages() {
 	}
 }
 
+// checkHeldImages judges only the planned images that the node has, since the kubelet would use those and not pull.
+func (c *checker) checkHeldImages() {
+	for _, want := range c.want.Images {
+		want = c.asAsked(want)
+		stored, found := c.find(want.Name)
+		if !found {
+			continue
+		}
+
+		if stored.Incomplete {
+			c.reportIncomplete(want.Name, stored)
+		}
+		c.checkContent(want, stored)
+	}
+}
+
+// asAsked gives an add-on the name that push gave it, if the node has that and no pod asks for upstream's.
+func (c *checker) asAsked(want demand.Demand) demand.Demand {
+	if len(want.Pushed) == 0 || c.asked[ref.Split(want.Name).Key()] {
+		return want
+	}
+
+	i := slices.IndexFunc(want.Pushed, func(name string) bool { return c.asked[ref.Split(name).Key()] })
+	if i < 0 {
+		i = slices.IndexFunc(want.Pushed, func(name string) bool {
+			_, found := c.find(name)
+			return found
+		})
+	}
+
+	if i >= 0 {
+		want.Name = want.Pushed[i]
+		want.Spellings = nil
+	}
+	return want
+}
+
 // checkCover judges an image that an operator may start. If it is absent, nothing is known to fail.
 func (c *checker) checkCover(want demand.Demand) {
 	_, isLocked := want.For(c.state.Arch)
 	isNotBuilt := len(want.Platforms) > 0 && c.state.Arch != "" && !isLocked
 
-	switch _, found := c.state.Find(want.Name); {
+	switch _, found := c.find(want.Name); {
 	case isNotBuilt:
 	case found:
 		c.checkImage(want, strings.Join(want.Reasons, "; "))
@@ -84,7 +125,7 @@ func (c *checker) nodeNeeds(want demand.Demand) bool {
 func (c *checker) checkImage(want demand.Demand, why string) {
 	c.checkPulls(want)
 
-	stored, found := c.state.Find(want.Name)
+	stored, found := c.find(want.Name)
 	if !found {
 		c.checkUnlisted(want, why)
 		return
@@ -127,7 +168,7 @@ func (c *checker) checkUnlisted(want demand.Demand, why string) {
 	}
 
 	wantName := ref.Split(want.Name)
-	for _, stored := range c.state.Images {
+	for _, stored := range c.related(wantName.Program(), c.lockedDigests(want)...) {
 		for _, name := range stored.Names {
 			storedName := ref.Split(name)
 
@@ -153,13 +194,6 @@ func (c *checker) checkUnlisted(want demand.Demand, why string) {
 		Message:  want.Name + " is missing",
 		Evidence: why,
 		Fix:      loadFix,
-	})
-}
-
-// isRunning reports whether a container has started from the name, which proves that the image is there.
-func (c *checker) isRunning(name string) bool {
-	return slices.ContainsFunc(c.state.Containers, func(container node.Container) bool {
-		return container.Image == name && !container.Waiting
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 // It returns false if the image is simply absent.
 func (c *checker) reportFailedLookup(want demand.Demand) bool {
 	answer := c.state.Answers[want.Name]
-	_, listed := c.state.FindListed(want.Name)
+	_, listed := c.findListed(want.Name)
 
 	switch {
 	case answer.Refusal != "":

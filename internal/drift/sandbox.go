@@ -73,12 +73,51 @@ func (c *checker) sandboxEvidence() string {
 	}
 }
 
+// podsProveSandbox reports whether a Node's running pods show that it has its sandbox image, whichever that is. They
+// do not if its whole list has no planned pause image: a pod outlives the deletion of its sandbox's image.
+func (c *checker) podsProveSandbox() bool {
+	isNode := c.state.Role != "" && !c.state.IsLive()
+	if !isNode || !c.runsPods() {
+		return false
+	}
+
+	return c.state.LacksSmallest || slices.ContainsFunc(c.byProgram["pause"], func(want *demand.Demand) bool {
+		_, listed := c.find(want.Name)
+		return listed
+	})
+}
+
+// usesOtherThanAssumed is true for a node that runs pods, and does not list the default of its runtime.
+func (c *checker) usesOtherThanAssumed() bool {
+	_, listed := c.find(c.sandbox.name)
+	return c.sandbox.source == runtimesDefault && !listed && c.podsProveSandbox()
+}
+
+// isProvedByPods is true for a pause image that a node with running pods need not list.
+func (c *checker) isProvedByPods(want demand.Demand, isSandbox bool) bool {
+	if !isSandbox && want.Component != resolver.Pause {
+		return false
+	}
+	if _, listed := c.find(want.Name); listed || !c.podsProveSandbox() {
+		return false
+	}
+
+	// kubeadm asks for its own pause image only to install or upgrade a node.
+	isKubeadms := want.Component == resolver.Pause && c.nodeNeeds(want)
+	if isKubeadms && !isSandbox {
+		return c.state.LacksSmallest && !c.isBeforePlan(c.state.Kubelet)
+	}
+	return c.state.LacksSmallest || (!isKubeadms && c.usesOtherThanAssumed())
+}
+
 // checkSandbox reports a sandbox image that is in doubt, or is not in the plan.
 func (c *checker) checkSandbox() {
 	c.checkSandboxSource()
 
 	switch {
 	case c.sandbox.name == "":
+	case c.OnDemand && !c.sandbox.isProved(): // The pods show whether the node gets whichever it uses.
+	case c.usesOtherThanAssumed():
 	case c.isPlanned(c.sandbox.name): // checkImages judges it.
 	case c.withContainers && c.podsRunSandbox(): // checkContainers reports it.
 	default:
@@ -91,12 +130,12 @@ func (c *checker) checkSandboxSource() {
 	setByKubeadm := c.state.Capabilities().OnDockershim(c.want.Kubernetes[0])
 
 	switch {
-	case c.sandbox.isProved() || setByKubeadm:
+	case c.sandbox.isProved() || setByKubeadm || c.OnDemand:
 	case c.sandbox.source == changedSetting:
 		c.reportChangedSandbox()
 	case c.state.IsLive():
 		c.reportUnreadSandbox()
-	case c.sandbox.source == noSource:
+	case c.sandbox.source == noSource && !c.podsProveSandbox():
 		c.checkSandboxCandidates()
 	}
 }
@@ -141,7 +180,7 @@ func (c *checker) reportUnplannedSandbox() {
 		Fix:      fmt.Sprintf("pack with --sandbox-image %s, or load with --alias-sandbox", name),
 	}
 
-	stored, found := c.state.Find(name)
+	stored, found := c.find(name)
 	switch {
 	case found && stored.Incomplete:
 		f.Message = fmt.Sprintf("the sandbox image %s has lost its layers, and is not in the plan", name)
@@ -172,7 +211,7 @@ func (c *checker) checkSandboxCandidates() {
 			continue
 		}
 
-		if _, listed := c.state.Find(want.Name); !listed {
+		if _, listed := c.find(want.Name); !listed {
 			absent = append(absent, want.Name)
 		}
 	}

@@ -23,6 +23,8 @@ type Verdict struct {
 	OK     bool   `json:"ok" yaml:"ok"`
 	Answer Answer `json:"verdict" yaml:"verdict"`
 	Strict bool   `json:"strict" yaml:"strict"`
+	// OnDemand: only what runs was judged, since the nodes pull from a registry.
+	OnDemand bool `json:"onDemand,omitempty" yaml:"onDemand,omitempty"`
 	// Kubernetes has the versions that the nodes were judged for. It is empty if only files were.
 	Kubernetes []string    `json:"kubernetes,omitempty" yaml:"kubernetes,omitempty"`
 	Nodes      []node.Info `json:"nodes" yaml:"nodes"`

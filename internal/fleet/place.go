@@ -43,7 +43,7 @@ func Place(l *lock.Lock, images []bundle.Member, to Destination) ([]Placed, erro
 		}
 
 		for _, where := range paths {
-			next := Placed{Member: img, To: newName(img, to.Repository+"/"+where)}
+			next := Placed{Member: img, To: NewName(img, to.Repository+"/"+where)}
 			if i := slices.IndexFunc(placed, next.collidesWith); i >= 0 {
 				return nil, collisionError(placed[i], next)
 			}
@@ -64,8 +64,8 @@ func Repositories(placed []Placed) []string {
 	return slices.Compact(repositories)
 }
 
-// newName keeps the tag. A digest becomes that of what was packed, since only that can be pushed.
-func newName(img bundle.Member, repository string) ref.Name {
+// NewName keeps the tag. A digest becomes that of what was packed, since only that can be pushed.
+func NewName(img bundle.Member, repository string) ref.Name {
 	name := ref.Name{Repo: repository, Tag: img.Ref.Tag}
 	if img.Ref.Digest != "" {
 		name.Digest = img.PackedDigest()

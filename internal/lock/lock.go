@@ -61,6 +61,8 @@ type Entry struct {
 	Spellings []string `json:"spellings,omitempty" yaml:"spellings,omitempty"`
 	// PulledAlwaysBy has the objects, as KIND/NAME, whose pods pull the image even if the node has it.
 	PulledAlwaysBy []string `json:"pulledAlwaysBy,omitempty" yaml:"pulledAlwaysBy,omitempty"`
+	// Workloads are the objects whose pods run the image, so that a check can tell those pods from the user's own.
+	Workloads []Workload `json:"workloads,omitempty" yaml:"workloads,omitempty"`
 	// Digest is what the name pointed at: an index, or a lone manifest.
 	Digest v1.Hash `json:"digest" yaml:"digest"`
 	// Packed is the digest of an index of just the packed platforms, where upstream's has more. A
@@ -70,6 +72,13 @@ type Entry struct {
 	// NestedIndexes has the text of each index between Digest and a platform's manifest. They are here
 	// because a bundle has no other place for them.
 	NestedIndexes []string `json:"nestedIndexes,omitempty" yaml:"nestedIndexes,omitempty"`
+}
+
+// Workload is an object that starts pods.
+type Workload struct {
+	// Namespace is empty if the object leaves it to whoever applies it.
+	Namespace string `json:"namespace,omitempty" yaml:"namespace,omitempty"`
+	Name      string `json:"name" yaml:"name"`
 }
 
 // Chart is a Helm chart that was rendered for the plan.

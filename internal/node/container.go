@@ -13,12 +13,21 @@ const (
 	PodNamespaceLabel  = "io.kubernetes.pod.namespace"
 )
 
+// SystemNamespace is that of Kubernetes' own pods.
+const SystemNamespace = "kube-system"
+
 // Container is a running container.
 type Container struct {
 	Name, Pod, Namespace string // each may be unknown
 	Image                string // a full name, or empty if only the ID is known
 	ImageID              string
-	Sandbox              bool
+	// Owner is the workload that made the pod, such as a Deployment, if the source tells.
+	Owner string
+	// Resolved is what Image meant when the container started, if the source tells: a name by digest, or an ID.
+	Resolved string
+	// PullError is the kubelet's word for why it cannot get the image.
+	PullError string
+	Sandbox   bool
 	// Waiting: it is meant to run, and so does not prove that its image is there.
 	Waiting bool
 	// Foreign: it is known not to be Kubernetes'.

@@ -15,6 +15,8 @@ type State struct {
 	Containers []Container
 	// Partial, if not empty, says why an image that is absent from Images may still be on the node.
 	Partial string
+	// LacksSmallest: Images is surely cut, by size, so a pause image is the first to be left out.
+	LacksSmallest bool
 
 	// Answers has, by the name that was asked for, what a live runtime said. It is nil for any other source.
 	Answers map[string]Answer

@@ -1,7 +1,9 @@
 package planning
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/addon"
 	"github.com/imgprep/imgprep/internal/lock"
@@ -9,9 +11,9 @@ import (
 	"github.com/imgprep/imgprep/resolver"
 )
 
-// WithUses returns a copy of a lock with what the request says of its images now: by which spellings the pods ask,
-// whether they always pull, where an image is fetched from, and what is in doubt. None of that makes a lock stale,
-// since none changes its images.
+// WithUses returns a copy of a lock with what the request says of its images now: which pods ask and by which
+// spellings, whether they always pull, where an image is fetched from, and what is in doubt. None of that makes a
+// lock stale, since none changes its images.
 func (r *Result) WithUses(l *lock.Lock) *lock.Lock {
 	updated := *l
 	if r.IsResolved() {
@@ -27,6 +29,7 @@ func (r *Result) withUses(entries []lock.Entry, plan *resolver.Plan) []lock.Entr
 		planned[img.Name] = img
 	}
 	pullers := r.alwaysPullers()
+	workloads := r.workloads()
 
 	entries = slices.Clone(entries)
 	for i := range entries {
@@ -34,8 +37,31 @@ func (r *Result) withUses(entries []lock.Entry, plan *resolver.Plan) []lock.Entr
 		entry.Spellings = planned[entry.Name].Spellings
 		entry.From = planned[entry.Name].From
 		entry.PulledAlwaysBy = slices.Compact(slices.Sorted(slices.Values(pullers[entry.Name])))
+		entry.Workloads = workloads[entry.Name]
 	}
 	return entries
+}
+
+// maxWorkloads keeps the lock small where thousands of objects run one image.
+const maxWorkloads = 100
+
+// workloads returns, by image, the objects whose pods run it.
+func (r *Result) workloads() map[string][]lock.Workload {
+	found := map[string][]lock.Workload{}
+	for _, use := range r.addOns.scan.Uses {
+		if _, name, _ := strings.Cut(use.Object, "/"); name != "" {
+			found[use.Name] = append(found[use.Name], lock.Workload{Namespace: use.Namespace, Name: name})
+		}
+	}
+
+	for image, workloads := range found {
+		slices.SortFunc(workloads, func(a, b lock.Workload) int {
+			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		})
+		workloads = slices.Compact(workloads)
+		found[image] = workloads[:min(len(workloads), maxWorkloads)]
+	}
+	return found
 }
 
 // alwaysPullers returns, by image, the objects whose pods pull it even if the node has it.

@@ -34,6 +34,10 @@ func verdictAsText(out *page, v finding.Verdict) {
 		judged += ", " + forKubernetes(v.Kubernetes)
 	}
 
+	if v.OnDemand {
+		judged += ", by what runs"
+	}
+
 	errors := phrase.Count(count[finding.Error], "error")
 	warnings := phrase.Count(count[finding.Warning], "warning")
 	out.line("%s: %s and %s in %s", answer, errors, warnings, judged)
@@ -41,16 +45,14 @@ func verdictAsText(out *page, v finding.Verdict) {
 
 // listFindings prints each distinct finding, and counts them.
 func listFindings(out *page, v finding.Verdict) map[finding.Severity]int {
-	distinct, nodesWith := groupByFinding(v.Findings)
-
 	count := map[finding.Severity]int{}
-	for _, f := range distinct {
+	for _, group := range groupByFault(v.Findings) {
+		f := group.first
 		count[f.Severity]++
 		out.line("%s[%s]: %s", f.Severity, f.Code, headline(f))
 
-		nodes := nodesWith[f]
-		if len(v.Nodes) > 1 && nodes[0] != "" {
-			out.line("  on: %s", phrase.Some(nodes, mostNodesNamed))
+		if len(v.Nodes) > 1 && f.Node != "" {
+			out.line("  on: %s", phrase.Some(group.nodes, mostNodesNamed))
 		}
 		out.block("  ", details(f))
 	}
@@ -61,19 +63,31 @@ func forKubernetes(versions []string) string {
 	return "for Kubernetes " + strings.Join(versions, " and ")
 }
 
-// groupByFinding merges the findings that differ only in their node, so that each is printed once.
-func groupByFinding(all []finding.Finding) (distinct []finding.Finding, nodesWith map[finding.Finding][]string) {
-	nodesWith = map[finding.Finding][]string{}
+// fault is one finding with all the nodes that have it. The evidence and the fix are those of the first.
+type fault struct {
+	first finding.Finding
+	nodes []string
+}
+
+func groupByFault(all []finding.Finding) []*fault {
+	var faults []*fault
+	known := map[finding.Finding]*fault{}
+
 	for _, f := range all {
+		// A node's evidence names its own pods, digests and versions.
 		shared := f
+		if f.Node != "" && f.File == "" {
+			shared.Evidence, shared.Fix = "", ""
+		}
 		shared.Node = ""
 
-		if _, seen := nodesWith[shared]; !seen {
-			distinct = append(distinct, shared)
+		if known[shared] == nil {
+			known[shared] = &fault{first: f}
+			faults = append(faults, known[shared])
 		}
-		nodesWith[shared] = append(nodesWith[shared], f.Node)
+		known[shared].nodes = append(known[shared].nodes, f.Node)
 	}
-	return distinct, nodesWith
+	return faults
 }
 
 // subject names what was judged.

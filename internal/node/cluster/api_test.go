@@ -75,7 +75,7 @@ func TestReadFollowsThePages(t *testing.T) {
 			{"spec": {"nodeName": "deleted", "containers": [{"image": "quay.io/a:1"}]}}]}`,
 	}))
 
-	nodes, err := Read(t.Context(), kubeconfig, "")
+	nodes, err := Read(t.Context(), Query{Kubeconfig: kubeconfig})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,7 +92,7 @@ func TestReadTakesKubectlsVariableAndAContext(t *testing.T) {
 	}))
 	t.Setenv("KUBECONFIG", kubeconfig)
 
-	nodes, err := Read(t.Context(), "", "proxied")
+	nodes, err := Read(t.Context(), Query{Context: "proxied"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,7 +110,7 @@ func TestBadKubeconfig(t *testing.T) {
 	}
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			_, err := Read(t.Context(), c.kubeconfig, c.context)
+			_, err := Read(t.Context(), Query{Kubeconfig: c.kubeconfig, Context: c.context})
 			wantError(t, err, c.want, "set KUBECONFIG")
 		})
 	}
@@ -119,7 +119,7 @@ func TestBadKubeconfig(t *testing.T) {
 func TestUnreachableServer(t *testing.T) {
 	kubeconfig, server := serveAPI(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 
-	_, err := Read(t.Context(), kubeconfig, "")
+	_, err := Read(t.Context(), Query{Kubeconfig: kubeconfig})
 	wantError(t, err, "cannot reach the API server at "+server.Listener.Addr().String(), "kubectl get nodes")
 }
 

@@ -3,32 +3,102 @@ package cluster
 
 import (
 	"context"
+	"net/http"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/node"
 )
 
 const (
-	nodesPath = "api/v1/nodes"
-	// Other namespaces are the users', and nothing in them is drift.
-	systemPodsPath = "api/v1/namespaces/kube-system/pods"
+	nodesPath   = "api/v1/nodes"
+	allPodsPath = "api/v1/pods"
 )
 
-// Read lists the nodes and the system pods. An empty kubeconfig or context means kubectl's default.
-func Read(ctx context.Context, kubeconfig, kubeContext string) (*Nodes, error) {
-	api, err := newAPIClient(kubeconfig, kubeContext)
+// Query says which cluster to read, and which of its pods.
+type Query struct {
+	// An empty Kubeconfig or Context means kubectl's default.
+	Kubeconfig, Context string
+	// Namespaces are read beside kube-system. One that the account may not list gives a note.
+	Namespaces []string
+	// Everywhere reads all namespaces, if the account may.
+	Everywhere bool
+	// NeedsEverywhere makes it a doubt if the account may not.
+	NeedsEverywhere bool
+}
+
+// Read lists the nodes and their pods.
+func Read(ctx context.Context, query Query) (*Nodes, error) {
+	api, err := newAPIClient(query.Kubeconfig, query.Context)
 	if err != nil {
 		return nil, hint.Errorf("kubeconfig: %w", err).
 			Hint("set KUBECONFIG, or give --kubeconfig and --context, as for kubectl")
 	}
 
 	nodes := &Nodes{}
-	for _, path := range []string{nodesPath, systemPodsPath} {
-		if err := api.list(ctx, path, nodes); err != nil {
-			return nil, err
-		}
+	if err := api.list(ctx, nodesPath, nodes); err != nil {
+		return nil, err
+	}
+	if err := nodes.readPods(ctx, api, query); err != nil {
+		return nil, err
 	}
 
 	// A pod can outlive its node.
 	nodes.dropUnlisted()
 	return nodes, nil
+}
+
+func (n *Nodes) readPods(ctx context.Context, api *apiClient, query Query) error {
+	if query.Everywhere {
+		if err := api.list(ctx, allPodsPath, n); !isClosed(err) {
+			return err
+		}
+	}
+
+	if err := api.list(ctx, podsPath(node.SystemNamespace), n); err != nil {
+		return err
+	}
+	for _, namespace := range query.Namespaces {
+		if namespace == node.SystemNamespace || !isNamespace(namespace) {
+			continue
+		}
+
+		err := api.list(ctx, podsPath(namespace), n)
+		if isClosed(err) {
+			n.refused = append(n.refused, namespace)
+		} else if err != nil {
+			return err
+		}
+	}
+
+	if query.Everywhere {
+		n.refused = slices.Insert(n.refused, 0, "all namespaces")
+	}
+	if query.NeedsEverywhere {
+		n.doubtOtherNamespaces()
+	}
+	return nil
+}
+
+func (n *Nodes) doubtOtherNamespaces() {
+	for _, state := range n.states {
+		state.Doubts = append(state.Doubts, node.Doubt{
+			Message:  "the pods of the other namespaces were not read",
+			Evidence: "--all-namespaces is given, and this account may not list them",
+			Fix:      "use an account that may list pods in all namespaces",
+		})
+	}
+}
+
+func podsPath(namespace string) string { return "api/v1/namespaces/" + namespace + "/pods" }
+
+// isNamespace keeps a manifest's placeholder, or a path, out of a URL.
+func isNamespace(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }
+
+// isClosed is true if the account may not read a path, or a proxy does not pass it on.
+func isClosed(err error) bool {
+	status := statusOf(err)
+	return status == http.StatusForbidden || status == http.StatusNotFound
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,12 +10,8 @@ import (
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
-const (
-	// maxImages is how many images a kubelet reports, unless nodeStatusMaxImages says otherwise.
-	maxImages = 50
-	// maxNames is how many names it reports of each.
-	maxNames = 5
-)
+// maxNames is how many names a kubelet reports of each image.
+const maxNames = 5
 
 // Nodes gathers objects into the states of their nodes. The zero Nodes is ready for use.
 type Nodes struct {
@@ -24,6 +19,9 @@ type Nodes struct {
 	notLinux map[string]bool
 	// parsedNames holds each distinct image name, parsed once: a cluster's nodes mostly have the same images.
 	parsedNames map[string][]string
+	askedNames  map[string]string
+	// refused are the namespaces whose pods the account may not list.
+	refused []string
 }
 
 // Add takes in a Node, a Pod or a list, and counts the Nodes and Pods.
@@ -31,6 +29,7 @@ func (n *Nodes) Add(o *Object) int {
 	if n.states == nil {
 		n.states = map[string]*node.State{}
 		n.notLinux = map[string]bool{}
+		n.askedNames = map[string]string{}
 		n.parsedNames = map[string][]string{}
 	}
 
@@ -79,7 +78,7 @@ func (n *Nodes) addNode(o *Object) {
 	}
 
 	state.Images = n.storedImages(o.Status.Images)
-	state.Partial = whyPartial(len(state.Images))
+	state.Partial = ""
 }
 
 func (n *Nodes) storedImages(list []listedImage) []node.StoredImage {
@@ -91,41 +90,6 @@ func (n *Nodes) storedImages(list []listedImage) []node.StoredImage {
 		}
 	}
 	return images
-}
-
-// whyPartial says why a Node with so many images in its list may have more, or returns "".
-func whyPartial(listed int) string {
-	switch listed {
-	case 0:
-		return "the node reports no images"
-	case maxImages:
-		return fmt.Sprintf(
-			"a node reports at most %d images by default, the largest first, and this one's list is full", maxImages)
-	default:
-		return ""
-	}
-}
-
-func (n *Nodes) addPod(o *Object) {
-	if !o.isActivePod() {
-		return
-	}
-
-	state := n.stateOf(o.Spec.NodeName)
-	for _, c := range slices.Concat(o.Spec.InitContainers, o.Spec.Containers) {
-		names := n.fullNames(c.Image)
-		if len(names) == 0 {
-			continue
-		}
-
-		state.Containers = append(state.Containers, node.Container{
-			Name:      c.Name,
-			Pod:       o.Metadata.Name,
-			Namespace: o.Metadata.Namespace,
-			Image:     names[0],
-			Waiting:   o.Status.Phase == "Pending",
-		})
-	}
 }
 
 // stateOf starts the state of a node that is new, since a Pod may come before its Node, or without it.
@@ -151,19 +115,34 @@ func (n *Nodes) fullNames(name string) []string {
 	return img.Names
 }
 
-// dropUnlisted forgets the nodes that only Pods have named. Only a Node gives a role.
+// isListed is false for a node that only Pods have named. Only a Node gives a role.
+func isListed(state *node.State) bool { return state.Role != "" }
+
 func (n *Nodes) dropUnlisted() {
-	maps.DeleteFunc(n.states, func(_ string, state *node.State) bool { return state.Role == "" })
+	maps.DeleteFunc(n.states, func(_ string, state *node.State) bool { return !isListed(state) })
 }
 
-// States returns the Linux nodes in the order of their names, and a note on the others.
+// States returns the Linux nodes in the order of their names, and notes on what is left out.
 func (n *Nodes) States() (states []*node.State, notes []string) {
+	longest := 0
+	for _, state := range n.states {
+		longest = max(longest, len(state.Images))
+	}
+
 	for _, name := range slices.Sorted(maps.Keys(n.states)) {
+		state := n.states[name]
+		if isListed(state) {
+			markIfCut(state, longest)
+		}
 		if !n.notLinux[name] {
-			states = append(states, n.states[name])
+			states = append(states, state)
 		}
 	}
 
+	if len(n.refused) > 0 {
+		notes = append(notes, "this account may not list the pods of "+phrase.Some(n.refused, 5)+
+			", so what runs there is not judged; the guide has the ClusterRole for it")
+	}
 	if len(n.notLinux) > 0 {
 		skipped := slices.Sorted(maps.Keys(n.notLinux))
 		notes = append(notes, "skipped the nodes that do not run Linux: "+phrase.Some(skipped, 5))

@@ -78,7 +78,7 @@ status:
 		},
 		Containers: []node.Container{
 			{Name: "setup", Pod: "etcd-a", Namespace: "kube-system", Image: "docker.io/library/busybox:latest"},
-			{Name: "etcd", Pod: "etcd-a", Namespace: "kube-system", Image: "quay.io/etcd:3"},
+			{Name: "etcd", Pod: "etcd-a", Namespace: "kube-system", Image: "quay.io/etcd:3@" + digest},
 		},
 	}
 	wantEqual(t, "node first", onlyState(t, itsNode, pod), want)

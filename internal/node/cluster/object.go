@@ -1,49 +1,83 @@
 package cluster
 
-import "github.com/imgprep/imgprep/resolver"
+import (
+	"strings"
+
+	"github.com/imgprep/imgprep/resolver"
+)
 
 // Object is what imgprep reads of a Node, a Pod or a list of them.
 type Object struct {
-	Kind     string   `yaml:"kind"`
-	Items    []Object `yaml:"items"`
-	Metadata struct {
-		Name      string            `yaml:"name"`
-		Namespace string            `yaml:"namespace"`
-		Labels    map[string]string `yaml:"labels"`
-		Continue  string            `yaml:"continue"`
-	} `yaml:"metadata"`
-	Spec struct {
-		NodeName       string      `yaml:"nodeName"`
-		Containers     []container `yaml:"containers"`
-		InitContainers []container `yaml:"initContainers"`
-	} `yaml:"spec"`
-	Status struct {
-		Phase    string        `yaml:"phase"`
-		Images   []listedImage `yaml:"images"`
-		NodeInfo struct {
-			Architecture            string `yaml:"architecture"`
-			OperatingSystem         string `yaml:"operatingSystem"`
-			ContainerRuntimeVersion string `yaml:"containerRuntimeVersion"`
-			KubeletVersion          string `yaml:"kubeletVersion"`
-		} `yaml:"nodeInfo"`
-	} `yaml:"status"`
+	Kind     string   `json:"kind" yaml:"kind"`
+	Items    []Object `json:"items" yaml:"items"`
+	Metadata metadata `json:"metadata" yaml:"metadata"`
+	Spec     spec     `json:"spec" yaml:"spec"`
+	Status   status   `json:"status" yaml:"status"`
+}
+
+type metadata struct {
+	Name      string  `json:"name" yaml:"name"`
+	Namespace string  `json:"namespace" yaml:"namespace"`
+	Labels    labels  `json:"labels" yaml:"labels"`
+	Owners    []owner `json:"ownerReferences" yaml:"ownerReferences"`
+	Continue  string  `json:"continue" yaml:"continue"`
+}
+
+// labels are nil if they are absent. Master is that of clusters from before Kubernetes 1.20.
+type labels struct {
+	ControlPlane *string `json:"node-role.kubernetes.io/control-plane" yaml:"node-role.kubernetes.io/control-plane"`
+	Master       *string `json:"node-role.kubernetes.io/master" yaml:"node-role.kubernetes.io/master"`
+}
+
+type owner struct {
+	Kind string `json:"kind" yaml:"kind"`
+	Name string `json:"name" yaml:"name"`
+}
+
+type spec struct {
+	NodeName       string      `json:"nodeName" yaml:"nodeName"`
+	Containers     []container `json:"containers" yaml:"containers"`
+	InitContainers []container `json:"initContainers" yaml:"initContainers"`
 }
 
 type container struct {
-	Name  string `yaml:"name"`
-	Image string `yaml:"image"`
+	Name  string `json:"name" yaml:"name"`
+	Image string `json:"image" yaml:"image"`
+}
+
+type status struct {
+	Phase          string            `json:"phase" yaml:"phase"`
+	Containers     []containerStatus `json:"containerStatuses" yaml:"containerStatuses"`
+	InitContainers []containerStatus `json:"initContainerStatuses" yaml:"initContainerStatuses"`
+
+	Images   []listedImage `json:"images" yaml:"images"`
+	NodeInfo nodeInfo      `json:"nodeInfo" yaml:"nodeInfo"`
+}
+
+type containerStatus struct {
+	Name    string `json:"name" yaml:"name"`
+	ImageID string `json:"imageID" yaml:"imageID"`
+	State   struct {
+		Waiting struct {
+			Reason string `json:"reason" yaml:"reason"`
+		} `json:"waiting" yaml:"waiting"`
+	} `json:"state" yaml:"state"`
 }
 
 type listedImage struct {
-	Names []string `yaml:"names"`
+	Names []string `json:"names" yaml:"names"`
 }
 
-// role reads a Node's labels. The second is that of clusters from before Kubernetes 1.20.
+type nodeInfo struct {
+	Architecture            string `json:"architecture" yaml:"architecture"`
+	OperatingSystem         string `json:"operatingSystem" yaml:"operatingSystem"`
+	ContainerRuntimeVersion string `json:"containerRuntimeVersion" yaml:"containerRuntimeVersion"`
+	KubeletVersion          string `json:"kubeletVersion" yaml:"kubeletVersion"`
+}
+
 func (o *Object) role() resolver.Role {
-	for _, label := range []string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"} {
-		if _, has := o.Metadata.Labels[label]; has {
-			return resolver.ControlPlane
-		}
+	if labels := o.Metadata.Labels; labels.ControlPlane != nil || labels.Master != nil {
+		return resolver.ControlPlane
 	}
 	return resolver.Worker
 }
@@ -59,3 +93,27 @@ func (o *Object) isActivePod() bool {
 	ended := o.Status.Phase == "Succeeded" || o.Status.Phase == "Failed"
 	return o.Spec.NodeName != "" && !ended
 }
+
+// workload names the object that a user wrote to get this Pod, or is empty.
+func (o *Object) workload() string {
+	if len(o.Metadata.Owners) == 0 {
+		return ""
+	}
+
+	owner := o.Metadata.Owners[0]
+	dash := strings.LastIndexByte(owner.Name, '-')
+	suffix := owner.Name[dash+1:]
+	isOfCronJob := owner.Kind == "Job" && len(suffix) >= cronSuffixLength && strings.Trim(suffix, "0123456789") == ""
+
+	switch {
+	case owner.Kind == "Node": // It is a static pod.
+		return ""
+	case dash > 0 && (owner.Kind == "ReplicaSet" || isOfCronJob):
+		return owner.Name[:dash]
+	default:
+		return owner.Name
+	}
+}
+
+// cronSuffixLength is that of the minutes since 1970, with which a CronJob ends its Jobs' names.
+const cronSuffixLength = 8

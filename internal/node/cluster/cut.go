@@ -1,0 +1,54 @@
+package cluster
+
+// A kubelet reports only its largest images, as many as nodeStatusMaxImages says, and a Node does not tell that number.
+// A pause image is the smallest that a node has, so a list that holds one was not cut above it.
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/node"
+	"github.com/imgprep/imgprep/internal/ref"
+)
+
+const (
+	defaultLimit = 50
+	// People set a limit that is a multiple of limitStep, and at least lowestLimit.
+	limitStep   = 5
+	lowestLimit = 10
+)
+
+// markIfCut decides what a Node's list of images proves. longest is the length of the longest in the cluster.
+func markIfCut(state *node.State, longest int) {
+	listed := len(state.Images)
+	switch {
+	case listed == 0:
+		state.Partial = "the node reports no images"
+	case listed == defaultLimit:
+		state.LacksSmallest = true
+		state.Partial = fmt.Sprintf(
+			"a node reports at most %d images by default, the largest first, and this one's list is full", listed)
+	case slices.ContainsFunc(state.Images, isPause):
+	case listed >= lowestLimit || runsUnlistedImage(state):
+		state.LacksSmallest = runsUnlistedImage(state) || (listed == longest && listed%limitStep == 0)
+		state.Partial = fmt.Sprintf(
+			"the node reports %d images and no pause image, so nodeStatusMaxImages may have cut its list", listed)
+	}
+}
+
+func isPause(img node.StoredImage) bool {
+	return slices.ContainsFunc(img.Names, func(name string) bool { return ref.Split(name).Program() == "pause" })
+}
+
+func runsUnlistedImage(state *node.State) bool {
+	listed := map[string]bool{}
+	for _, img := range state.Images {
+		for _, name := range img.Names {
+			listed[ref.Split(name).Program()] = true
+		}
+	}
+
+	return slices.ContainsFunc(state.Containers, func(c node.Container) bool {
+		return !c.Waiting && !listed[ref.Split(c.Image).Program()]
+	})
+}
