@@ -67,6 +67,7 @@ trials:
 	IMGPREP_TRIALS=1000 go test -count 1 -timeout 3h -v -run TestPackTrials ./e2e
 	IMGPREP_TRIALS=200 go test -count 1 -timeout 3h -v -run TestLoadTrials ./e2e
 	IMGPREP_TRIALS=200 go test -count 1 -timeout 3h -v -run TestDamageTrials ./e2e
+	IMGPREP_TRIALS=200 go test -count 1 -timeout 3h -v -run TestDriftTrials ./e2e
 	IMGPREP_TRIALS=50 go test -count 1 -timeout 3h -v -run 'TestNoSequenceOfCommands|TestPushesWithTokens' ./e2e
 
 $(IMGPREP_TOOLS)/layers: e2e/guest/layers

@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -18,40 +20,58 @@ import (
 	"github.com/imgprep/imgprep/internal/parallel"
 )
 
+// BenchmarkCluster has 30 running pods on each node, two of them in kube-system.
 func BenchmarkCluster(b *testing.B) {
-	const kubectlGet = "kubectl get --raw /api/v1/nodes >/dev/null; " +
-		"kubectl get --raw /api/v1/namespaces/kube-system/pods >/dev/null"
+	const kubectlGet = "kubectl get --raw /api/v1/nodes >/dev/null; kubectl get --raw /api/v1/pods >/dev/null"
 
 	cluster := lab.StartCluster(b)
 	sh := lab.NewShell(b, imgprep).Set("KUBECONFIG", cluster.Kubeconfig)
 
 	// This is the longest list that a kubelet has surely not cut.
 	images := listImages(sh, eightImages)
-	for len(images) < 49 {
-		images = append(images, fmt.Sprint("example.com/team/application:", len(images)))
+	var addOns []string
+	for len(images)+len(addOns) < 49 {
+		addOns = append(addOns, fmt.Sprint("example.com/team/application:", len(addOns)))
+	}
+	lab.Write(b, sh.Path("add-ons.txt"), strings.Join(addOns, "\n"))
+
+	var pods []lab.Pod
+	for i, image := range slices.Concat(images[3:5], addOns[:28]) {
+		pod := lab.Pod{Name: fmt.Sprint("app-", i), Namespace: "default", Owner: "ReplicaSet/app-5d4f", Image: image}
+		if i < 2 {
+			pod.Namespace = "kube-system"
+		}
+		pods = append(pods, pod)
 	}
 
 	added := 0
 	for _, count := range []int{500, 5000} {
-		errs := parallel.Each(b.Context(), count-added, 8, func(i int) error {
-			return cluster.Add(lab.Node{
-				Name:    fmt.Sprint("node-", added+i),
-				Arch:    "amd64",
-				Runtime: "containerd://1.6.20",
-				Kubelet: "v1.34.3",
-				Images:  images,
-				Pods:    images[3:5],
-			})
-		})
-		lab.Check(b, errors.Join(errs...))
-		added = count
+		var names []string
+		for ; added < count; added++ {
+			names = append(names, fmt.Sprintf("node-%04d", added))
+		}
+		addNodes(b, cluster, names, slices.Concat(images, addOns), pods)
+
+		check := "imgprep check --cluster --strict --all-namespaces --k8s v1.34.3 --images-from add-ons.txt"
+		sh.Do(0, "%s", check).Says(fmt.Sprint(count, " nodes")) // By its end, the API server has caught up.
+		sh.Do(0, "kubectl get --raw '/api/v1/pods?limit=1'").Says(fmt.Sprint(`"remainingItemCount":`, 30*count-1))
 
 		b.Run(fmt.Sprint(count, " nodes"), func(b *testing.B) {
-			race(b, sh, 3,
-				rival{name: "imgprep", command: "imgprep check --cluster --strict --k8s v1.34.3"},
-				rival{name: "kubectl", command: kubectlGet},
-			)
+			race(b, sh, 3, rival{name: "imgprep", command: check}, rival{name: "kubectl", command: kubectlGet})
 		})
+	}
+}
+
+func addNodes(b *testing.B, cluster *lab.Cluster, names, images []string, pods []lab.Pod) {
+	errs := parallel.Each(b.Context(), len(names), 8, func(i int) error {
+		return cluster.Add(lab.Node{
+			Name: names[i], Arch: "amd64", Runtime: "containerd://1.6.20", Kubelet: "v1.34.3", Images: images,
+		})
+	})
+	lab.Check(b, errors.Join(errs...))
+
+	for _, pod := range pods {
+		lab.Check(b, cluster.RunOnEach(pod, names))
 	}
 }
 

@@ -15,22 +15,29 @@ import (
 // tokenFile gives each user a token that is the same as the user's name.
 const tokenFile = `admin,admin,1,system:masters
 nobody,nobody,2
+auditor,auditor,3
 `
 
 // kubeconfig takes the server's URL and the CA's file.
 const kubeconfig = `current-context: admin
 clusters: [{name: lab, cluster: {server: %q, certificate-authority: %q}}]
-users: [{name: admin, user: {token: admin}}, {name: nobody, user: {token: nobody}}]
-contexts: [{name: admin, context: {cluster: lab, user: admin}}, {name: nobody, context: {cluster: lab, user: nobody}}]
+users:
+- {name: admin, user: {token: admin}}
+- {name: nobody, user: {token: nobody}}
+- {name: auditor, user: {token: auditor}}
+contexts:
+- {name: admin, context: {cluster: lab, user: admin}}
+- {name: nobody, context: {cluster: lab, user: nobody}}
+- {name: auditor, context: {cluster: lab, user: auditor}}
 `
 
 // Cluster is a kube-apiserver with its etcd. It has no kubelet and no controllers.
 type Cluster struct {
-	// Kubeconfig has the contexts admin, which is current, and nobody, which may do nothing.
-	Kubeconfig string
-	url        string
-	client     *http.Client
-	t          T
+	// Kubeconfig has the contexts admin, which is current, and nobody and auditor, which start with no rights.
+	Kubeconfig   string
+	url, etcdURL string
+	client       *http.Client
+	t            T
 }
 
 // StartCluster starts an empty cluster.
@@ -39,12 +46,14 @@ func StartCluster(t T) *Cluster {
 
 	cert := NewCertificate(t)
 	address := FreeAddress(t)
-	server := startAPIServer(t, address, cert, startEtcd(t))
+	etcdURL := startEtcd(t)
+	server := startAPIServer(t, address, cert, etcdURL)
 
 	url := "https://" + address
 	c := &Cluster{
 		Kubeconfig: Write(t, filepath.Join(Dir(t), "kubeconfig"), fmt.Sprintf(kubeconfig, url, cert.File)),
 		url:        url,
+		etcdURL:    etcdURL,
 		client:     clientTrusting(t, cert),
 		t:          t,
 	}
@@ -66,6 +75,7 @@ func startEtcd(t T) string {
 	etcd := Start(t, exec.CommandContext(t.Context(), Tool(t, "etcd"),
 		"--data-dir", filepath.Join(Dir(t), "etcd"),
 		"--unsafe-no-fsync",
+		"--quota-backend-bytes", fmt.Sprint(int64(8<<30)),
 		"--listen-client-urls", url,
 		"--advertise-client-urls", url,
 		"--listen-peer-urls", "http://"+FreeAddress(t),
@@ -115,6 +125,9 @@ func (c *Cluster) send(method, path, body string) error {
 	}
 	req.Header.Set("Authorization", "Bearer admin")
 	req.Header.Set("Content-Type", "application/json")
+	if method == http.MethodPatch {
+		req.Header.Set("Content-Type", "application/merge-patch+json")
+	}
 
 	resp, err := c.client.Do(req)
 	if err != nil {
@@ -127,61 +140,4 @@ func (c *Cluster) send(method, path, body string) error {
 		return fmt.Errorf("%s: %s", path, answer)
 	}
 	return err
-}
-
-// Node is what a kubelet would report.
-type Node struct {
-	Name, Arch, Runtime, Kubelet string
-	ControlPlane                 bool
-	Images                       []string
-	// Pods holds an image for each of the node's pods in kube-system.
-	Pods []string
-}
-
-// Add creates a Node and its Pods.
-func (c *Cluster) Add(n Node) error {
-	if err := c.send(http.MethodPost, "/api/v1/nodes", n.nodeJSON()); err != nil {
-		return err
-	}
-
-	for i := range n.Pods {
-		if err := c.send(http.MethodPost, "/api/v1/namespaces/kube-system/pods", n.podJSON(i)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (n Node) nodeJSON() string {
-	const image = `{"names": ["example.com/by-digest@sha256:%064d", %q], "sizeBytes": 1000}`
-	const node = `{
-		"metadata": {"name": %q, "labels": {"node-role.kubernetes.io/%s": ""}},
-		"status": {
-			"images": [%s],
-			"nodeInfo": {
-				"operatingSystem": "linux", "architecture": %q, "containerRuntimeVersion": %q, "kubeletVersion": %q
-			}
-		}
-	}`
-
-	role := "worker"
-	if n.ControlPlane {
-		role = "control-plane"
-	}
-
-	var images []string
-	for i, name := range n.Images {
-		images = append(images, fmt.Sprintf(image, i, name))
-	}
-
-	return fmt.Sprintf(node, n.Name, role, strings.Join(images, ","), n.Arch, n.Runtime, n.Kubelet)
-}
-
-func (n Node) podJSON(i int) string {
-	const pod = `{
-		"metadata": {"name": "%s-%d"},
-		"spec": {"nodeName": %q, "containers": [{"name": "main", "image": %q}]}
-	}`
-
-	return fmt.Sprintf(pod, n.Name, i, n.Name, n.Pods[i])
 }
