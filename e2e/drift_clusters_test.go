@@ -114,6 +114,9 @@ func makeCluster(random *rand.Rand, plans map[string]*lock.Lock) *madeCluster {
 
 		f.nodes = append(f.nodes, n)
 		f.startPods(n)
+		if random.IntN(2) == 0 {
+			f.startUsersPod(n)
+		}
 		f.addIdleImages(n)
 	}
 	return f
@@ -138,13 +141,13 @@ func (f *madeCluster) startPods(n *madeNode) {
 		n.run("kube-system", "ReplicaSet/coredns-66bc5c9577", f.imageOf(newRelease, "coredns"))
 		n.run("default", "ReplicaSet/helper-7d9c", f.imageOf(newRelease, "busybox"))
 	}
+}
 
-	// The user's own run an add-on's image at another tag, even beside that add-on.
-	if f.random.IntN(2) == 0 {
-		owner := pick(f.random, "", "ReplicaSet/helper-of-mine-7d9c", "Job/backup-29000000")
-		image := pick(f.random, "docker.io/library/busybox:1.36", "ghcr.io/flannel-io/flannel:v0.1", "example.com/a:1")
-		n.run(pick(f.random, "default", "team", "kube-flannel"), owner, image+"@"+strangeDigest)
-	}
+// startUsersPod may run an add-on's image at another tag, even beside that add-on.
+func (f *madeCluster) startUsersPod(n *madeNode) {
+	owner := pick(f.random, "", "ReplicaSet/helper-of-mine-7d9c", "Job/backup-29000000")
+	image := pick(f.random, "docker.io/library/busybox:1.36", "ghcr.io/flannel-io/flannel:v0.1", "example.com/a:1")
+	n.run(pick(f.random, "default", "team", "kube-flannel"), owner, image+"@"+strangeDigest)
 }
 
 // run takes an image with its tag and its digest.

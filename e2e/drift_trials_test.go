@@ -69,7 +69,7 @@ var faults = []fault{
 func TestDriftTrials(t *testing.T) {
 	cluster := lab.StartCluster(t)
 	cluster.AddNamespaces(fleetNamespaces[2:]...)
-	sh, plans := fleetWorld(t)
+	sh, _, plans := fleetWorld(t)
 	sh.Set("KUBECONFIG", cluster.Kubeconfig)
 
 	kinds := map[string]int{}
@@ -153,7 +153,7 @@ func (f *madeCluster) deleteImages(part string, limit int) *madeNode {
 }
 
 // fleetWorld packs both releases with the add-ons, and returns their locks by version.
-func fleetWorld(t *testing.T) (*lab.Shell, map[string]*lock.Lock) {
+func fleetWorld(t *testing.T) (*lab.Shell, *lab.Registry, map[string]*lock.Lock) {
 	sh, registry := world(t, small)
 	registry.Fill(oldRelease, lab.Synthetic(t, small))
 	for _, name := range []string{flannel, speaker, busybox} {
@@ -166,5 +166,5 @@ func fleetWorld(t *testing.T) (*lab.Shell, map[string]*lock.Lock) {
 		sh.Do(0, "imgprep pack --k8s %[1]s --arch amd64,arm64 --manifests add-ons.yaml -o %[1]s.tar", version)
 		plans[version] = lockOf(sh, version+".tar")
 	}
-	return sh, plans
+	return sh, registry, plans
 }

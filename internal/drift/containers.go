@@ -129,9 +129,13 @@ func (c *checker) findPlanned(names ...string) (*demand.Demand, bool) {
 	var byTag *demand.Demand
 	for _, name := range names {
 		got := ref.Split(name)
+		if want, found := c.byKey[got.Key()]; found {
+			return want, true
+		}
+
 		for _, planned := range c.byRepo[got.Repo] {
 			isLocked := got.Digest != "" && c.isLockedImage(*planned.want, node.StoredImage{Names: []string{name}})
-			if isLocked || got.Key() == planned.Key() {
+			if isLocked {
 				return planned.want, true
 			}
 			if got.Tag != "" && got.Tag == planned.Tag {

@@ -135,8 +135,9 @@ func (s scene) useRuntime(name, version string) {
 
 // testCase changes the sound scene, and lists all the findings that follow. With none, the node is still sound.
 type testCase struct {
-	name   string
-	change func(s scene)
+	name    string
+	change  func(s scene)
+	options Options
 	// want has "SEVERITY CODE IMAGE" for each finding.
 	want []string
 	// says is part of the last finding's "MESSAGE | EVIDENCE | FIX".
@@ -152,7 +153,7 @@ func runCases(t *testing.T, tests []testCase) {
 
 			var got []string
 			var text string
-			for _, f := range Check(s.want, s.state) {
+			for _, f := range CheckNodes(s.want, []*node.State{s.state}, test.options) {
 				got = append(got, strings.TrimSpace(fmt.Sprintf("%s %s %s", f.Severity, f.Code, f.Image)))
 				text = f.Message + " | " + f.Evidence + " | " + f.Fix
 			}

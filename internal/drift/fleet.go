@@ -17,7 +17,8 @@ type fleet struct {
 	Options
 	want *demand.Set
 
-	// byRepo has each demand under its own repository, and under those that it was pushed to.
+	// byKey and byRepo have each demand under its own name, and under those that push gave it.
+	byKey     map[string]*demand.Demand
 	byRepo    map[string][]plannedName
 	byProgram map[string][]*demand.Demand
 	// namespaces has the names of the plan's workloads, by the namespace that they state.
@@ -40,6 +41,7 @@ func newFleet(want *demand.Set, states []*node.State, o Options) *fleet {
 	f := &fleet{
 		Options:    o,
 		want:       want,
+		byKey:      map[string]*demand.Demand{},
 		byRepo:     map[string][]plannedName{},
 		byProgram:  map[string][]*demand.Demand{},
 		namespaces: map[string][]string{},
@@ -59,6 +61,7 @@ func newFleet(want *demand.Set, states []*node.State, o Options) *fleet {
 func (f *fleet) addDemand(want *demand.Demand) {
 	for _, name := range append([]string{want.Name}, want.Pushed...) {
 		planned := plannedName{Name: ref.Split(name), want: want}
+		f.byKey[planned.Key()] = want
 		f.byRepo[planned.Repo] = append(f.byRepo[planned.Repo], planned)
 	}
 
@@ -76,11 +79,7 @@ func (f *fleet) addNode(state *node.State) {
 	}
 
 	for _, container := range state.Containers {
-		name := ref.Split(container.Image)
-		planned := f.byRepo[name.Repo]
-		if len(planned) > 0 {
-			f.asked[name.Key()] = true
-		}
+		f.asked[ref.Split(container.Image).Key()] = true
 
 		for _, workload := range f.namespaces[container.Namespace] {
 			if isOfWorkload(container, workload) {

@@ -168,7 +168,7 @@ func (c *checker) checkUnlisted(want demand.Demand, why string) {
 	}
 
 	wantName := ref.Split(want.Name)
-	for _, stored := range c.related(wantName.Program(), c.lockedDigests(want)...) {
+	for _, stored := range c.related(wantName, c.lockedDigests(want)...) {
 		for _, name := range stored.Names {
 			storedName := ref.Split(name)
 

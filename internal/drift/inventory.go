@@ -13,10 +13,18 @@ type inventory struct {
 	// These hold indexes in the state's Images.
 	ofName    map[string]int
 	ofDigest  map[string][]int
-	ofProgram map[string][]int
+	ofVersion map[version][]int
 	// started has the keys of the names that containers have started from.
 	started map[string]bool
 }
+
+// version is an image, whatever its repository.
+type version struct{ program, tag string }
+
+// anyTag is that of an image whose names are not all known.
+const anyTag = "*"
+
+func versionOf(name ref.Name) version { return version{program: name.Program(), tag: name.Tag} }
 
 // digestKey is as much of a digest as the shortest ID has.
 func digestKey(hex string) string {
@@ -29,7 +37,7 @@ func newInventory(state *node.State) inventory {
 		state:     state,
 		ofName:    make(map[string]int, 2*len(state.Images)),
 		ofDigest:  make(map[string][]int, len(state.Images)),
-		ofProgram: make(map[string][]int, len(state.Images)),
+		ofVersion: make(map[version][]int, len(state.Images)),
 		started:   make(map[string]bool, len(state.Containers)),
 	}
 
@@ -38,8 +46,12 @@ func newInventory(state *node.State) inventory {
 			if _, has := in.ofName[name]; !has {
 				in.ofName[name] = i
 			}
-			program := ref.Split(name).Program()
-			in.ofProgram[program] = append(in.ofProgram[program], i)
+
+			key := versionOf(ref.Split(name))
+			if stored.MoreNames {
+				key.tag = anyTag
+			}
+			in.ofVersion[key] = append(in.ofVersion[key], i)
 		}
 		for _, digest := range digestsOf(stored) {
 			in.ofDigest[digestKey(digest)] = append(in.ofDigest[digestKey(digest)], i)
@@ -80,9 +92,9 @@ func (in inventory) findDigest(hex string) (node.StoredImage, bool) {
 	return node.StoredImage{}, false
 }
 
-// related returns, in the node's order, the images of a program and those that may have one of the digests.
-func (in inventory) related(program string, digests ...string) []node.StoredImage {
-	indexes := slices.Clone(in.ofProgram[program])
+// related returns, in the node's order, the images that may be a name's version, or have one of the digests.
+func (in inventory) related(name ref.Name, digests ...string) []node.StoredImage {
+	indexes := slices.Concat(in.ofVersion[versionOf(name)], in.ofVersion[version{name.Program(), anyTag}])
 	for _, hex := range digests {
 		indexes = append(indexes, in.ofDigest[digestKey(hex)]...)
 	}

@@ -1,10 +1,11 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -13,13 +14,19 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/imgprep/imgprep/internal/hint"
 )
 
 const (
-	pageSize    = 250
+	pageSize    = 1000
 	pageTimeout = 2 * time.Minute
 	maxAttempts = 4
+	// maxPage has room for 500 KB in each object. etcd takes three times that, and most have 10 KB.
+	maxPage = 512 << 20
 )
 
 // apiClient decodes only the fields of Object, in plain JSON. The typed client would double the binary,
@@ -63,27 +70,82 @@ func loadConfig(kubeconfig, kubeContext string) (*rest.Config, error) {
 	return config, err
 }
 
-// list adds every page of a list to nodes.
+// list adds every page of a list to nodes. It decodes one page while the server writes the next.
 func (c *apiClient) list(ctx context.Context, path string, nodes *Nodes) error {
+	pages := make(chan []byte)
+	group, ctx := errgroup.WithContext(ctx)
+
+	group.Go(func() error {
+		defer close(pages)
+		return c.fetchPages(ctx, path, pages)
+	})
+	group.Go(func() error {
+		for data := range pages {
+			var page Object
+			if err := json.Unmarshal(data, &page, lenient); err != nil {
+				return c.notAList(err)
+			}
+			nodes.Add(&page)
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+// lenient saves checks that the API server has made.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+func (c *apiClient) fetchPages(ctx context.Context, path string, pages chan<- []byte) error {
 	pageURL := c.server.JoinPath(path)
 
 	var token string
 	for {
 		pageURL.RawQuery = url.Values{"limit": {strconv.Itoa(pageSize)}, "continue": {token}}.Encode()
-		page, err := c.getWithRetries(ctx, pageURL)
+		data, err := c.getWithRetries(ctx, pageURL)
 		if err != nil {
 			return err
 		}
-		nodes.Add(page)
+		if token, err = nextToken(data); err != nil {
+			return c.notAList(err)
+		}
 
-		token = page.Metadata.Continue
+		select {
+		case pages <- data:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 		if token == "" {
 			return nil
 		}
 	}
 }
 
-func (c *apiClient) getWithRetries(ctx context.Context, pageURL *url.URL) (*Object, error) {
+// nextToken reads a page only as far as its metadata, which comes before the items.
+func nextToken(page []byte) (string, error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(page), lenient)
+	if _, err := decoder.ReadToken(); err != nil {
+		return "", err
+	}
+
+	for decoder.PeekKind() == '"' {
+		key, err := decoder.ReadToken()
+		if err == nil && key.String() == "metadata" {
+			var found metadata
+			err = json.UnmarshalDecode(decoder, &found)
+			return found.Continue, err
+		}
+		if err := errors.Join(err, decoder.SkipValue()); err != nil {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+func (c *apiClient) notAList(err error) error {
+	return withHint(fmt.Errorf("the answer of %s is not a Kubernetes list: %w", c.server.Host, err))
+}
+
+func (c *apiClient) getWithRetries(ctx context.Context, pageURL *url.URL) ([]byte, error) {
 	for attempt := 1; ; attempt++ {
 		page, err := c.get(ctx, pageURL)
 		if err == nil {
@@ -101,7 +163,7 @@ func (c *apiClient) getWithRetries(ctx context.Context, pageURL *url.URL) (*Obje
 	}
 }
 
-func (c *apiClient) get(ctx context.Context, pageURL *url.URL) (*Object, error) {
+func (c *apiClient) get(ctx context.Context, pageURL *url.URL) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, pageURL.String(), nil)
 	if err != nil {
 		return nil, err
@@ -118,11 +180,11 @@ func (c *apiClient) get(ctx context.Context, pageURL *url.URL) (*Object, error) 
 		return nil, newRefusal(pageURL.Host, resp)
 	}
 
-	var page Object
-	if err := json.NewDecoder(resp.Body).Decode(&page); err != nil {
-		return nil, fmt.Errorf("the answer of %s is not a Kubernetes list: %w", pageURL.Host, err)
+	page, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxPage))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the answer of %s: %w", pageURL.Host, err)
 	}
-	return &page, nil
+	return page, nil
 }
 
 // refusalError is an answer with another status than 200.
@@ -133,8 +195,10 @@ type refusalError struct {
 }
 
 func newRefusal(host string, resp *http.Response) error {
-	body := struct{ Message string }{Message: resp.Status}
-	_ = json.NewDecoder(resp.Body).Decode(&body) // Without a message, the status will do.
+	body := struct {
+		Message string `json:"message"`
+	}{Message: resp.Status}
+	_ = json.UnmarshalRead(resp.Body, &body) // Without a message, the status will do.
 
 	return &refusalError{host: host, status: resp.StatusCode, message: body.Message}
 }

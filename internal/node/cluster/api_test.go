@@ -67,10 +67,10 @@ func wantError(t *testing.T, err error, text, hintText string) {
 
 func TestReadFollowsThePages(t *testing.T) {
 	kubeconfig, _ := serveAPI(t, servePages(map[string]string{
-		"/api/v1/nodes?continue=&limit=250": `{"kind": "NodeList", "metadata": {"continue": "next"},
+		"/api/v1/nodes?continue=&limit=1000": `{"kind": "NodeList", "metadata": {"continue": "next"},
 			"items": [{"metadata": {"name": "a"}}]}`,
-		"/api/v1/nodes?continue=next&limit=250": `{"kind": "NodeList", "items": [{"metadata": {"name": "b"}}]}`,
-		"/api/v1/namespaces/kube-system/pods?continue=&limit=250": `{"kind": "PodList", "items": [
+		"/api/v1/nodes?continue=next&limit=1000": `{"kind": "NodeList", "items": [{"metadata": {"name": "b"}}]}`,
+		"/api/v1/namespaces/kube-system/pods?continue=&limit=1000": `{"kind": "PodList", "items": [
 			{"spec": {"nodeName": "b", "containers": [{"image": "quay.io/a:1"}]}},
 			{"spec": {"nodeName": "deleted", "containers": [{"image": "quay.io/a:1"}]}}]}`,
 	}))
@@ -87,8 +87,8 @@ func TestReadFollowsThePages(t *testing.T) {
 
 func TestReadTakesKubectlsVariableAndAContext(t *testing.T) {
 	kubeconfig, _ := serveAPI(t, servePages(map[string]string{
-		"/proxy/api/v1/nodes?continue=&limit=250":                       `{"kind": "NodeList", "items": [{}]}`,
-		"/proxy/api/v1/namespaces/kube-system/pods?continue=&limit=250": `{"kind": "PodList"}`,
+		"/proxy/api/v1/nodes?continue=&limit=1000":                       `{"kind": "NodeList", "items": [{}]}`,
+		"/proxy/api/v1/namespaces/kube-system/pods?continue=&limit=1000": `{"kind": "PodList"}`,
 	}))
 	t.Setenv("KUBECONFIG", kubeconfig)
 

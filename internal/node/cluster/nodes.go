@@ -141,7 +141,7 @@ func (n *Nodes) States() (states []*node.State, notes []string) {
 
 	if len(n.refused) > 0 {
 		notes = append(notes, "this account may not list the pods of "+phrase.Some(n.refused, 5)+
-			", so what runs there is not judged; the guide has the ClusterRole for it")
+			", so what runs there is not judged; the guide has the RBAC for it")
 	}
 	if len(n.notLinux) > 0 {
 		skipped := slices.Sorted(maps.Keys(n.notLinux))
