@@ -106,7 +106,7 @@ func (n Node) json() string {
 // json has the fields that most real pods have, since their size decides how long a list takes.
 func (p Pod) json() string {
 	const pod = `{
-		"metadata": {"name": %q, "labels": {"app": "main", "tier": "backend"}, "ownerReferences": [%s]},
+		"metadata": {"name": %q, "labels": {"app": "main", "tier": %q}, "ownerReferences": [%s]},
 		"spec": {
 			"nodeName": %q,
 			"containers": [{
@@ -123,7 +123,12 @@ func (p Pod) json() string {
 	if kind, name, found := strings.Cut(p.Owner, "/"); found {
 		owner = fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": %q, "name": %q, "uid": "1"}`, kind, name)
 	}
-	return fmt.Sprintf(pod, p.Name, owner, p.Node, p.Image)
+
+	tier := "backend"
+	if strings.HasPrefix(p.Owner, "Node/") {
+		tier = "control-plane"
+	}
+	return fmt.Sprintf(pod, p.Name, tier, owner, p.Node, p.Image)
 }
 
 func (p Pod) statusJSON() string {

@@ -3,7 +3,6 @@
 package demand
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/imgprep/imgprep/internal/hint"
@@ -79,24 +78,11 @@ func FromOutline(outline lock.Outline, settings project.Settings) *Set {
 			entry.Name = full
 		}
 		if len(entry.Workloads) == 0 {
-			entry.Workloads = workloadsIn(entry.Reasons)
+			entry.Workloads = entry.WorkloadsInReasons()
 		}
 		set.Images = append(set.Images, Demand{Entry: entry})
 	}
 	return set
-}
-
-var namedByObject = regexp.MustCompile(`^named by \w+/(\S+) in `)
-
-// workloadsIn serves the locks of the first release, which name an image's objects only in its reasons.
-func workloadsIn(reasons []string) []lock.Workload {
-	var workloads []lock.Workload
-	for _, reason := range reasons {
-		if match := namedByObject.FindStringSubmatch(reason); match != nil {
-			workloads = append(workloads, lock.Workload{Name: match[1]})
-		}
-	}
-	return workloads
 }
 
 // Namespaces returns those of the add-ons' pods. areAll is false if some may be in others.

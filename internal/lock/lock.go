@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,6 +63,7 @@ type Entry struct {
 	// PulledAlwaysBy has the objects, as KIND/NAME, whose pods pull the image even if the node has it.
 	PulledAlwaysBy []string `json:"pulledAlwaysBy,omitempty" yaml:"pulledAlwaysBy,omitempty"`
 	// Workloads are the objects whose pods run the image, so that a check can tell those pods from the user's own.
+	// They are left out where WorkloadsInReasons gives the same.
 	Workloads []Workload `json:"workloads,omitempty" yaml:"workloads,omitempty"`
 	// Digest is what the name pointed at: an index, or a lone manifest.
 	Digest v1.Hash `json:"digest" yaml:"digest"`
@@ -180,6 +182,20 @@ func (e Entry) IsCoverAddOn() bool { return e.Component == resolver.Extra && !e.
 func (e Entry) IsAddOn() bool {
 	isNamed := func(reason string) bool { return strings.HasPrefix(reason, "named by ") }
 	return e.Component == resolver.Extra || slices.ContainsFunc(e.Reasons, isNamed)
+}
+
+var namedByObject = regexp.MustCompile(`^named by \w+/(\S+) in `)
+
+// WorkloadsInReasons are the first few objects that name the image, without their namespaces. The locks of the first
+// release have no others.
+func (e Entry) WorkloadsInReasons() []Workload {
+	var workloads []Workload
+	for _, reason := range e.Reasons {
+		if match := namedByObject.FindStringSubmatch(reason); match != nil {
+			workloads = append(workloads, Workload{Name: match[1]})
+		}
+	}
+	return workloads
 }
 
 // PackedDigest is that of a document which lists just what is packed of the image.

@@ -38,6 +38,9 @@ func (r *Result) withUses(entries []lock.Entry, plan *resolver.Plan) []lock.Entr
 		entry.From = planned[entry.Name].From
 		entry.PulledAlwaysBy = slices.Compact(slices.Sorted(slices.Values(pullers[entry.Name])))
 		entry.Workloads = workloads[entry.Name]
+		if slices.Equal(entry.Workloads, entry.WorkloadsInReasons()) {
+			entry.Workloads = nil
+		}
 	}
 	return entries
 }
