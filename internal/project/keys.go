@@ -20,6 +20,12 @@ type Settings struct {
 	Exclude         []string `json:"exclude,omitempty" yaml:"exclude,omitempty"`
 	ImageArch       []string `json:"image-arch,omitempty" yaml:"image-arch,omitempty"`
 	FromUpstream    bool     `json:"from-upstream,omitempty" yaml:"from-upstream,omitempty"`
+	AddOnsOnly      bool     `json:"addons-only,omitempty" yaml:"addons-only,omitempty"`
+	Signatures      bool     `json:"signatures,omitempty" yaml:"signatures,omitempty"`
+	File            []string `json:"file,omitempty" yaml:"file,omitempty"`
+	CarryInputs     bool     `json:"carry-inputs,omitempty" yaml:"carry-inputs,omitempty"`
+	Binaries        bool     `json:"binaries,omitempty" yaml:"binaries,omitempty"`
+	ImgprepBinary   []string `json:"imgprep-binary,omitempty" yaml:"imgprep-binary,omitempty"`
 
 	// The first lock format has room for one runtime and one sandbox image. So a lock keeps a single value in the
 	// fields above, and only several in these.
@@ -117,6 +123,36 @@ var Keys = []Key{
 		Name:   "from-upstream",
 		Usage:  "download kubeadm's images from upstream, and keep the names that imageRepository gives them",
 		Switch: func(s *Settings) *bool { return &s.FromUpstream },
+	},
+	{
+		Name:   "addons-only",
+		Usage:  "include no image of Kubernetes itself; no version is needed",
+		Switch: func(s *Settings) *bool { return &s.AddOnsOnly },
+	},
+	{
+		Name:   "signatures",
+		Usage:  "carry upstream's signatures and attestations, for cosign",
+		Switch: func(s *Settings) *bool { return &s.Signatures },
+	},
+	{
+		Name: "file", IsPath: true,
+		Usage: "carry the file or directory at `PATH`, under its base name",
+		List:  func(s *Settings) *[]string { return &s.File },
+	},
+	{
+		Name:   "carry-inputs",
+		Usage:  "carry the config, its patches, the manifests and the charts; they may hold tokens",
+		Switch: func(s *Settings) *bool { return &s.CarryInputs },
+	},
+	{
+		Name:   "binaries",
+		Usage:  "carry the official kubeadm, kubelet and kubectl, and imgprep, for each architecture",
+		Switch: func(s *Settings) *bool { return &s.Binaries },
+	},
+	{
+		Name: "imgprep-binary", IsPath: true,
+		Usage: "carry the imgprep at `PATH` for the nodes of its architecture, in place of the running one",
+		List:  func(s *Settings) *[]string { return &s.ImgprepBinary },
 	},
 	{
 		Name: "mirror", isPairs: true, HasNoFlag: true, // --mirror is no part of the request.
