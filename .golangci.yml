@@ -46,6 +46,8 @@ linters:
             - {pkg: github.com/imgprep/imgprep/internal/load, desc: policy is called from above}
             - {pkg: github.com/imgprep/imgprep/internal/preflight, desc: policy is called from above}
             - {pkg: github.com/imgprep/imgprep/internal/serve, desc: policy is called from above}
+            - {pkg: github.com/imgprep/imgprep/internal/carry, desc: policy is called from above}
+            - {pkg: github.com/imgprep/imgprep/internal/extract, desc: policy is called from above}
         verdict:
           list-mode: lax
           files:
@@ -87,7 +89,8 @@ linters:
           list-mode: lax
           files:
             ["$all", "!$test", "!**/e2e/**", "!**/*test/**", "!**/cmd/**", "!**/internal/app/**",
-             "!**/internal/report/**", "!**/internal/load/**", "!**/internal/fleet/**", "!**/internal/serve/**"]
+             "!**/internal/report/**", "!**/internal/load/**", "!**/internal/fleet/**", "!**/internal/serve/**",
+             "!**/internal/extract/**"]
           deny:
             - {pkg: github.com/imgprep/imgprep/internal/bundle, desc: take a source of blobs instead}
         findings:
@@ -114,7 +117,7 @@ linters:
             ["$all", "!$test", "!**/e2e/**", "!**/*test/**", "!**/cmd/**", "!**/internal/app/**",
              "!**/internal/report/**", "!**/internal/planning/**", "!**/internal/load/**",
              "!**/internal/preflight/**", "!**/internal/fleet/**", "!**/internal/demand/**",
-             "!**/internal/bundle/**"]
+             "!**/internal/bundle/**", "!**/internal/carry/**", "!**/internal/extract/**", "!**/internal/drift/**"]
           deny:
             - {pkg: github.com/imgprep/imgprep/internal/lock, desc: this layer knows no lock}
         request:
@@ -140,7 +143,7 @@ linters:
             ["$all", "!$test", "!**/e2e/**", "!**/*test/**", "!**/cmd/**", "!**/internal/app/**",
              "!**/internal/report/**", "!**/internal/load/**", "!**/internal/fleet/**", "!**/internal/serve/**",
              "!**/internal/bundle/**", "!**/internal/runtime/**", "!**/internal/registry/**", "!**/cache/*.go",
-             "!**/internal/kubeadmbin/**"]
+             "!**/internal/kubeadmbin/**", "!**/internal/carry/**", "!**/internal/extract/**"]
           deny:
             - {pkg: github.com/imgprep/imgprep/internal/oci, desc: this layer knows no image content}
         releases:

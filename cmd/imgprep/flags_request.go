@@ -37,7 +37,7 @@ func versionlessFlags() []cli.Flag {
 
 	return append(flags,
 		requestGroup.toggle("fetch-kubeadm", "for a version beyond the release data, download its kubeadm and ask it"),
-		requestGroup.textOr("kubeadm-url", kubeadmbin.ReleaseURL, "the `URL` that --fetch-kubeadm downloads from"),
+		requestGroup.textOr("kubeadm-url", kubeadmbin.ReleaseURL, "the `URL` for --fetch-kubeadm and --binaries"),
 	)
 }
 

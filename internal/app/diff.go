@@ -41,7 +41,11 @@ func (a *App) Diff(ctx context.Context, o DiffOptions) (lock.Changes, error) {
 		return lock.Changes{}, err
 	}
 
-	return lock.Diff(from, to), nil
+	changes := lock.Diff(from, to)
+	if fromLock != nil && toLock != nil { // A version says nothing of files.
+		changes.AddFiles(fromLock.Files, toLock.Files)
+	}
+	return changes, nil
 }
 
 // lockUnlessVersion returns nil for a version. A file whose name looks like a version is still a file.

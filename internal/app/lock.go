@@ -47,10 +47,15 @@ func (a *App) Lock(ctx context.Context, o LockOptions) (lock.Changes, error) {
 	if o.Keep {
 		keep = result.Lock
 	}
+	files, err := a.lockedFiles(ctx, f, result, o.PlanOptions, keep)
+	if err != nil {
+		return lock.Changes{}, err
+	}
 	l, err := a.newLock(ctx, f, result, keep)
 	if err != nil {
 		return lock.Changes{}, err
 	}
+	l.SetFiles(files)
 
 	a.warnOfPulls(l)
 	return a.writeLock(ctx, l, result.Inputs, o.Stdout)
@@ -76,7 +81,9 @@ func (a *App) writeLock(
 	if inputs.Lock == nil {
 		return lock.Changes{}, nil
 	}
-	return lock.Diff(inputs.Lock.Outline(), l.Outline()), nil
+	changes := lock.Diff(inputs.Lock.Outline(), l.Outline())
+	changes.AddFiles(inputs.Lock.Files, l.Files)
+	return changes, nil
 }
 
 // lockKind takes a lock that is damaged too, as by a merge conflict, since writing it anew is the cure.
@@ -123,6 +130,9 @@ func (a *App) CheckLock(ctx context.Context, o PlanOptions) (lock.Changes, error
 		return lock.Changes{}, err
 	}
 
+	if err := a.checkLockedFiles(ctx, result, o); err != nil {
+		return lock.Changes{}, err
+	}
 	a.noteIfUsesDiffer(result)
 
 	if o.Registry.Offline {

@@ -59,10 +59,16 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 	defer f.close()
 
 	packing := &bundle.Packing{Source: f.client, Jobs: f.jobs, Key: key, Progress: a.Console.Progress()}
+	source, files, err := a.filesForPack(ctx, f, result, o)
+	if err != nil {
+		return nil, err
+	}
 	packing.Lock, err = a.lockForPack(ctx, f, result, o.Registry.Offline)
 	if err != nil {
 		return nil, err
 	}
+	packing.Files = source
+	packing.Lock.SetFiles(files)
 	a.warnOfPulls(result.WithUses(packing.Lock))
 
 	packing.Images, err = f.readMembers(ctx, packing.Lock)
@@ -139,7 +145,7 @@ func (a *App) lockForPack(ctx context.Context, f *fetcher, result *planning.Resu
 	return a.refreshUses(result, l), nil
 }
 
-// omitBase makes the bundle a delta, without the layers of a base bundle or lock.
+// omitBase makes the bundle a delta, without the layers and files of a base bundle or lock.
 func (a *App) omitBase(ctx context.Context, f *fetcher, packing *bundle.Packing, o PackOptions) error {
 	base, members, err := bundle.OpenLock(ctx, a.Files, o.Since)
 	if err != nil {
@@ -160,6 +166,7 @@ func (a *App) omitBase(ctx context.Context, f *fetcher, packing *bundle.Packing,
 
 	packing.Lock.Since = base.Kubernetes
 	packing.Omit = bundle.LayersOf(members)
+	packing.BaseFiles = base.Files
 	return nil
 }
 

@@ -24,8 +24,8 @@ func formatOf(l *lock.Lock) (format, error) {
 	switch l.FormatVersion {
 	case 1:
 		return format{arrange: arrangeFormat1, read: readFormat1}, nil
-	case 2: // It is read by the same walk.
-		return format{arrange: arrangeFormat2, read: readFormat1}, nil
+	case 2:
+		return format{arrange: arrangeFormat2, read: readFormat2}, nil
 	default:
 		return format{}, fmt.Errorf("there is no bundle format %d", l.FormatVersion)
 	}
@@ -37,6 +37,8 @@ type contents struct {
 	images   []Member
 	// holds is false for a layer that a delta leaves to its base.
 	holds func(layer v1.Hash) bool
+	// files are those of the lock that a delta does not leave to its base.
+	files []lock.File
 	// sign is nil for an unsigned bundle.
 	sign func(sums []byte) ([]byte, error)
 }
@@ -44,6 +46,7 @@ type contents struct {
 // layout is every entry of a bundle, at its place.
 type layout struct {
 	head, layers []entry
+	files        []carried
 	size         int64 // of the whole tar
 	// sums covers all of the content, and is what signature signs. An unsigned bundle's signature is nil.
 	sums, signature []byte

@@ -1,6 +1,7 @@
 package bundle
 
-// Format 2 is format 1 with the other entries of each whole index. As there, no released byte may change.
+// Format 2 is format 1 with the other entries of each whole index, and with files after the last layer.
+// As there, no released byte may change.
 
 import (
 	"slices"
@@ -21,6 +22,7 @@ func arrangeFormat2(c contents) (*layout, error) {
 
 	files := describingFiles(c)
 	l := &layout{layers: layers, sums: sumsFile(files, documents, layers)}
+	l.sums = appendFileSums(l.sums, c.files)
 	files = append(files, fileEntry(sumsName, l.sums))
 
 	if c.sign != nil {
@@ -31,8 +33,10 @@ func arrangeFormat2(c contents) (*layout, error) {
 	}
 
 	l.head = slices.Concat(files, documents)
-	l.size = assignOffsets(l.layers, assignOffsets(l.head, 0)) + trailerSize
-	return l, nil
+	layersEnd := assignOffsets(l.layers, assignOffsets(l.head, 0))
+	l.files, l.size, err = placeFiles(c.files, layersEnd)
+	l.size += trailerSize
+	return l, err
 }
 
 // documentEntriesOfFormat2 puts a whole index's other documents after those of its image's platforms.

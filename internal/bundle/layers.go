@@ -14,15 +14,19 @@ import (
 	"github.com/imgprep/imgprep/internal/progress"
 )
 
-// Verify hashes every layer.
+// Verify hashes every layer and file.
 func (b *Bundle) Verify(ctx context.Context, tracker progress.Tracker) error {
-	return b.Layers(ctx, runtime.NumCPU(), tracker, func(layer oci.Layer) error {
+	err := b.Layers(ctx, runtime.NumCPU(), tracker, func(layer oci.Layer) error {
 		_, err := buffer.Copy(io.Discard, layer.Verified())
 		return err
 	})
+	if err != nil || !b.Seekable() { // Layers has gone through a stream's files.
+		return err
+	}
+	return b.eachFile(ctx, tracker, ignoreFile)
 }
 
-// CheckFrame checks all but the layers' content: their headers, the padding, and the end. It costs
+// CheckFrame checks all but the content of layers and files: their headers, the padding, and the end. It costs
 // a few reads a layer, and finds a cut file before any work is done. A stream is checked as it is read.
 func (b *Bundle) CheckFrame() error {
 	if !b.Seekable() {
@@ -35,6 +39,11 @@ func (b *Bundle) CheckFrame() error {
 	skipContent := func(io.Reader) error { return nil }
 	for _, e := range b.layout.layers {
 		if err := b.readLayer(e, skipContent); err != nil {
+			return err
+		}
+	}
+	for _, file := range b.layout.files {
+		if err := b.readFile(file, skipContent); err != nil {
 			return err
 		}
 	}
@@ -54,7 +63,7 @@ func (b *Bundle) Layers(ctx context.Context, atOnce int, tracker progress.Tracke
 	if err := b.eachLayer(ctx, 1, tracker, use); err != nil {
 		return err
 	}
-	return b.archive.requireEnd(b.layout.size)
+	return b.ReadFiles(ctx, tracker, ignoreFile)
 }
 
 func (b *Bundle) eachLayer(ctx context.Context, atOnce int, tracker progress.Tracker, use func(oci.Layer) error) error {

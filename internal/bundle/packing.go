@@ -30,6 +30,9 @@ type Packing struct {
 	Jobs   int // layers at once
 	// Omit holds the layers that a delta leaves to its base.
 	Omit map[v1.Hash]bool
+	// Files gives the content of the lock's files. BaseFiles are those that a delta's base has.
+	Files     FileSource
+	BaseFiles []lock.File
 	// Key is nil for an unsigned bundle.
 	Key      *PrivateKey
 	Progress progress.Tracker
@@ -46,7 +49,7 @@ func (p *Packing) arrange() (*layout, error) {
 	}
 
 	holds := func(layer v1.Hash) bool { return !p.Omit[layer] }
-	c := contents{lockFile: lockFile, images: p.Images, holds: holds}
+	c := contents{lockFile: lockFile, images: p.Images, holds: holds, files: p.heldFiles()}
 	if p.Key != nil {
 		c.sign = p.Key.sign
 	}

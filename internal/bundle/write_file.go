@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"slices"
 
@@ -55,6 +56,9 @@ func (p *Packing) replaceFiles(ctx context.Context, path string, partSize int64)
 	if err := writeAllButLayers(out, l); err != nil {
 		return Written{}, err
 	}
+	if err := p.writeFilesAt(ctx, out, l.files); err != nil {
+		return Written{}, err
+	}
 	if err := p.writeLayers(ctx, out, l.layers); err != nil {
 		return Written{}, err
 	}
@@ -73,6 +77,15 @@ func writeAllButLayers(out *output, l *layout) error {
 		}
 	}
 	return nil
+}
+
+func (p *Packing) writeFilesAt(ctx context.Context, out *output, files []carried) error {
+	if err := p.fetchFiles(ctx, files); err != nil || len(files) == 0 {
+		return err
+	}
+
+	start := files[0].start()
+	return p.writeFiles(ctx, io.NewOffsetWriter(&layerWriter{out: out, start: start, flushed: start}, 0), files)
 }
 
 // writeLayers starts the largest layers first, so that none is left to finish alone.

@@ -17,6 +17,10 @@ func (p *Packing) WriteStream(ctx context.Context, w io.Writer) (size int64, err
 		return 0, err
 	}
 
+	if err := p.fetchFiles(ctx, l.files); err != nil {
+		return 0, err
+	}
+
 	// Each layer's channel is closed once the source holds that layer.
 	fetched := make([]chan struct{}, len(l.layers))
 	for i := range fetched {
@@ -66,7 +70,14 @@ func (p *Packing) writeInOrder(ctx context.Context, w io.Writer, l *layout, fetc
 		pending = layer.padding()
 	}
 
-	_, err := w.Write(append(pending, trailer()...))
+	if _, err := w.Write(pending); err != nil {
+		return err
+	}
+	if err := p.writeFiles(ctx, w, l.files); err != nil {
+		return err
+	}
+
+	_, err := w.Write(trailer())
 	return err
 }
 

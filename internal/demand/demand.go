@@ -33,6 +33,8 @@ type Set struct {
 	// Role is that of a node that does not tell its own.
 	Role   resolver.Role
 	Images []Demand
+	// Files are those that a bundle of the lock carries.
+	Files []lock.File
 	// Doubts say why Images may not be all that the nodes will ask for.
 	Doubts []lock.Doubt
 
@@ -51,6 +53,7 @@ type Set struct {
 func FromLock(l *lock.Lock) *Set {
 	set := FromOutline(l.Outline(), l.Request)
 	set.Doubts = l.Doubts
+	set.Files = l.Files
 	return set
 }
 

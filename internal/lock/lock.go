@@ -40,6 +40,7 @@ type Lock struct {
 	Images        []Entry          `json:"images" yaml:"images"`
 	LeftOut       []LeftOut        `json:"leftOut,omitempty" yaml:"leftOut,omitempty"`
 	Doubts        []Doubt          `json:"doubts,omitempty" yaml:"doubts,omitempty"`
+	Files         []File           `json:"files,omitempty" yaml:"files,omitempty"`
 	// Since is set in a delta, and says which Kubernetes versions its base was for.
 	Since []string `json:"since,omitempty" yaml:"since,omitempty,flow"`
 }
@@ -136,6 +137,9 @@ type Doubt struct {
 // or an index is nested or whole.
 func (l *Lock) SetFormat() {
 	l.FormatVersion = 1
+	if len(l.Files) > 0 {
+		l.FormatVersion = 2
+	}
 	for _, entry := range l.Images {
 		if (entry.Required && len(entry.OnlyOn) > 0) || len(entry.NestedIndexes) > 0 || entry.WholeIndex {
 			l.FormatVersion = 2

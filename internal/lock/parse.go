@@ -57,6 +57,9 @@ func Parse(file string, data []byte) (*Lock, error) {
 	if err := l.validate(file); err != nil {
 		return nil, err
 	}
+	if err := l.validateFiles(); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
 	return l, nil
 }
 

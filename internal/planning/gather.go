@@ -71,6 +71,7 @@ type Inputs struct {
 	projectPath string
 	manifests   *addon.Scan // nil until they are read
 	charts      []lock.Chart
+	sources     []Source
 	// replaced are the keys of the project or the lock from which a flag drops an item.
 	replaced []string
 }

@@ -67,6 +67,7 @@ func (r *manifestReader) readPath(ctx context.Context, path string) error {
 		case addon.Kustomization:
 			err = r.readKustomization(ctx, source.Path)
 		default:
+			r.sources = append(r.sources, Source{Path: source.Path})
 			err = r.scan.ReadFiles(r.options.Files, source.Path)
 		}
 		if err != nil {
@@ -89,11 +90,15 @@ func (r *manifestReader) readKustomization(ctx context.Context, dir string) erro
 			What: "this kustomization is read as plain files, since " + err.Error(),
 			Fix:  "install one of the two",
 		})
+		r.sources = append(r.sources, Source{Path: dir})
 		return r.scan.ReadFiles(r.options.Files, dir)
 	}
 	if err != nil {
 		return err
 	}
+
+	// Its bases may be anywhere, even remote, so only the result is of use behind the gap.
+	r.keepText(filepath.Join(dir, "rendered.yaml"), files[0].Data)
 	return readRendered(&r.scan, files)
 }
 
@@ -107,6 +112,7 @@ func (r *manifestReader) readChart(ctx context.Context, chart project.Chart) err
 		return err
 	}
 	r.charts = append(r.charts, lock.Chart{Chart: name, Version: result.Version, Digest: result.Digest})
+	r.keepChart(chart, result)
 
 	var upgrade addon.Scan
 	if err := errors.Join(readRendered(&r.scan, result.Install), readRendered(&upgrade, result.Upgrade)); err != nil {

@@ -45,6 +45,22 @@ func PodsOf(config input.File, role resolver.Role) addon.Scan {
 	return scan
 }
 
+// PatchDirsOf returns the directories of this host that PodsOf takes a config's patches from.
+func PatchDirsOf(config input.File) []string {
+	in := &Input{copiesAreBeside: true}
+	_ = in.Read(config) // PodsOf has made a doubt of that.
+	in.findCopiesBeside(config.Name)
+
+	var dirs []string
+	in.applyPatches(func(dir string) (patch.Set, error) {
+		if input.Exists(dir) {
+			dirs = append(dirs, dir)
+		}
+		return patch.Set{}, nil
+	})
+	return dirs
+}
+
 // findCopiesBeside looks beside a config for each of its patches directories, whose own path is one on a node.
 func (f *Files) findCopiesBeside(config string) {
 	for _, m := range f.Machines {

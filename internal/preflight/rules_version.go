@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"runtime"
+
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/kubeadm"
 	"github.com/imgprep/imgprep/internal/release"
@@ -89,6 +91,7 @@ func (in *Input) suggestedVersion() string {
 // kubeadmVersion finds a kubeadm that is missing, or is not the one that the images were planned for.
 func kubeadmVersion(in *Input) []finding.Finding {
 	p := program{name: "kubeadm", installed: in.Host.Kubeadm, wanted: in.Want.Kubeadm}
+	p.carried = in.carriedProgram(p)
 	if p.installed == "" {
 		return []finding.Finding{p.missing()}
 	}
@@ -111,6 +114,7 @@ func kubeadmVersion(in *Input) []finding.Finding {
 // kubeletVersion finds a kubelet that is missing, or is not of the planned Kubernetes version.
 func kubeletVersion(in *Input) []finding.Finding {
 	p := program{name: "kubelet", installed: in.Host.Kubelet, wanted: in.Want.Kubernetes}
+	p.carried = in.carriedProgram(p)
 	if p.installed == "" {
 		return []finding.Finding{p.missing()}
 	}
@@ -149,6 +153,17 @@ type program struct {
 	// installed is the version on this host, and wanted are those that the images are for.
 	installed string
 	wanted    []string
+	// carried is the path of the first wanted version among the bundle's files, or empty.
+	carried string
+}
+
+func (in *Input) carriedProgram(p program) string {
+	for _, file := range in.Want.Files {
+		if file.Program == p.name && file.Version == p.wanted[0] && file.Arch == runtime.GOARCH {
+			return file.Path
+		}
+	}
+	return ""
 }
 
 // versionMatch is how close an installed version comes to any of the wanted ones.
@@ -195,10 +210,15 @@ func (p program) isOfOlderMinor() bool {
 }
 
 func (p program) missing() finding.Finding {
+	evidence := "the bundle holds the node's programs only if it is packed with --binaries"
+	if p.carried != "" {
+		evidence = "the bundle carries it, and imgprep installs nothing"
+	}
+
 	return finding.Finding{
 		Severity: finding.Error,
 		Message:  "there is no working " + p.name + " on PATH",
-		Evidence: "a bundle holds images, and not the node's programs",
+		Evidence: evidence,
 		Fix:      p.installFix(),
 	}
 }
@@ -214,5 +234,9 @@ func (p program) differs(evidence string) finding.Finding {
 }
 
 func (p program) installFix() string {
-	return "install " + p.name + " " + p.wanted[0]
+	fix := "install " + p.name + " " + p.wanted[0]
+	if p.carried != "" {
+		fix += " from the bundle: `imgprep extract -o files && install files/" + p.carried + " /usr/local/bin`"
+	}
+	return fix
 }

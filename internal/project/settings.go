@@ -27,6 +27,11 @@ func (s Settings) SelectsVersion() bool {
 	return slices.ContainsFunc(Keys, func(k Key) bool { return k.SelectsVersion && len(k.values(&s)) > 0 })
 }
 
+// CarriesFiles reports whether a bundle is to hold more than images.
+func (s Settings) CarriesFiles() bool {
+	return len(s.File) > 0 || s.CarryInputs || s.Binaries || len(s.ImgprepBinary) > 0
+}
+
 // KubeadmIsPath reports whether Kubeadm names a binary, and not a version.
 func (s Settings) KubeadmIsPath() bool {
 	return strings.ContainsAny(s.Kubeadm, `/\`) || strings.HasPrefix(s.Kubeadm, "kubeadm")

@@ -22,16 +22,29 @@ import (
 // Layer writes a verified layer to w, through the cache.
 func (c *Client) Layer(ctx context.Context, w io.WriterAt, name ref.Name, layer v1.Descriptor) error {
 	repo := c.source(name)
-	download := &layerDownload{route: c.routeTo(repo, repo.pullScope()), repo: repo, layer: layer, jobs: c.Jobs}
+	err := c.fetchBlob(ctx, w, &layerDownload{
+		route:   c.routeTo(repo, repo.pullScope()),
+		address: func() *url.URL { return repo.url("blobs/" + layer.Digest.String()) },
+		isOwn:   repo.host.owns,
+		layer:   layer,
+	})
 
+	if errors.Is(err, cache.ErrMismatch) {
+		return hint.Errorf("%s keeps sending other bytes for the layer %s", repo.host.name, layer.Digest).
+			Hint("the registry's copy is damaged, or a proxy alters it; try another --mirror")
+	}
+	return err
+}
+
+func (c *Client) fetchBlob(ctx context.Context, w io.WriterAt, download *layerDownload) (err error) {
+	download.jobs = c.Jobs
 	for range maxMismatches {
-		err := c.Cache.Fetch(ctx, w, layer, download.fill)
+		err = c.Cache.Fetch(ctx, w, download.layer, download.fill)
 		if !errors.Is(err, cache.ErrMismatch) {
-			return err
+			break
 		}
 	}
-	return hint.Errorf("%s keeps sending other bytes for the layer %s", repo.host.name, layer.Digest).
-		Hint("the registry's copy is damaged, or a proxy alters it; try another --mirror")
+	return err
 }
 
 // Stream writes a layer that Layer has fetched to a writer that cannot seek.
@@ -42,7 +55,10 @@ func (c *Client) Stream(ctx context.Context, w io.Writer, layer v1.Descriptor) e
 // layerDownload is one layer on its way into the cache.
 type layerDownload struct {
 	route route
-	repo  *repository
+	// address is asked for each request, since a registry's scheme is learned on the way.
+	address func() *url.URL
+	// isOwn is false for a URL that the server has sent a request on to.
+	isOwn func(*url.URL) bool
 	layer v1.Descriptor
 	jobs  int
 	// lastRedirect is where the registry last sent a request on to. Going there at once saves a round
@@ -99,7 +115,7 @@ func (d *layerDownload) open(ctx context.Context, byteRange string) (*http.Respo
 		}
 		d.lastRedirect.Store(nil) // The URL may have expired.
 	}
-	return d.get(ctx, d.repo.url("blobs/"+d.layer.Digest.String()), byteRange)
+	return d.get(ctx, d.address(), byteRange)
 }
 
 func (d *layerDownload) get(ctx context.Context, from *url.URL, byteRange string) (*http.Response, error) {
@@ -113,7 +129,7 @@ func (d *layerDownload) get(ctx context.Context, from *url.URL, byteRange string
 		return nil, err
 	}
 
-	if !d.repo.host.owns(resp.Request.URL) {
+	if !d.isOwn(resp.Request.URL) {
 		d.lastRedirect.Store(resp.Request.URL)
 	}
 	return resp, nil

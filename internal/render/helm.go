@@ -24,7 +24,9 @@ const podKinds = "--api-versions=v1/Pod,apps/v1/Deployment,apps/v1/DaemonSet,app
 
 // Chart is one that has been rendered.
 type Chart struct {
-	Version, Digest string
+	Name, Version, Digest string
+	// Archive is that of a chart that was downloaded.
+	Archive []byte
 	// Install is what `helm install` applies, hooks included. Upgrade is the same for `helm upgrade`.
 	Install, Upgrade []input.File
 }
@@ -72,6 +74,13 @@ func (h Helm) renderIn(ctx context.Context, scratch string, chart project.Chart,
 	if err := checkVersion(chart, result.Version); err != nil {
 		return nil, err
 	}
+	result.Name = name
+	if chart.IsRemote() {
+		if result.Archive, err = os.ReadFile(path); err != nil {
+			return nil, err
+		}
+	}
+
 	values, err := writeValues(scratch, chart)
 	if err != nil {
 		return nil, err

@@ -22,3 +22,14 @@ func (p Printer) Packed(written bundle.Written, l *lock.Lock) error {
 		strings.Join(l.Kubernetes, ", "), strings.Join(l.Arch, ", "), phrase.Size(written.Size))
 	return err
 }
+
+// Extracted prints the one line that sums up an extraction. It has only a text form.
+func (p Printer) Extracted(dir string, written, unchanged []string) error {
+	line := fmt.Sprintf("wrote %s to %s", phrase.Count(len(written), "file"), escape.Line(dir))
+	if len(unchanged) > 0 {
+		line += fmt.Sprintf(", which already had %d", len(unchanged))
+	}
+
+	_, err := fmt.Fprintln(p.To, line)
+	return err
+}
