@@ -26,6 +26,12 @@ func Parse(s string) (Name, error) {
 }
 
 func parseAnyForm(s string) (Name, error) {
+	// No valid name comes near this, and the library's regular expression is slow on a long text.
+	const longestName = 1000
+	if len(s) > longestName {
+		return Name{}, fmt.Errorf("%.40q... is not an image name: it is %d bytes long", s, len(s))
+	}
+
 	named, err := reference.ParseNormalizedNamed(s)
 	if err != nil {
 		return Name{}, fmt.Errorf("%q is not an image name: %w", s, err)

@@ -13,11 +13,14 @@ const (
 	MaxDepth = 500
 	// MaxAliased is how many values aliases may add to a document.
 	MaxAliased = 1_000_000
+	// MaxAliasedText is how many bytes of text they may add: as much as the largest file holds.
+	MaxAliasedText = 256 << 20
 )
 
 var (
 	errTooDeep        = fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
 	errTooManyAliased = fmt.Errorf("aliases expand to more than the limit of %d values", MaxAliased)
+	errTooMuchAliased = fmt.Errorf("aliases expand to more than the limit of %d MiB", MaxAliasedText>>20)
 )
 
 // checkLimits makes sure that a document can be walked with its aliases followed.
@@ -30,12 +33,13 @@ func checkLimits(root *yaml.Node, from *origin) error {
 }
 
 // extent is the size that a value would have with its aliases written out.
-type extent struct{ values, depth int }
+type extent struct{ values, bytes, depth int }
 
 // measurer finds a document's extent in one pass, without expanding any alias.
 type measurer struct {
 	anchors map[*yaml.Node]extent // those whose values have been measured to their end
 	aliased int                   // how many values aliases have added
+	text    int                   // and how many bytes
 	line    int                   // of the value measured last, which after an error is the one at fault
 }
 
@@ -58,6 +62,7 @@ func (m *measurer) measure(n *yaml.Node, depth int) (extent, error) {
 			return extent{}, err
 		}
 		total.values += inner.values
+		total.bytes += inner.bytes
 		total.depth = max(total.depth, inner.depth+1)
 	}
 
@@ -70,7 +75,7 @@ func (m *measurer) measure(n *yaml.Node, depth int) (extent, error) {
 // withoutChildren is one value, or for an alias all that it stands for.
 func (m *measurer) withoutChildren(n *yaml.Node) (extent, error) {
 	if n.Kind != yaml.AliasNode {
-		return extent{values: 1, depth: 1}, nil
+		return extent{values: 1, bytes: len(n.Value), depth: 1}, nil
 	}
 
 	target, measured := m.anchors[n.Alias]
@@ -82,6 +87,11 @@ func (m *measurer) withoutChildren(n *yaml.Node) (extent, error) {
 	m.aliased += target.values
 	if m.aliased > MaxAliased {
 		return extent{}, errTooManyAliased
+	}
+
+	m.text += target.bytes
+	if m.text > MaxAliasedText {
+		return extent{}, errTooMuchAliased
 	}
 	return target, nil
 }

@@ -139,6 +139,11 @@ func TestRefusedDocuments(t *testing.T) {
 
 	for _, test := range []struct{ name, text, want string }{
 		{name: "one alias too many", text: aliasesAdding(MaxAliased/1000 + 1), want: "f:2: " + tooMany},
+		{
+			name: "aliases of a long string",
+			text: "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 257) + "]",
+			want: "f:2: aliases expand to more than the limit of 256 MiB",
+		},
 		{name: "aliases that double", text: doubling, want: "f:18: " + tooMany},
 		{name: "an alias of itself", text: "a: &a [*a]", want: "f:1: " + notVisible},
 		{name: "a merge of itself", text: "a: &a {<<: *a}", want: "f:1: " + notVisible},
