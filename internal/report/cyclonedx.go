@@ -3,6 +3,7 @@ package report
 import (
 	"io"
 	"path"
+	"path/filepath"
 	"strings"
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
@@ -12,8 +13,8 @@ import (
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
-// writeCycloneDX lists one component for each image and platform. It holds no time or serial
-// number, so that equal bundles give equal documents.
+// writeCycloneDX lists one component for each image and platform. It holds no time, serial number or
+// directory, so that equal bundles give equal documents.
 func writeCycloneDX(w io.Writer, c contents) error {
 	var components []cdx.Component
 	for _, entry := range c.Images {
@@ -26,7 +27,7 @@ func writeCycloneDX(w io.Writer, c contents) error {
 	bom.Components = &components
 	bom.Metadata = &cdx.Metadata{Component: &cdx.Component{
 		Type:        cdx.ComponentTypeFile,
-		Name:        c.Bundle,
+		Name:        filepath.Base(c.Bundle),
 		Description: "Images for Kubernetes " + strings.Join(c.Kubernetes, ", "),
 	}}
 

@@ -20,6 +20,8 @@ type junitCounts struct {
 	Name     string `xml:"name,attr"`
 	Tests    int    `xml:"tests,attr"`
 	Failures int    `xml:"failures,attr"`
+	// Errors is always 0, since a command that cannot run writes no report. Jenkins' schema requires it.
+	Errors int `xml:"errors,attr"`
 }
 
 type junitSuite struct {
