@@ -13,6 +13,10 @@ import (
 
 // checkContent judges the image that the node has under a demanded name: its platform, then its digest.
 func (c *checker) checkContent(want demand.Demand, stored node.StoredImage) {
+	if c.reportUnusableIndex(want, stored) {
+		return
+	}
+
 	arch := archOf(want, stored)
 	if c.isWrongArch(want, arch) {
 		c.reportImagePlatform(want, arch)

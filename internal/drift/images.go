@@ -115,7 +115,7 @@ func (c *checker) reportIncomplete(name string, stored node.StoredImage) {
 
 // checkUnlisted judges an image that the node does not list under the demanded name.
 func (c *checker) checkUnlisted(want demand.Demand, why string) {
-	if c.reportFailedLookup(want) {
+	if c.reportFailedLookup(want) || c.reportHiddenDigest(want) {
 		return
 	}
 

@@ -21,6 +21,10 @@ type StoredImage struct {
 	Damage, Repair string
 	// MoreNames: the source may have left out some of its names.
 	MoreNames bool
+	// HiddenDigestsIn has the repositories in which it may have names by digest that the source does not print.
+	HiddenDigestsIn []string
+	// IndexArches are all that its index offers, where the source does not say which of them the node holds.
+	IndexArches []string
 }
 
 // AddName adds a name as a runtime spells it, and ignores IDs and placeholders such as <none>.
