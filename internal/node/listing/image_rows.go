@@ -30,7 +30,10 @@ func (t table) parseImageRow(words []string) (node.StoredImage, bool) {
 		return t.ctrImage(name, words), true
 	case isNameRow(name, words):
 		img := t.imageDetails(words[1:])
-		img.AddName(name)
+		img.Names = fullNames(name)
+		if img.ID != "" {
+			hideDigests(&img, ref.Split(name).Repo)
+		}
 		return img, true
 	case t.isRepoAndTagRow(name, words):
 		return t.repoAndTagImage(name, words), true
@@ -48,22 +51,6 @@ func stripListMarkup(words []string) []string {
 		return words[:1]
 	}
 	return words
-}
-
-// isCtrImageRow knows REF TYPE DIGEST ... LABELS.
-func isCtrImageRow(words []string) bool {
-	return len(words) >= 3 && strings.HasPrefix(words[1], "application/vnd.")
-}
-
-func (t table) ctrImage(name string, words []string) node.StoredImage {
-	img := t.imageDetails(words[2:])
-	img.AddName(name)
-
-	if t.has("LABELS") && img.Pin == node.PinUnknown {
-		labels := words[len(words)-1]
-		img.Pin = node.KnownPin(strings.Contains(labels, "io.cri-containerd.pinned=pinned"))
-	}
-	return img
 }
 
 // isNameRow knows NAME:TAG, alone as in a list, or before an ID as in Docker 29's table.
@@ -117,7 +104,20 @@ func (t table) repoAndTagImage(repo string, words []string) node.StoredImage {
 	if len(digest) == node.FullIDLength {
 		img.AddName(repo + "@sha256:" + digest)
 	}
+
+	// Docker and podman have a row for each digest. crictl prints only an image's first.
+	showsEveryDigest := t.has("REPOSITORY") && t.has("DIGEST")
+	if !showsEveryDigest {
+		hideDigests(&img, repo)
+	}
 	return img
+}
+
+// hideDigests records that a row would not show its image's names by digest in a repository.
+func hideDigests(img *node.StoredImage, repo string) {
+	if name, err := ref.Parse(repo); err == nil {
+		img.HiddenDigestsIn = append(img.HiddenDigestsIn, name.Repo)
+	}
 }
 
 // startsWithDigest reports whether the words after a tag have a DIGEST column before the ID.
@@ -140,12 +140,7 @@ func (t table) imageDetails(words []string) node.StoredImage {
 		return node.StoredImage{}
 	}
 
-	img := node.StoredImage{ID: node.ID(words[0])}
-
-	// ctr's PLATFORMS are those that the index names, whether the node has them or not.
-	if !t.has("PLATFORMS") {
-		img.Arch = archIn(words)
-	}
+	img := node.StoredImage{ID: node.ID(words[0]), Arch: archIn(words)}
 	if t.has("PINNED") {
 		img.Pin = node.KnownPin(words[len(words)-1] == "true")
 	}

@@ -92,23 +92,13 @@ func TestImages(t *testing.T) {
 			name: "an index of several platforms is of none",
 			file: "quay.io/app 1 " + id + " 1 day ago linux/386 0 B\n" +
 				"<none> <none> " + id + " 1 day ago linux/amd64 6 MiB",
-			want: node.StoredImage{ID: id, Names: names},
+			want: node.StoredImage{ID: id, Names: names, IndexArches: []string{"386", "amd64"}},
 		},
 		{
 			name: "ctr's labels",
 			file: "REF TYPE DIGEST SIZE PLATFORMS LABELS\n" + app + " application/vnd.oci.image.index.v1+json " + id +
-				" 1 MiB linux/amd64,linux/arm64 a=b,io.cri-containerd.pinned=pinned",
-			want: node.StoredImage{ID: id, Names: names, Pin: node.Pinned},
-		},
-		{
-			name: "kubeadm's JSON",
-			file: `{"kind": "Images", "images": ["quay.io/app:1"]}`,
-			want: node.StoredImage{Names: names},
-		},
-		{
-			name: "kubeadm's YAML",
-			file: "kind: Images\nimages:\n- quay.io/app:1\n",
-			want: node.StoredImage{Names: names},
+				" 1 MiB linux/amd64,linux/arm64 io.cri-containerd.image=managed,io.cri-containerd.pinned=pinned",
+			want: node.StoredImage{ID: id, Names: names, Pin: node.Pinned, IndexArches: []string{"amd64", "arm64"}},
 		},
 		{
 			name: "crictl's JSON",
@@ -123,7 +113,11 @@ func TestImages(t *testing.T) {
 	}
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			wantEqual(t, "images", readHost(t, c.file).Images, []node.StoredImage{c.want})
+			images := readHost(t, c.file).Images
+			for i := range images {
+				images[i].HiddenDigestsIn = nil // TestWhichRowsHideDigests has those.
+			}
+			wantEqual(t, "images", images, []node.StoredImage{c.want})
 		})
 	}
 }
@@ -190,7 +184,8 @@ func TestContainers(t *testing.T) {
 		},
 		{
 			name: "JSON with the kubelet's labels",
-			file: `{"Image": "quay.io/app:1", "Names": ["web"], "Labels": {"io.kubernetes.container.name": "app",
+			file: `{"Image": "quay.io/app:1", "Names": ["web"], "State": "running",
+				"Labels": {"io.kubernetes.container.name": "app",
 				"io.kubernetes.pod.name": "app-x", "io.kubernetes.pod.namespace": "default"}}`,
 			want: ofPod,
 		},
@@ -249,11 +244,6 @@ func TestNotes(t *testing.T) {
 			want: []string{"file1: skipped what is no image or container, at line 1, 5"},
 		},
 		{name: "noise", file: "# node 1\n---\nE0102 failed\nme@node:~$\n" + app},
-		{
-			name: "ctr in its default namespace",
-			file: "root@node:~# ctr images ls -q\n" + app,
-			want: []string{"file1: ctr was run without -n k8s.io, and the kubelet sees only that namespace"},
-		},
 		{name: "nerdctl in CRI's namespace", file: "$ nerdctl -n k8s.io images\n" + appRow},
 	}
 	for _, c := range cases {
@@ -276,7 +266,7 @@ func TestSeveralFilesAndForms(t *testing.T) {
 		session    = "kind: Node\n\n# a comment\nmetadata:\n  name: a\n# crictl images\n" + appRow
 	)
 
-	states, notes := read(t, nodeInJSON, session, "quay.io/app:2\n")
+	states, notes := read(t, nodeInJSON, session, "$ docker images --format x\nquay.io/app:2\n")
 
 	var names []string
 	for _, state := range states {

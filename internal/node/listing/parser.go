@@ -2,8 +2,8 @@ package listing
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
@@ -12,17 +12,24 @@ import (
 	"github.com/imgprep/imgprep/internal/phrase"
 )
 
-// parser reads one file, which may hold the output of several commands, in any mix of forms.
+// mostNoted limits how many places one note or error names.
+const mostNoted = 5
+
+// parser cuts one file into blocks. It may hold the output of several commands, in any mix of forms.
 type parser struct {
 	into *Reader
 	file string
 
-	line    int      // the number of the line that is being read
-	found   int      // the images, containers, Nodes and Pods so far
-	skipped []string // the numbers of the lines that made no sense
+	at    lines // those that are being read
+	block *block
+	// namespace is what the session has exported as CONTAINERD_NAMESPACE.
+	namespace string
 
-	command command // as the last prompt showed it
-	table   table   // as the last header since then showed it
+	hasEvidence bool
+	notes       []string
+	skipped     []lines // those that made no sense
+	// skipping: nothing has made sense since the last of them.
+	skipping bool
 }
 
 // listedContainer is a container in any state.
@@ -33,31 +40,39 @@ type listedContainer struct {
 
 func (p *parser) parse(data []byte) error {
 	data = stripEscapes(input.Decode(data))
+	p.block = &block{file: p.file}
 
-	p.line = 1
-	for len(data) > 0 {
+	for line := 1; len(data) > 0; {
+		p.at = lines{first: line, last: line}
 		used, err := p.readNext(data)
 		if err != nil {
 			return err
 		}
 
-		p.line += bytes.Count(data[:used], []byte("\n"))
+		line += bytes.Count(data[:used], []byte("\n"))
 		data = data[used:]
 	}
+	p.startBlock(command{})
 
-	if p.found == 0 {
-		return hint.Errorf("%s holds no image or container that imgprep can read", p.file).
-			Hint("save the output of `crictl images`, `ctr -n k8s.io images ls`, `docker images` " +
-				"or `kubectl get nodes -o json`")
+	if !p.hasEvidence {
+		return p.noEvidenceError()
 	}
-	if len(p.skipped) > 0 {
-		p.note("skipped what is no image or container, at line " + phrase.Some(p.skipped, 5))
-	}
+
+	p.noteSkipped()
+	p.into.notes = append(p.into.notes, p.notes...)
 	return nil
 }
 
-// readNext reads the JSON value, the block of YAML or the line that data starts with, and returns
-// its length.
+func (p *parser) noEvidenceError() error {
+	err := hint.Errorf("%s holds no image or container that imgprep can read", p.file)
+	for _, note := range p.notes[:min(len(p.notes), mostNoted)] {
+		err = err.Hint("%s", note)
+	}
+	return err.Hint("save the output of `crictl images -o json`, `ctr -n k8s.io images ls`, `docker images` " +
+		"or `kubectl get nodes,pods -A -o json`")
+}
+
+// readNext reads the JSON value, the YAML or the line that data starts with, and returns its length.
 func (p *parser) readNext(data []byte) (int, error) {
 	switch {
 	case startsWithJSON(data):
@@ -69,6 +84,11 @@ func (p *parser) readNext(data []byte) (int, error) {
 	line, rest, _ := bytes.Cut(data, []byte("\n"))
 	p.readLine(strings.TrimSpace(string(line)))
 	return len(data) - len(rest), nil
+}
+
+// span says that what is being read is all of a text of several lines.
+func (p *parser) span(text []byte) {
+	p.at.last = p.at.first + bytes.Count(bytes.TrimRight(text, " \n"), []byte("\n"))
 }
 
 func (p *parser) readLine(line string) {
@@ -85,78 +105,145 @@ func (p *parser) readLine(line string) {
 		return
 	}
 	if cmd, ok := parseCommand(line); ok {
-		p.startCommand(cmd)
+		p.startCommand(cmd, line)
 		return
 	}
 
 	switch {
 	case elisionPattern.MatchString(line):
-		if p.table.kind != containerTable {
-			p.into.host.Partial = fmt.Sprintf("%s leaves out rows at line %d", p.file, p.line)
+		if p.block.table.kind != containerTable {
+			p.block.cutAt = p.at.first
 		}
 	case !noisePattern.MatchString(line):
-		p.skipped = append(p.skipped, strconv.Itoa(p.line))
+		p.skip()
 	}
 }
 
-// readRow reports whether the words were a row of a table.
-func (p *parser) readRow(words []string) bool {
-	// A table of something else goes on until the next header or command.
-	if p.table.kind == otherTable {
-		_, isCommand := parseCommand(strings.Join(words, " "))
-		return !isCommand
+func (p *parser) startCommand(cmd command, line string) {
+	if strings.Contains(line, "export ") {
+		p.namespace = cmp.Or(namespaceSetIn(line), p.namespace)
 	}
 
-	if c, ok := p.table.parseContainerRow(words); ok {
-		p.addContainer(c)
-		return true
+	// sudo does not pass the variable on.
+	if !strings.Contains(line, "sudo ") {
+		cmd.namespace = cmp.Or(cmd.namespace, p.namespace)
 	}
-	if img, ok := p.table.parseImageRow(words); ok {
-		p.addImage(img)
-		return true
-	}
-	return false
+	p.startBlock(cmd)
 }
 
-func (p *parser) startCommand(cmd command) {
-	p.command = cmd
-	p.table = table{}
-
-	if cmd.missesCRINamespace() {
-		p.note(cmd.tool + " was run without -n k8s.io, and the kubelet sees only that namespace")
+// startBlock hands the block so far to the Reader, or notes why it does not count.
+func (p *parser) startBlock(cmd command) {
+	ended := p.block
+	p.block = &block{file: p.file, command: cmd}
+	p.skipping = false
+	if ended.isEmpty() {
+		return
 	}
+
+	if why := ended.whyNoEvidence(); why != "" {
+		p.notes = append(p.notes, passedOver(p.file, ended.lines, why))
+		return
+	}
+
+	// An empty table of containers is a sound answer, and yet describes no node.
+	p.hasEvidence = true
+	if ended.form != noImages || ended.hasContainers {
+		p.into.blocks = append(p.into.blocks, ended)
+	}
+}
+
+// startOutput is for a header, and for what else comes only at the start of a command's output.
+func (p *parser) startOutput(cmd command) {
+	if !p.block.isEmpty() {
+		p.startBlock(cmd)
+	}
+	p.take()
 }
 
 func (p *parser) startTable(header table) {
-	p.table = header
+	// One line may run ctr twice.
+	var cmd command
+	if p.block.command.tool == toolCtr && header.has("REF") {
+		cmd = p.block.command
+	}
+	p.startOutput(cmd)
 
-	toolUnknown := p.command.tool == ""
-	if p.command.tool == toolDocker || toolUnknown && header.looksLikeDockers() {
-		p.into.host.Runtime = node.Docker
+	b := p.block
+	b.table = header
+	b.fromCrictl = header.looksLikeCrictls() && b.command.tool != toolDocker
+	b.fromDocker = b.command.tool == toolDocker || b.command.tool == "" && header.looksLikeDockers()
+	if header.kind == imageTable {
+		b.form = asTable
 	}
 }
 
-func (p *parser) addImage(img node.StoredImage) {
-	p.countHostRow()
-	p.into.addImage(img)
+// startList starts crictl's JSON or YAML.
+func (p *parser) startList() {
+	p.startOutput(command{})
+	p.block.form = asRecords
+	p.block.fromCrictl = true
+}
 
-	if p.command.filtered {
-		p.into.host.Partial = "the command in " + p.file + " filters its output"
+// take counts the lines that are being read as the block's.
+func (p *parser) take() {
+	p.block.cover(p.at)
+	p.skipping = false
+}
+
+func (p *parser) addImage(img node.StoredImage, given form) {
+	b := p.block
+	followsOtherForm := b.form != noImages && b.form != given
+	if followsOtherForm || b.table.kind != imageTable {
+		p.startBlock(command{})
 	}
+
+	p.take()
+	p.block.form = given
+	p.block.images = append(p.block.images, img)
 }
 
 func (p *parser) addContainer(c listedContainer) {
-	p.countHostRow()
+	p.take()
+	p.block.hasContainers = true
 	if c.running {
-		p.into.host.Containers = append(p.into.host.Containers, c.Container)
+		p.block.containers = append(p.block.containers, c.Container)
 	}
 }
 
-func (p *parser) countHostRow() {
-	p.found++
-	p.into.addHostFile(p.file)
+// passOver notes why the JSON or YAML that is being read does not count.
+func (p *parser) passOver(why string) {
+	note := passedOver(p.file, p.at, why)
+	if len(p.notes) == 0 || p.notes[len(p.notes)-1] != note { // YAML may have many documents.
+		p.notes = append(p.notes, note)
+	}
 }
 
-func (p *parser) note(text string) {
-	p.into.notes = append(p.into.notes, p.file+": "+text)
+// skip records lines that make no sense. In a block that is passed over, they are part of its note.
+func (p *parser) skip() {
+	b := p.block
+	isPassedOver := b.command.subject == plannedImages || b.command.subject == otherSubject ||
+		b.table.kind == otherTable
+
+	switch {
+	case isPassedOver && b.form != asPulled:
+		p.take()
+	case p.skipping:
+		p.skipped[len(p.skipped)-1].last = p.at.last
+	default:
+		p.skipped = append(p.skipped, p.at)
+		p.skipping = true
+	}
+}
+
+func (p *parser) noteSkipped() {
+	if len(p.skipped) == 0 {
+		return
+	}
+
+	places := make([]string, len(p.skipped))
+	for i, at := range p.skipped {
+		places[i] = at.String()
+	}
+	p.notes = append(p.notes, fmt.Sprintf("%s: skipped what is no image or container, at line %s",
+		p.file, phrase.Some(places, mostNoted)))
 }

@@ -51,15 +51,28 @@ func (rec record) image() (node.StoredImage, bool) {
 	}
 
 	singleNames := stringList{rec.Name, rec.Repository + ":" + rec.Tag, rec.Repository + "@" + rec.Digest}
-	for _, name := range slices.Concat(rec.RepoTags, rec.RepoDigests, rec.Names, singleNames) {
+	repoTags := slices.DeleteFunc(rec.RepoTags, hasTagAndDigest) // CRI lists such a name, and does not find it.
+	for _, name := range slices.Concat(repoTags, rec.RepoDigests, rec.Names, singleNames) {
 		if isVersionedName(name) {
-			img.AddName(name)
+			img.Names = append(img.Names, fullNames(name)...)
 		}
+	}
+	img.Names = distinct(img.Names)
+
+	// Without --digests, Docker's JSON has <none> for every digest.
+	if rec.Repository != "" && rec.Name == "" && !isID(rec.Digest) {
+		hideDigests(&img, rec.Repository)
 	}
 
 	// crictl's pods have IDs too, and they have metadata.
 	isNamelessImage := img.ID != "" && rec.Metadata.Name == ""
 	return img, len(img.Names) > 0 || isNamelessImage
+}
+
+// looksLikeCrictls knows the list of `crictl images -o json`, also an empty one.
+func (rec record) looksLikeCrictls() bool {
+	lacksID := func(img record) bool { return img.ID == "" }
+	return rec.Images != nil && !slices.ContainsFunc(rec.Images, lacksID)
 }
 
 // looksLikeDockers knows a line of `docker images --format json`. nerdctl's also has a platform.
@@ -69,6 +82,9 @@ func (rec record) isContainer() bool { return len(rec.Image) > 0 }
 
 func (rec record) container() listedContainer {
 	c := rec.containerIdentity()
+
+	// With no state it may be a pod's spec, which says only what should run.
+	c.Waiting = len(rec.State) == 0 && len(rec.Status) == 0
 
 	c.SetImage(rec.ImageRef)
 	c.SetImage(rec.ImageID)

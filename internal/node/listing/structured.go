@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/node/cluster"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
@@ -19,6 +18,9 @@ const (
 	peekLength = 200
 
 	saveWholeOutput = "save the command's whole output to a file, with >"
+
+	// kubeadmsList is the kind of `kubeadm config images list -o json`.
+	kubeadmsList = "Images"
 )
 
 var (
@@ -42,27 +44,38 @@ func (p *parser) readJSON(data []byte) (int, error) {
 	if err := decoder.Decode(&value); err != nil {
 		return 0, p.jsonError(err)
 	}
+
+	length := int(decoder.InputOffset())
+	p.span(data[:length])
 	if err := p.readJSONValue(value); err != nil {
 		return 0, p.jsonError(err)
 	}
-	return int(decoder.InputOffset()), nil
+	return length, nil
 }
 
 func (p *parser) jsonError(cause error) error {
-	return hint.Errorf("%s:%d: the JSON that starts here cannot be read: %w", p.file, p.line, cause).
+	return hint.Errorf("%s:%d: the JSON that starts here cannot be read: %w", p.file, p.at.first, cause).
 		Hint(saveWholeOutput)
 }
 
 func (p *parser) readJSONValue(value json.RawMessage) error {
-	if isKubectlJSON(value) {
-		var object cluster.Object
-		if err := json.Unmarshal(value, &object); err != nil {
-			return err
-		}
-		p.addObject(&object)
+	switch kindOfJSON(value) {
+	case "":
+		return p.readJSONRecords(value)
+	case kubeadmsList:
+		p.passOver(isPlan)
 		return nil
 	}
 
+	var object cluster.Object
+	if err := json.Unmarshal(value, &object); err != nil {
+		return err
+	}
+	p.addObject(&object)
+	return nil
+}
+
+func (p *parser) readJSONRecords(value json.RawMessage) error {
 	// podman prints a list of records, and the others one record, or one on each line.
 	if value[0] != '[' {
 		value = slices.Concat([]byte("["), value, []byte("]"))
@@ -72,26 +85,30 @@ func (p *parser) readJSONValue(value json.RawMessage) error {
 		return err
 	}
 
-	for _, rec := range records {
-		p.addRecord(rec)
-	}
+	p.addRecords(records)
 	return nil
 }
 
-// isKubectlJSON knows a Kubernetes object by its kind. The kind Images is kubeadm's list of names.
-func isKubectlJSON(value json.RawMessage) bool {
+// kindOfJSON returns the kind of a Kubernetes object, and "" for any other value.
+func kindOfJSON(value json.RawMessage) string {
 	var head struct{ Kind string }
-	err := json.Unmarshal(value, &head)
-	return err == nil && head.Kind != "" && head.Kind != "Images"
+	if json.Unmarshal(value, &head) != nil {
+		return ""
+	}
+	return head.Kind
 }
 
 // readYAML reads the documents that data starts with, and returns their length.
 func (p *parser) readYAML(data []byte) (int, error) {
-	length := yamlLength(data)
+	text := data[:yamlLength(data)]
+	p.span(text)
+	if yamldoc.Each(p.file, text, p.readYAMLDocument) == nil {
+		return len(text), nil
+	}
 
-	// The blank lines keep the line numbers of errors right.
-	padded := append(bytes.Repeat([]byte("\n"), p.line-1), data[:length]...)
-	return length, yamldoc.Each(p.file, padded, p.readYAMLDocument)
+	// Blank lines give the error its line number. Before every block, they would take quadratic time.
+	padded := append(bytes.Repeat([]byte("\n"), p.at.first-1), text...)
+	return len(text), yamldoc.Each(p.file, padded, p.readYAMLDocument)
 }
 
 // yamlLength finds where the YAML at the start of data gives way to a prompt or to other output.
@@ -119,7 +136,6 @@ func continuesYAML(line []byte) bool {
 	return text == "" || strings.HasPrefix(text, "#") || yamlKeyPattern.MatchString(text)
 }
 
-// readYAMLDocument reads a document both as kubectl's and as crictl's. The wrong reading finds nothing.
 func (p *parser) readYAMLDocument(doc yamldoc.Node) error {
 	var object cluster.Object
 	var rec record
@@ -127,32 +143,67 @@ func (p *parser) readYAMLDocument(doc yamldoc.Node) error {
 		return doc.Errorf("%w", err).Hint(saveWholeOutput)
 	}
 
-	p.addObject(&object)
-	p.addRecord(rec)
+	switch object.Kind {
+	case "":
+		p.addRecords([]record{rec})
+	case kubeadmsList:
+		p.passOver(isPlan)
+	default:
+		p.addObject(&object)
+	}
 	return nil
 }
 
 func (p *parser) addObject(object *cluster.Object) {
-	p.found += p.into.cluster.Add(object)
+	p.startBlock(command{}) // The object is all of kubectl's output.
+
+	count := p.into.cluster.Add(object)
+	if count == 0 {
+		p.passOver("it holds no Node or Pod; " + saveClusterJSON)
+		return
+	}
+	p.hasEvidence = true
 }
 
-func (p *parser) addRecord(rec record) {
+func (p *parser) addRecords(records []record) {
+	found := false
+	for _, rec := range records {
+		found = p.addRecord(rec) || found
+	}
+
+	if !found {
+		p.skip()
+	}
+}
+
+// addRecord reports whether the record was an image, a container or a list of them.
+func (p *parser) addRecord(rec record) bool {
+	if rec.looksLikeCrictls() {
+		p.startList()
+	}
+
+	found := rec.looksLikeCrictls()
 	for _, inner := range slices.Concat(rec.Images, rec.Containers) {
-		p.addRecord(inner)
+		found = p.addRecord(inner) || found
 	}
 
 	if rec.isContainer() {
 		p.addContainer(rec.container())
-		return
+		return true
 	}
 
 	img, ok := rec.image()
 	if !ok {
-		return
+		return found
 	}
-	p.addImage(img)
 
-	if rec.looksLikeDockers() && p.command.tool != toolPodman {
-		p.into.host.Runtime = node.Docker
+	if img.ID == "" && rec.Repository == "" {
+		p.addImage(img, asNames)
+	} else {
+		p.addImage(img, asRecords)
 	}
+	if rec.looksLikeDockers() && p.block.command.tool != toolPodman {
+		p.block.fromDocker = true
+	}
+	return true
 }

@@ -49,13 +49,15 @@ func parseHeader(words []string) (table, bool) {
 	switch {
 	case first == "CONTAINER" || first == "NAMES":
 		t.kind = containerTable
-	case first == "REPOSITORY" || first == "REF" || t.has("IMAGE"):
+	case first == "REPOSITORY" || first == "REF" || first == "IMAGE" || t.has("IMAGE") && t.has("ID"):
 		t.kind = imageTable
 	default:
 		t.kind = otherTable
 	}
 	return t, true
 }
+
+func (t table) hasHeader() bool { return len(t.headings) > 0 }
 
 func (t table) has(heading string) bool { return slices.Contains(t.headings, heading) }
 
@@ -65,9 +67,29 @@ func (t table) looksLikeDockers() bool {
 	return !t.has("PLATFORM") && (t.headings[0] == "REPOSITORY" || t.has("USAGE"))
 }
 
+// looksLikeCrictls knows IMAGE TAG [DIGEST] IMAGE ID SIZE.
+func (t table) looksLikeCrictls() bool {
+	return len(t.headings) > 1 && t.headings[0] == "IMAGE" && t.headings[1] == "TAG"
+}
+
 func isName(word string) bool {
 	_, err := ref.Parse(word)
 	return err == nil
+}
+
+// fullNames returns the one name that a runtime stores a name as, or none if it is no name. Beside a digest,
+// a tag is not stored.
+func fullNames(word string) []string {
+	name, err := ref.Parse(word)
+	if err != nil || isID(word) {
+		return nil
+	}
+	return []string{name.Key()}
+}
+
+func hasTagAndDigest(word string) bool {
+	name := ref.Split(word)
+	return name.Tag != "" && name.Digest != ""
 }
 
 // isVersionedName reports whether a word is a name with a tag or a digest, and so could not be taken
