@@ -56,11 +56,11 @@ func TestCheckOfSavedOutput(t *testing.T) {
 	w.pipe(sandbox)
 	options := CheckOptions{VerdictOptions: VerdictOptions{Bundle: bundle.DefaultName}, From: []string{"a.txt", "-"}}
 
-	w.wantVerdict("a control plane", w.verdict(options), false, finding.ImageMissing)
+	w.wantVerdict("a control plane", w.verdict(options), false, finding.ImageMissing, finding.ImageUnproven)
 
 	w.write("a.txt", proxy+"\nregistry.k8s.io/coredns/coredns:v1.12.1\nregistry.k8s.io/pause:3.10.1")
 	options.PlanOptions = w.options("role: worker")
-	w.wantVerdict("a worker", w.verdict(options), true)
+	w.wantVerdict("a worker", w.verdict(options), true, finding.ImageUnproven)
 }
 
 func TestCheckRefusesWhatItCannotJudge(t *testing.T) {
