@@ -34,6 +34,8 @@ type realRuntime struct {
 	makeContainer func(sh *lab.Shell, image string)
 	// listAll prints the images and the containers. It is set only if makeContainer starts the container.
 	listAll string
+	// save returns the saved output that the suite compares with the live node. It may be nil.
+	save func(sh *lab.Shell) []runtimetest.Saved
 	// baselessDeltaExit is 1 where a delta lacks only its base, and 2 where the runtime takes no delta.
 	baselessDeltaExit int
 	// indexIsID is as in runtimetest.Subject.
@@ -48,6 +50,7 @@ func realContainerd(binary string) realRuntime {
 		},
 		listNames:         "ctr images ls -q",
 		tag:               "ctr images tag",
+		save:              func(sh *lab.Shell) []runtimetest.Saved { return saveListings(sh, binary) },
 		baselessDeltaExit: 1,
 		makeContainer: func(sh *lab.Shell, image string) {
 			sh.Do(0, "ctr containers create %s record /pause", image) // This writes a record, and runs nothing.
@@ -113,7 +116,7 @@ func (rt realRuntime) openEmpty(t *testing.T) (runtime.Runtime, runtimetest.Tool
 	lab.Check(t, err)
 
 	// The shell ends the test if a command fails.
-	return driver, runtimetest.Tool{
+	tool := runtimetest.Tool{
 		Names: func() []string { return rt.names(sh) },
 		Tag: func(existing, name string) error {
 			sh.Do(0, "%s %s %s", rt.tag, existing, name)
@@ -124,6 +127,10 @@ func (rt realRuntime) openEmpty(t *testing.T) (runtime.Runtime, runtimetest.Tool
 			return nil
 		},
 	}
+	if rt.save != nil {
+		tool.Save = func() []runtimetest.Saved { return rt.save(sh) }
+	}
+	return driver, tool
 }
 
 func (rt realRuntime) names(sh *lab.Shell) []string {

@@ -89,30 +89,30 @@ func etcdParts(t *testing.T, sh *lab.Shell) {
 // findFiles sets $top and $lower to a file in each of etcd's two snapshots.
 const findFiles = `top=$(find $store -name 'etcd-*'); lower=$(find $store -name 'base-*'); `
 
+const removeTop = `ctr snapshots rm $(ctr content ls digest==sha256:$config | grep -oP 'overlayfs=\K[\w:]+'); `
+
+var storeDamages = []struct {
+	name, damage string
+	// harmless: a container still starts.
+	harmless bool
+	// needsRestart: containerd must make its own directories again.
+	needsRestart bool
+}{
+	{name: "a lower snapshot", damage: `rm -r ${lower%/fs/*}`},
+	{name: "the top snapshot", damage: `rm -r ${top%/fs/*}`},
+	{name: "an emptied snapshot", damage: `rm $lower`},
+	{name: "an emptied file", damage: `truncate -s 0 $top`},
+	{name: "every snapshot", damage: `rm -r $store/snapshots`, needsRestart: true},
+	{name: "the snapshotter", damage: `rm -r $store`, needsRestart: true},
+	{name: "an unpacked layer's blob", damage: `rm $blobs/$layer`, harmless: true},
+	{name: "a snapshot and its blob", damage: `rm $top $blobs/$layer`},
+	{name: "a truncated blob", damage: removeTop + `truncate -s 1000 $blobs/$layer`},
+	{name: "the config", damage: `rm $blobs/$config`},
+	{name: "a truncated manifest", damage: `truncate -s 100 $blobs/$manifest`},
+	{name: "every blob", damage: `rm -r $blobs`},
+}
+
 func TestDamagedStore(t *testing.T) {
-	const removeTop = `ctr snapshots rm $(ctr content ls digest==sha256:$config | grep -oP 'overlayfs=\K[\w:]+'); `
-
-	cases := []struct {
-		name, damage string
-		// harmless: a container still starts.
-		harmless bool
-		// needsRestart: containerd must make its own directories again.
-		needsRestart bool
-	}{
-		{name: "a lower snapshot", damage: `rm -r ${lower%/fs/*}`},
-		{name: "the top snapshot", damage: `rm -r ${top%/fs/*}`},
-		{name: "an emptied snapshot", damage: `rm $lower`},
-		{name: "an emptied file", damage: `truncate -s 0 $top`},
-		{name: "every snapshot", damage: `rm -r $store/snapshots`, needsRestart: true},
-		{name: "the snapshotter", damage: `rm -r $store`, needsRestart: true},
-		{name: "an unpacked layer's blob", damage: `rm $blobs/$layer`, harmless: true},
-		{name: "a snapshot and its blob", damage: `rm $top $blobs/$layer`},
-		{name: "a truncated blob", damage: removeTop + `truncate -s 1000 $blobs/$layer`},
-		{name: "the config", damage: `rm $blobs/$config`},
-		{name: "a truncated manifest", damage: `truncate -s 100 $blobs/$manifest`},
-		{name: "every blob", damage: `rm -r $blobs`},
-	}
-
 	sh, registry := packed(t, small)
 	etcdParts(t, sh)
 
@@ -120,7 +120,7 @@ func TestDamagedStore(t *testing.T) {
 	turn := 0
 	eachContainerd(t, func(t *testing.T, binary string) {
 		turn++
-		for i, test := range cases {
+		for i, test := range storeDamages {
 			pulled, restarted := (i+turn)%2 == 0, (i+turn)%3 == 0
 
 			t.Run(fmt.Sprintf("%s/pulled=%t/restarted=%t", test.name, pulled, restarted), func(t *testing.T) {

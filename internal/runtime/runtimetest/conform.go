@@ -42,6 +42,8 @@ type Tool struct {
 	Tag func(existing, name string) error
 	// MakeContainer makes a container of an image. The image holds no program.
 	MakeContainer func(image string) error
+	// Save, if not nil, returns what the runtime's tools print of its images now.
+	Save func() []Saved
 }
 
 // Conform tests that a runtime does what load, prune and check rely on, as far as its Capabilities promise.
@@ -61,7 +63,11 @@ func Conform(t *testing.T, subject Subject) {
 		{name: "digest names", run: digestNames},
 	}
 	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) { c.run(newFixture(t, subject)) })
+		t.Run(c.name, func(t *testing.T) {
+			f := newFixture(t, subject)
+			c.run(f)
+			f.check(f.current()) // This compares saved output in the state that the case ends in.
+		})
 	}
 }
 

@@ -90,7 +90,10 @@ func (f *fixture) check(spec bundletest.Spec) []finding.Finding {
 
 	state, err := proof.Examine(f.t.Context(), f.rt, want, proof.Host{})
 	f.must(err)
-	return drift.Check(want, state)
+
+	findings := drift.Check(want, state)
+	f.compareSaved(want, findings)
+	return findings
 }
 
 // lookup requires that the kubelet finds a name.
