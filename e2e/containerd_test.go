@@ -442,7 +442,7 @@ func TestCtrListings(t *testing.T) {
 	sh.Do(0, "imgprep load")
 
 	for _, listing := range []string{"ctr images ls", "ctr images ls -q"} {
-		sh.Do(0, "%s | imgprep check --bundle bundle.tar --from -", listing).Says(onlyListed)
+		sh.Do(0, "%s | imgprep check --bundle bundle.tar --strict --from -", listing)
 		sh.Do(1, "%s | grep -v etcd | imgprep check --bundle bundle.tar --from -", listing).Says(etcd + " is missing")
 	}
 }

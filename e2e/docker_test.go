@@ -77,7 +77,7 @@ func readsAPlainBundle(t *testing.T, tool string, idOf func(lock.Entry) string) 
 	}
 
 	for _, listing := range []string{"images", "images --digests --no-trunc", "images --format '{{json .}}'"} {
-		sh.Do(0, "%s %s | imgprep check --bundle bundle.tar --from -", tool, listing).Says(onlyListed)
+		sh.Do(0, "%s %s | imgprep check --bundle bundle.tar --strict --from -", tool, listing)
 	}
 }
 

@@ -72,16 +72,12 @@ func TestDriftAsTheDocsSay(t *testing.T) {
 
 	t.Run("an account that may list only kube-system", func(t *testing.T) {
 		sh := sh.In(t)
-		sh.Do(0, `
-			kubectl create clusterrole nodes --verb list --resource nodes
-			kubectl create clusterrolebinding nodes --clusterrole nodes --user auditor
-			kubectl -n kube-system create role pods --verb list --resource pods
-			kubectl -n kube-system create rolebinding pods --role pods --user auditor
-			until kubectl --context auditor get nodes,pods -n kube-system; do sleep 0.1; done`)
+		sh.Do(0, "%s", recipe(t, "../docs/guide.md", "imgprep-nodes"))
+		sh.Do(0, "until kubectl --context auditor get nodes,pods -n kube-system; do sleep 0.1; done")
 		sh.Do(0, "%s --context auditor", check).Warns("may not list", "kube-flannel")
 		sh.Do(1, "%s --context auditor --all-namespaces", check).Says("not proved")
 
-		sh.Do(0, "%s", recipe(t, "../docs/guide.md", "clusterrolebinding"))
+		sh.Do(0, "%s", recipe(t, "../docs/guide.md", "clusterrolebinding imgprep-pods"))
 		sh.Do(0, "until kubectl --context auditor get pods -A; do sleep 0.1; done")
 		sh.Do(1, "%s --context auditor", check).Says("other-tag").Omits("may not list")
 	})

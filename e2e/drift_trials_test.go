@@ -28,7 +28,7 @@ var faults = []fault{
 	{"the network plugin is too new", finding.OtherTag, func(f *madeCluster) *madeNode { return f.retag("flannel", "v9") }},
 	{"a chart's pod is too new", finding.OtherTag, func(f *madeCluster) *madeNode { return f.retag("speaker", "v9") }},
 	{"the network plugin is too old", finding.OtherTag, func(f *madeCluster) *madeNode {
-		if f.isUpgrading {
+		if f.isUpgrading && f.supply == preloaded {
 			return nil
 		}
 		return f.retag("flannel", "v0.1")

@@ -21,9 +21,6 @@ const (
 	crictlJSON    = "crictl images -o json; crictl ps -o json"
 )
 
-// onlyListed is the best verdict that saved output gets.
-const onlyListed = "not proved: 0 errors and 1 warning"
-
 var everyListing = []string{ctrList, ctrNames, ctrCheck, crictlTable, crictlDigests, crictlJSON}
 
 // saveListings runs every listing, with the ctr of the daemon's major version. A damaged store makes ctr fail
@@ -59,7 +56,7 @@ type nodeState struct {
 }
 
 // shownBy has the listings that show the fault of a state, and so must be not ready. Every other listing is
-// one that a sound node could print too, so it can only be not proved.
+// one that a sound node could print too.
 var shownBy = map[string][]string{
 	"a removed image":                everyListing,
 	"another namespace":              everyListing,
@@ -101,8 +98,8 @@ func nodeStates() []nodeState {
 	return states
 }
 
-// The conformance suite makes the same comparison in each of its own states.
-func TestSavedOutputIsNoBetterThanTheNode(t *testing.T) {
+// These states go beyond those of the conformance suite, in each of which saved output is no better than the node.
+func TestWhatSavedOutputShows(t *testing.T) {
 	sh, _ := packed(t, small)
 	sh.Do(0, "imgprep pack --k8s v1.34.3 --arch arm64 -o arm.tar")
 	etcdParts(t, sh)
@@ -134,9 +131,12 @@ func compareSavedOutput(t *testing.T, sh *lab.Shell, binary string, state nodeSt
 
 	file := filepath.Join(lab.Dir(t), "saved.txt")
 	for _, saved := range saveListings(sh, binary) {
-		want := finding.NotProved
-		if slices.Contains(shownBy[state.name], saved.Command) {
+		want := finding.Ready
+		switch {
+		case slices.Contains(shownBy[state.name], saved.Command):
 			want = finding.NotReady
+		case saved.NamesOnly:
+			want = finding.NotProved
 		}
 
 		lab.Write(t, file, saved.Output)

@@ -2,7 +2,6 @@ package compat
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -16,16 +15,6 @@ var corrections = []correction{
 	{step: "imgprep check -o json --bundle old/bundle.tar", code: "sandbox-unknown"},
 }
 
-// isCorrected reports whether a finding is one that the release lacked.
-func isCorrected(step, code string) bool {
-	// The release took a list of images for proof. No scenario's saved output is partial, so this code
-	// has no other cause there.
-	if strings.Contains(step, "--from ") && code == "image-unproven" {
-		return true
-	}
-	return slices.Contains(corrections, correction{step: step, code: code})
-}
-
 // withoutCorrections takes those findings out of today's outcome, so that all else is still compared.
 func (o outcome) withoutCorrections(step string) outcome {
 	report, _ := o.Stdout.(map[string]any)
@@ -33,10 +22,6 @@ func (o outcome) withoutCorrections(step string) outcome {
 	// The release's push left the add-ons without their mirror settings.
 	if settings, hasSettings := report["settings"].([]any); hasSettings && strings.HasPrefix(step, "imgprep push") {
 		report["settings"] = slices.DeleteFunc(settings, isMirrorSetting)
-	}
-
-	if strings.Contains(step, "-o junit --from ") {
-		dropLastCase(report)
 	}
 
 	findings, hasFindings := report["findings"].([]any)
@@ -47,25 +32,9 @@ func (o outcome) withoutCorrections(step string) outcome {
 	report["findings"] = slices.DeleteFunc(findings, func(item any) bool {
 		fields, _ := item.(map[string]any)
 		code, _ := fields["code"].(string)
-		return isCorrected(step, code)
+		return slices.Contains(corrections, correction{step: step, code: code})
 	})
 	return o
-}
-
-// dropLastCase takes the warning on saved output out of a JUnit report of one node. It follows the errors.
-func dropLastCase(report map[string]any) {
-	suites, _ := report["testsuite"].([]any)
-	if len(suites) != 1 {
-		return
-	}
-
-	suite, _ := suites[0].(map[string]any)
-	cases, _ := suite["testcase"].([]any)
-	cases = cases[:max(len(cases)-1, 0)]
-
-	suite["testcase"] = cases
-	suite["tests"] = strconv.Itoa(len(cases))
-	report["tests"] = suite["tests"]
 }
 
 func isMirrorSetting(item any) bool {

@@ -105,6 +105,10 @@ func (a *App) checkExpectation(ctx context.Context, o CheckOptions) (expectation
 		return expectation{locked: demands}, err
 	}
 
+	if demands := a.lockAsPushed(ctx, o.PlanOptions); demands != nil {
+		return expectation{locked: demands}, nil
+	}
+
 	inputs, err := planning.Gather(a.planningOptions(o.PlanOptions, planning.UseLock))
 	if err != nil {
 		return expectation{}, err
@@ -160,6 +164,8 @@ func (a *App) readNodeSource(ctx context.Context, o CheckOptions, expected expec
 			return nil, err
 		}
 	}
+
+	a.Console.Note("saved output cannot show lost layers or the sandbox setting; `imgprep check` on the node can")
 	return saved, nil
 }
 

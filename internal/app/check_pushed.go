@@ -3,6 +3,7 @@ package app
 // This file lets check judge nodes that got their images from a registry to which a bundle was pushed.
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -11,9 +12,39 @@ import (
 	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/fleet"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/planning"
+	"github.com/imgprep/imgprep/internal/project"
 	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/resolver"
 )
+
+// lockAsPushed keeps a lock's digests if --image-repository is all that the flags change. Otherwise it returns nil,
+// and the request is resolved as any other, which also reports any error.
+func (a *App) lockAsPushed(ctx context.Context, o PlanOptions) *demand.Set {
+	repository := o.Flags.ImageRepository
+	if repository == "" || len(o.Flags.Given) > 1 {
+		return nil
+	}
+
+	o.Flags = project.Flags{}
+	options := a.planningOptions(o, planning.UseLock)
+	options.Note = func(string, ...any) {}
+	inputs, err := planning.Gather(options)
+	if err != nil || inputs.Lock == nil || inputs.ReadsStdin() {
+		return nil
+	}
+	result, err := inputs.Resolve(ctx)
+	if err != nil || result.Stale() != nil {
+		return nil
+	}
+
+	demands := result.LockDemands()
+	if moveTo(demands, repository) != nil {
+		return nil
+	}
+	a.Console.Note("the digests are those of %s, and the names those that push gives", inputs.LockPath)
+	return demands
+}
 
 // moveTo gives kubeadm's images and the sandbox images the names that push gives them, and keeps their digests.
 func moveTo(demands *demand.Set, repository string) error {
@@ -21,12 +52,21 @@ func moveTo(demands *demand.Set, repository string) error {
 	if err := ref.CheckRepository(repository); err != nil {
 		return err
 	}
+	if repositoryOf(demands) == repository {
+		return nil
+	}
 
 	var moved []demand.Demand
 	for _, want := range demands.Images {
 		if want.Component == resolver.Extra {
 			moved = append(moved, want)
 			continue
+		}
+
+		if want.Component == resolver.Sandbox { // A runtime that was not set otherwise still asks for upstream's.
+			kept := want
+			kept.Required = false
+			moved = append(moved, kept)
 		}
 
 		img := bundle.Member{Entry: want.Entry}

@@ -11,8 +11,8 @@ import (
 )
 
 func (c *checker) reportOtherName(run running, want demand.Demand) {
-	evidence := run.describe() + " runs it"
-	if c.hasSameID(want, run.stored) {
+	evidence := run.evidence()
+	if run.stored.ID != "" && c.hasSameID(want, run.stored) {
 		evidence += fmt.Sprintf(", with the same image ID, %.12s", run.stored.ID)
 	}
 
@@ -34,7 +34,7 @@ func (c *checker) reportRunningSandbox(run running) {
 		Severity: finding.Error,
 		Image:    name,
 		Message:  fmt.Sprintf("pods run with the sandbox image %s, which is not in the plan", name),
-		Evidence: run.describe() + " runs it",
+		Evidence: run.evidence(),
 		Fix:      "add --sandbox-image " + name + " to the request",
 	})
 }
@@ -47,7 +47,7 @@ func (c *checker) reportOtherTag(run running, want demand.Demand) {
 		Severity: finding.Error,
 		Image:    want.Name,
 		Message:  fmt.Sprintf("%s runs at %s, not %s", wantName.Repo, tagOrDigest(got), tagOrDigest(wantName)),
-		Evidence: run.describe() + " runs it, as " + got.String(),
+		Evidence: run.evidence() + ", as " + got.String(),
 		Fix:      "correct the request's versions, or add the running image with --image",
 	}
 
@@ -69,7 +69,7 @@ func (c *checker) reportUnknownContainer(run running) {
 		Severity: finding.Warning,
 		Image:    name,
 		Message:  name + " runs in " + cmp.Or(run.Namespace, "a pod") + ", and is not in the plan",
-		Evidence: run.describe() + " runs it",
+		Evidence: run.evidence(),
 		Fix:      "add it with --image, or its YAML with --manifests",
 	})
 }

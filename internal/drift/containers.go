@@ -25,6 +25,21 @@ func (r running) inSystemNamespace() bool {
 	return r.Namespace == node.SystemNamespace
 }
 
+// named is the container, with the first of its names for its image.
+func (r running) named() node.Container {
+	container := r.Container
+	container.Image = r.names[0]
+	return container
+}
+
+// evidence says that the container uses an image.
+func (r running) evidence() string {
+	if r.Waiting {
+		return r.describe() + " waits for it"
+	}
+	return r.describe() + " runs it"
+}
+
 // describe names the container for a sentence.
 func (r running) describe() string {
 	description := "the container " + cmp.Or(r.Name, "of "+r.ImageID)
@@ -53,7 +68,7 @@ func (c *checker) checkContainers() {
 
 // checkPlanned judges a container that asks for a planned name: it may not get it, or get another image by it.
 func (c *checker) checkPlanned(run running, want *demand.Demand) {
-	if run.PullError != "" && c.isJudged(run, want) {
+	if run.PullError != "" {
 		c.reportPullError(run, want)
 	}
 
@@ -63,16 +78,12 @@ func (c *checker) checkPlanned(run running, want *demand.Demand) {
 		got = asked.Key()
 	}
 
-	// An imported image may be known by the digest of its archive, under a repository of the runtime's making.
-	isComparable := node.ID(got) != "" || (got != "" && ref.Split(got).Repo == asked.Repo)
-	if isComparable && c.isJudged(run, want) && c.differsFrom(*want, got) {
+	// An imported image may be known by the digest of its archive, under a name of the runtime's making.
+	isComparable := node.ID(got) != "" || (got != "" && ref.Split(got).Program() == asked.Program())
+	isJudged := c.AllNamespaces || run.inSystemNamespace() || c.doesJobOf(want, run.Container)
+	if isComparable && isJudged && !c.differing[want.Digest] && c.differsFrom(*want, got) {
 		c.reportRunsOtherDigest(run, want, got)
 	}
-}
-
-// isJudged is false for a container of the user's own, unless those are asked for.
-func (c *checker) isJudged(run running, want *demand.Demand) bool {
-	return c.AllNamespaces || run.inSystemNamespace() || c.isMeantToRun(run.Container, want) || want.IsCoverAddOn()
 }
 
 // differsFrom reports whether an ID or a name by digest is known not to be the demanded image.
@@ -171,7 +182,7 @@ func (c *checker) checkUnplanned(run running) {
 		return
 	}
 
-	if c.AllNamespaces || run.inSystemNamespace() || c.isOfPlannedPod(run.Container) {
+	if c.AllNamespaces || run.inSystemNamespace() || c.isInPlannedPod(run.Container) {
 		c.reportUnknownContainer(run)
 	}
 }
@@ -181,7 +192,7 @@ func (c *checker) findUnderOtherName(run running) (demand.Demand, bool) {
 	got := ref.Split(run.names[0])
 	for _, want := range c.byProgram[got.Program()] {
 		wantName := ref.Split(want.Name)
-		isOurs := run.Sandbox || run.inSystemNamespace() || c.isMeantToRun(run.Container, want)
+		isOurs := run.Sandbox || run.inSystemNamespace() || c.doesJobOf(want, run.named())
 		if wantName.Repo == got.Repo || !isOurs {
 			continue
 		}
@@ -200,46 +211,33 @@ func (c *checker) hasSameID(want demand.Demand, stored node.StoredImage) bool {
 	return node.SameID(listed.ID, stored.ID) || c.isLockedImage(want, stored)
 }
 
-// findAtOtherTag returns the required image of which a container runs another version.
+// findAtOtherTag returns the planned image of which a container runs another version.
 func (c *checker) findAtOtherTag(run running) (demand.Demand, bool) {
 	got := ref.Split(run.names[0])
 	for _, want := range c.byProgram[got.Program()] {
 		isPause := want.Component == resolver.Pause || want.Component == resolver.Sandbox
-		if want.Required && !isPause && c.runsInPlaceOf(want, got, run.Container) {
+		mayRun := want.Required || want.IsCoverAddOn()
+		if mayRun && !isPause && c.doesJobOf(want, run.named()) {
 			return *want, true
 		}
 	}
 	return demand.Demand{}, false
 }
 
-// runsInPlaceOf reports whether a container of the image got does the job of a planned image of the same program.
-func (c *checker) runsInPlaceOf(want *demand.Demand, got ref.Name, container node.Container) bool {
-	sameRepo := slices.ContainsFunc(c.byRepo[got.Repo], func(planned plannedName) bool { return planned.want == want })
-	isAddOn := want.Component == resolver.Extra
-
-	switch {
-	case c.isMeantToRun(container, want):
-		return sameRepo || c.isOfPlannedPod(container)
-	case container.Namespace == node.SystemNamespace:
-		return sameRepo || !isAddOn
-	case container.Namespace == "": // The source does not tell, so only Kubernetes' own repositories count.
-		return sameRepo && !isAddOn
-	default: // Users may run any image in their own workloads, a planned one's other tag included.
-		return false
-	}
-}
-
 // kubeletToUpgrade returns the version of a kubelet whose upgrade will replace what a container runs, or "".
 func (c *checker) kubeletToUpgrade(want demand.Demand, got ref.Name) string {
 	gotVersion, gotErr := semver.NewVersion(got.Tag)
 	wantVersion, wantErr := semver.NewVersion(ref.Split(want.Name).Tag)
-	isNewer := gotErr == nil && wantErr == nil && gotVersion.GreaterThan(wantVersion)
+	areVersions := gotErr == nil && wantErr == nil
+	isAddOn := want.Component == resolver.Extra
 
 	// kubeadm upgrades these after the last control-plane node.
 	comesLast := want.Component == resolver.Proxy || want.Component == resolver.CoreDNS
 
 	switch {
-	case isNewer:
+	case areVersions && gotVersion.GreaterThan(wantVersion), isAddOn && got.Tag == "latest":
+		return ""
+	case c.OnDemand && (isAddOn || !c.hasBegunUpgrade): // No preloaded image shows that an upgrade is meant.
 		return ""
 	case c.isBeforePlan(c.state.Kubelet):
 		return c.state.Kubelet

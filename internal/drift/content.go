@@ -23,6 +23,11 @@ func (c *checker) checkContent(want demand.Demand, stored node.StoredImage) {
 		return
 	}
 
+	isSaved := !c.state.IsLive() && c.state.Role == ""
+	if isSaved && want.Digest.Hex != "" && len(digestsOf(stored)) == 0 {
+		c.reportNamesOnly()
+	}
+
 	bothHaveDigests := want.Digest.Hex != "" && len(digestsOf(stored)) > 0
 	if bothHaveDigests && !c.isLockedImage(want, stored) {
 		c.reportDigestDiffers(want, stored)
@@ -64,6 +69,8 @@ func (c *checker) reportImagePlatform(want demand.Demand, arch string) {
 }
 
 func (c *checker) reportDigestDiffers(want demand.Demand, stored node.StoredImage) {
+	c.differing[want.Digest] = true
+
 	f := finding.Finding{
 		Code:     finding.DigestDiffers,
 		Severity: finding.Error,

@@ -74,6 +74,7 @@ func TestDigestDiffers(t *testing.T) {
 		{
 			name:   "the node gives no digest",
 			change: func(s scene) { s.stored(cni).ID = "" },
+			want:   []string{"info image-unproven"},
 		},
 		{
 			name: "the plan has no digest",

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/node"
@@ -31,6 +33,8 @@ type checker struct {
 
 	findings []finding.Finding
 	reported map[findingKey]bool
+	// differing has the locked digests for which the node holds another image.
+	differing map[v1.Hash]bool
 	// These collect image names, for one finding each.
 	unproven, absentCover, unpinned, collectable, pulledAgain []string
 }
@@ -55,7 +59,7 @@ func CheckNodes(want *demand.Set, states []*node.State, o Options) []finding.Fin
 	for _, state := range states {
 		c := all.newChecker(state)
 		c.withContainers = true
-		if o.OnDemand && !showsContainers {
+		if o.OnDemand && (!showsContainers || (!c.runsPods() && !state.ListsPause())) {
 			c.reportNothingRuns()
 		}
 		findings = append(findings, c.check()...)
@@ -74,6 +78,7 @@ func (f *fleet) newChecker(state *node.State) *checker {
 		inventory: newInventory(state),
 		role:      cmp.Or(state.Role, f.want.Role),
 		sandbox:   sandboxOf(f.want, state),
+		differing: map[v1.Hash]bool{},
 		reported:  map[findingKey]bool{},
 	}
 }
@@ -107,8 +112,8 @@ func (c *checker) check() []finding.Finding {
 func (c *checker) reportNothingRuns() {
 	c.reportDoubt(finding.Finding{
 		Code:     finding.ImageUnproven,
-		Message:  "no container is shown, and --on-demand judges only what runs",
-		Evidence: "nothing runs yet, or the source lists only images",
+		Message:  "no running container is shown, and --on-demand judges only what runs",
+		Evidence: "no pod has started, perhaps for want of the sandbox image; or the source lists only images",
 		Fix:      "give the pods too, as from `kubectl get nodes,pods -A -o json`; or use `imgprep check --registry`",
 	})
 }

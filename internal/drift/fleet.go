@@ -2,7 +2,6 @@ package drift
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/lock"
@@ -24,12 +23,18 @@ type fleet struct {
 	// namespaces has the names of the plan's workloads, by the namespace that they state.
 	namespaces map[string][]string
 
-	// asked has the keys of the names that pods ask for, and seen the plan's workloads that have a pod.
+	// seen has the plan's workloads that have a pod, and runners the workloads that run a planned name.
+	seen    map[lock.Workload]bool
+	runners map[repoInNamespace][]string
+	// asked has the keys of the planned names that the plan's own pods ask for.
 	asked map[string]bool
-	seen  map[lock.Workload]bool
+	// hasBegunUpgrade: some kubelet or API server is of the planned version.
+	hasBegunUpgrade bool
 	// laggingKubelet is the version of a control-plane node that is older than the plan, or empty.
 	laggingKubelet string
 }
+
+type repoInNamespace struct{ repo, namespace string }
 
 // plannedName is one of the names that a pod may rightly run a demanded image by.
 type plannedName struct {
@@ -45,6 +50,7 @@ func newFleet(want *demand.Set, states []*node.State, o Options) *fleet {
 		byRepo:     map[string][]plannedName{},
 		byProgram:  map[string][]*demand.Demand{},
 		namespaces: map[string][]string{},
+		runners:    map[repoInNamespace][]string{},
 		asked:      map[string]bool{},
 		seen:       map[lock.Workload]bool{},
 	}
@@ -54,6 +60,9 @@ func newFleet(want *demand.Set, states []*node.State, o Options) *fleet {
 	}
 	for _, state := range states {
 		f.addNode(state)
+	}
+	for _, state := range states {
+		f.addAsked(state.Containers)
 	}
 	return f
 }
@@ -74,17 +83,37 @@ func (f *fleet) addDemand(want *demand.Demand) {
 }
 
 func (f *fleet) addNode(state *node.State) {
-	if state.Role == resolver.ControlPlane && f.isBeforePlan(state.Kubelet) {
+	switch {
+	case !f.isBeforePlan(state.Kubelet):
+		f.hasBegunUpgrade = true
+	case state.Role == resolver.ControlPlane:
 		f.laggingKubelet = state.Kubelet
 	}
 
 	for _, container := range state.Containers {
-		f.asked[ref.Split(container.Image).Key()] = true
-
 		for _, workload := range f.namespaces[container.Namespace] {
 			if isOfWorkload(container, workload) {
 				f.seen[lock.Workload{Namespace: container.Namespace, Name: workload}] = true
 			}
+		}
+
+		name := ref.Split(container.Image)
+		want, isPlanned := f.byKey[name.Key()]
+		place := repoInNamespace{repo: name.Repo, namespace: container.Namespace}
+		if isPlanned && want.IsCoverAddOn() && !slices.Contains(f.runners[place], container.Owner) {
+			f.runners[place] = append(f.runners[place], container.Owner)
+		}
+		if isPlanned && want.Component == resolver.APIServer {
+			f.hasBegunUpgrade = true
+		}
+	}
+}
+
+func (f *fleet) addAsked(containers []node.Container) {
+	for _, container := range containers {
+		key := ref.Split(container.Image).Key()
+		if want, isPlanned := f.byKey[key]; isPlanned && !f.asked[key] {
+			f.asked[key] = len(want.Workloads) == 0 || f.doesJobOf(want, container)
 		}
 	}
 }
@@ -98,33 +127,4 @@ func (f *fleet) isBeforePlan(kubelet string) bool {
 
 	planned, err := release.ParseVersion(f.want.Kubernetes[0])
 	return err == nil && version.Cmp(planned.Core()) < 0
-}
-
-// isOfWorkload goes by a pod's owner. Where the source does not tell that, the pod's name has to do.
-func isOfWorkload(container node.Container, workload string) bool {
-	if container.Owner != "" {
-		return container.Owner == workload
-	}
-
-	rest, found := strings.CutPrefix(container.Pod, workload)
-	return found && (rest == "" || rest[0] == '-')
-}
-
-// isMeantToRun reports whether a container does the job of an add-on, and is not of the user's own workload.
-func (f *fleet) isMeantToRun(container node.Container, want *demand.Demand) bool {
-	return slices.ContainsFunc(want.Workloads, func(workload lock.Workload) bool {
-		inItsNamespace := workload.Namespace != "" && workload.Namespace == container.Namespace
-		if isOfWorkload(container, workload.Name) {
-			return inItsNamespace || workload.Namespace == ""
-		}
-
-		// The workload may have another name in this cluster, as a chart's has in each release.
-		return inItsNamespace && workload.Namespace != "default" && !f.seen[workload]
-	})
-}
-
-// isOfPlannedPod reports whether a container is in a pod of a workload that states its namespace.
-func (f *fleet) isOfPlannedPod(container node.Container) bool {
-	isOwner := func(workload string) bool { return isOfWorkload(container, workload) }
-	return container.Namespace != "" && slices.ContainsFunc(f.namespaces[container.Namespace], isOwner)
 }

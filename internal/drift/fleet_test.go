@@ -26,6 +26,20 @@ func TestAnAddOnsOwnPods(t *testing.T) {
 		{name: "in any namespace", change: func(s scene) { s.runAs("", "x", "agent", otherCNI) }, want: otherTag},
 		{name: "by its name", change: func(s scene) { s.runAs("", "x", "", otherCNI).Pod = "agent-1" }, want: otherTag},
 		{name: "renamed", change: func(s scene) { s.runAs("net", "net", "site-agent", otherCNI) }, want: otherTag},
+		{
+			name: "of a chart, in any release",
+			change: func(s scene) {
+				s.runAs("", "x", "site-agent", otherCNI)
+				s.planned(cni).Workloads[0].Name = "release-name-agent"
+			},
+			want: otherTag,
+		},
+		{name: "from elsewhere", change: func(s scene) { s.runAs("", "x", "agent", "a.io/cni:2") }, want: otherTag},
+		{
+			name:   "the user's, in kube-system",
+			change: func(s scene) { s.runAs("net", "kube-system", "mine", otherCNI) },
+			want:   []string{"warning unknown-container " + otherCNI},
+		},
 		{name: "the user's, elsewhere", change: func(s scene) { s.runAs("net", "x", "agent", otherCNI) }},
 		{name: "the user's, in default", change: func(s scene) { s.runAs("default", "default", "mine", otherCNI) }},
 		{
@@ -77,6 +91,14 @@ func TestOnDemand(t *testing.T) {
 			},
 		},
 		{name: "nothing to judge", options: onDemand, change: func(scene) {}, want: []string{"warning image-unproven"}},
+		{
+			name: "no pod can start", options: onDemand,
+			change: func(s scene) {
+				s.state.Images = nil
+				s.run("kube-system", proxy).Waiting = true
+			},
+			want: []string{"warning image-unproven"},
+		},
 		{
 			name: "a pull that fails", options: onDemand,
 			change: func(s scene) { s.run("kube-system", proxy).PullError = "ErrImagePull" },
@@ -149,4 +171,38 @@ func TestTheProxyIsUpgradedAfterTheLastControlPlaneNode(t *testing.T) {
 			t.Errorf("with the last node at %s, got %+v", kubelet, got)
 		}
 	}
+}
+
+func TestAnOperatorsPods(t *testing.T) {
+	run := func(s scene, namespace, owner, image string) {
+		s.planned(cni).Required = false
+		s.run(namespace, image).Owner = owner
+	}
+
+	runCases(t, []testCase{
+		{
+			name:   "at another tag",
+			change: func(s scene) { run(s, "net-system", "agent", otherCNI) },
+			want:   []string{"error other-tag " + cni},
+		},
+		{name: "the user's", change: func(s scene) { run(s, "team", "agent", otherCNI) }},
+		{
+			name: "the user's, beside the operator's",
+			change: func(s scene) {
+				run(s, "net-system", "agent", cni)
+				run(s, "net-system", "mine", otherCNI)
+			},
+		},
+	})
+}
+
+func TestOnDemandExcusesNoUpgradeThatHasNotBegun(t *testing.T) {
+	runCases(t, []testCase{{
+		name: "every kubelet is old", options: Options{OnDemand: true},
+		change: func(s scene) {
+			s.state.Kubelet = "v1.30.5"
+			s.run("kube-system", "k8s.io/kube-proxy:v1.30.5")
+		},
+		want: []string{"error other-tag " + proxy},
+	}})
 }

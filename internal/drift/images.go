@@ -169,6 +169,7 @@ func (c *checker) checkUnlisted(want demand.Demand, why string) {
 
 	wantName := ref.Split(want.Name)
 	for _, stored := range c.related(wantName, c.lockedDigests(want)...) {
+		isLocked := c.isLockedImage(want, stored)
 		for _, name := range stored.Names {
 			storedName := ref.Split(name)
 
@@ -180,7 +181,7 @@ func (c *checker) checkUnlisted(want demand.Demand, why string) {
 
 			// A name by digest is never taken for another name of the image.
 			bothByTag := wantName.Digest == "" && storedName.Tag != ""
-			if bothByTag && (sameProgramAndTag(storedName, wantName) || c.isLockedImage(want, stored)) {
+			if bothByTag && (sameProgramAndTag(storedName, wantName) || isLocked) {
 				c.reportStoredAs(want, name, why)
 				return
 			}

@@ -69,3 +69,15 @@ func (c *checker) reportUnusableIndex(want demand.Demand, stored node.StoredImag
 	}
 	return false
 }
+
+// reportNamesOnly fails nothing, since a list of names is all that some can get from a node.
+func (c *checker) reportNamesOnly() {
+	c.report(finding.Finding{
+		Code:     finding.ImageUnproven,
+		Severity: finding.Info,
+		Unproven: true,
+		Message:  "the listing has names without IDs, so the locked digests are not compared",
+		Evidence: "a tag may have moved",
+		Fix:      "save `crictl images -o json`",
+	})
+}

@@ -71,6 +71,12 @@ func (s *State) FindListed(name string) (StoredImage, bool) {
 	return StoredImage{}, false
 }
 
+// ListsPause reports whether any pause image is among the node's.
+func (s *State) ListsPause() bool {
+	isPause := func(name string) bool { return ref.Split(name).Program() == "pause" }
+	return slices.ContainsFunc(s.Images, func(img StoredImage) bool { return slices.ContainsFunc(img.Names, isPause) })
+}
+
 // Arches returns the nodes' architectures. For a node that does not tell its own, that is its images'.
 func Arches(states []*State) []string {
 	var arches []string

@@ -108,11 +108,19 @@ func (r *manifestReader) readChart(ctx context.Context, chart project.Chart) err
 	}
 	r.charts = append(r.charts, lock.Chart{Chart: name, Version: result.Version, Digest: result.Digest})
 
+	before := len(r.scan.Uses)
 	var upgrade addon.Scan
 	if err := errors.Join(readRendered(&r.scan, result.Install), readRendered(&upgrade, result.Upgrade)); err != nil {
 		return err
 	}
 	r.scan.Cover = slices.Concat(r.scan.Cover, upgrade.Uses, upgrade.Cover)
+
+	// A chart with no namespace is rendered for default, and may be installed anywhere.
+	for i := before; i < len(r.scan.Uses) && chart.Namespace == ""; i++ {
+		if use := &r.scan.Uses[i]; use.Namespace == "default" {
+			use.Namespace = ""
+		}
+	}
 	return nil
 }
 

@@ -13,9 +13,11 @@ import (
 
 const (
 	defaultLimit = 50
-	// People set a limit that is a multiple of limitStep, and at least lowestLimit.
-	limitStep   = 5
+	// lowestLimit is the length below which no list is taken as cut.
 	lowestLimit = 10
+	// People set a limit that is a multiple of limitStep. A whole list is seldom as long as lowestUsualLimit by chance.
+	limitStep        = 5
+	lowestUsualLimit = 20
 )
 
 // markIfCut decides what a Node's list of images proves. longest is the length of the longest in the cluster.
@@ -28,16 +30,12 @@ func markIfCut(state *node.State, longest int) {
 		state.LacksSmallest = true
 		state.Partial = fmt.Sprintf(
 			"a node reports at most %d images by default, the largest first, and this one's list is full", listed)
-	case slices.ContainsFunc(state.Images, isPause):
-	case listed >= lowestLimit || runsUnlistedImage(state):
-		state.LacksSmallest = runsUnlistedImage(state) || (listed == longest && listed%limitStep == 0)
+	case listed >= lowestLimit && !state.ListsPause():
+		isUsualLimit := listed >= lowestUsualLimit && listed%limitStep == 0
+		state.LacksSmallest = listed == longest && (isUsualLimit || runsUnlistedImage(state))
 		state.Partial = fmt.Sprintf(
 			"the node reports %d images and no pause image, so nodeStatusMaxImages may have cut its list", listed)
 	}
-}
-
-func isPause(img node.StoredImage) bool {
-	return slices.ContainsFunc(img.Names, func(name string) bool { return ref.Split(name).Program() == "pause" })
 }
 
 func runsUnlistedImage(state *node.State) bool {

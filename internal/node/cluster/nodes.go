@@ -140,7 +140,7 @@ func (n *Nodes) States() (states []*node.State, notes []string) {
 	}
 
 	if len(n.refused) > 0 {
-		notes = append(notes, "this account may not list the pods of "+phrase.Some(n.refused, 5)+
+		notes = append(notes, "this account may not list pods in "+strings.Join(n.refused, ", nor in ")+
 			", so what runs there is not judged; the guide has the RBAC for it")
 	}
 	if len(n.notLinux) > 0 {

@@ -10,7 +10,10 @@ import (
 )
 
 // pullErrors are the reasons for which the kubelet lets a container wait when it cannot get the image.
-var pullErrors = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "ImageInspectError"}
+var pullErrors = []string{
+	"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "ImageInspectError", "InvalidImageName",
+	"RegistryUnavailable", "SignatureValidationFailed",
+}
 
 func (n *Nodes) addPod(o *Object) {
 	if !o.isActivePod() {

@@ -58,7 +58,9 @@ func TestACutList(t *testing.T) {
 		{name: "shorter than another node's", listed: 20, longest: 21, isPartial: true},
 		{name: "of no round number", listed: 23, longest: 23, isPartial: true},
 		{name: "short", listed: 5, longest: 5},
-		{name: "without a running image", listed: 3, runs: "a.io/other:1", isPartial: true, lacksSmallest: true},
+		{name: "short, whose images were deleted", listed: 1, longest: 1, runs: "a.io/other:1"},
+		{name: "of a small node", listed: 10, longest: 10, isPartial: true},
+		{name: "without a running image", listed: 12, longest: 12, runs: "a.io/b:1", isPartial: true, lacksSmallest: true},
 	} {
 		state := &node.State{Images: make([]node.StoredImage, test.listed)}
 		state.Images[test.listed-1].AddName(test.last)
@@ -94,7 +96,7 @@ func TestReadGoesOnWithTheNamespacesThatItMayList(t *testing.T) {
 		"nodes", "pods", "namespaces/kube-system/pods", "namespaces/closed/pods", "namespaces/open/pods",
 	})
 	states, notes := nodes.States()
-	if len(notes) != 1 || !strings.Contains(notes[0], "all namespaces, closed") || len(states[0].Doubts) != 1 {
+	if len(notes) != 1 || !strings.Contains(notes[0], "in all namespaces, nor in closed") || len(states[0].Doubts) != 1 {
 		t.Errorf("got the notes %q and the doubts %v", notes, states[0].Doubts)
 	}
 }

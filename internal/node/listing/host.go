@@ -11,17 +11,9 @@ import (
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
-// listIsNoProof holds for all saved output: each tool prints the same for a sound node as for one whose
-// unpacked files are gone, or whose sandbox image is another.
-var listIsNoProof = node.Doubt{
-	Message:  "saved output cannot show that a pod would start",
-	Evidence: "a runtime also lists an image that has lost its files, and no list has its sandbox setting",
-	Fix:      "run `imgprep check` on the node",
-}
-
 // hostOf joins blocks into the state of one node, and notes what does not count.
 func hostOf(blocks []*block) (*node.State, []string) {
-	host := &node.State{Doubts: []node.Doubt{listIsNoProof}}
+	host := &node.State{}
 
 	var files []string
 	for _, b := range blocks {

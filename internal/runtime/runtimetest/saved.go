@@ -16,7 +16,7 @@ type Saved struct {
 	NamesOnly bool
 }
 
-// compareSaved requires that saved output is never ready, and fails when the live node does, and only then.
+// compareSaved requires that saved output has the live node's verdict. Names alone prove no digest.
 func (f *fixture) compareSaved(want *demand.Set, live []finding.Finding) {
 	f.t.Helper()
 	if f.tool.Save == nil {
@@ -27,12 +27,12 @@ func (f *fixture) compareSaved(want *demand.Set, live []finding.Finding) {
 		visible := slices.DeleteFunc(slices.Clone(live), func(found finding.Finding) bool {
 			return saved.NamesOnly && found.Code == finding.DigestDiffers
 		})
-		wantAnswer := finding.NotProved
-		if !finding.Judge("check", nil, visible, false).OK {
-			wantAnswer = finding.NotReady
+		wantAnswer := finding.Judge("check", nil, visible, false).Answer
+		if saved.NamesOnly && wantAnswer == finding.Ready {
+			wantAnswer = finding.NotProved
 		}
 
-		if got := judgeSaved(want, saved); got.Answer != wantAnswer {
+		if got := judgeSaved(want, saved); !isAsGoodOrInDoubt(got.Answer, wantAnswer) {
 			f.t.Errorf("`%s` is %s, want %s\n%s\nsaved: %+v\nlive: %+v",
 				saved.Command, got.Answer, wantAnswer, saved.Output, got.Findings, live)
 		}
@@ -52,4 +52,9 @@ func judgeSaved(want *demand.Set, saved Saved) finding.Verdict {
 		findings = append(findings, drift.Check(want, state)...)
 	}
 	return finding.Judge("check", nil, findings, false)
+}
+
+// isAsGoodOrInDoubt allows a table to hide the digests that a live node proves.
+func isAsGoodOrInDoubt(got, want finding.Answer) bool {
+	return got == want || (got == finding.NotProved && want == finding.Ready)
 }
