@@ -13,10 +13,19 @@ import (
 
 // checkContent judges the image that the node has under a demanded name: its platform, then its digest.
 func (c *checker) checkContent(want demand.Demand, stored node.StoredImage) {
+	if c.reportUnusableIndex(want, stored) {
+		return
+	}
+
 	arch := archOf(want, stored)
 	if c.isWrongArch(want, arch) {
 		c.reportImagePlatform(want, arch)
 		return
+	}
+
+	isSaved := !c.state.IsLive() && c.state.Role == ""
+	if isSaved && want.Digest.Hex != "" && len(digestsOf(stored)) == 0 {
+		c.reportNamesOnly()
 	}
 
 	bothHaveDigests := want.Digest.Hex != "" && len(digestsOf(stored)) > 0
@@ -60,6 +69,8 @@ func (c *checker) reportImagePlatform(want demand.Demand, arch string) {
 }
 
 func (c *checker) reportDigestDiffers(want demand.Demand, stored node.StoredImage) {
+	c.differing[want.Digest] = true
+
 	f := finding.Finding{
 		Code:     finding.DigestDiffers,
 		Severity: finding.Error,
