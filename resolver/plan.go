@@ -7,6 +7,8 @@ type Plan struct {
 	Kubeadm    []string `json:"kubeadm" yaml:"kubeadm"`
 	Arch       []string `json:"arch" yaml:"arch"`
 	Role       Role     `json:"role" yaml:"role"`
+	// AddOnsOnly is as in the request. Only such a plan may have no versions.
+	AddOnsOnly bool `json:"addOnsOnly,omitempty" yaml:"addOnsOnly,omitempty"`
 	// Images holds kubeadm's images in its order, then the sandbox images, then the add-ons.
 	Images []Image `json:"images" yaml:"images"`
 	// Notes say what was assumed, for the user to read.

@@ -43,6 +43,8 @@ type Request struct {
 	AsKubeadm bool
 	// FromUpstream sets From for each image that the user's imageRepository has renamed.
 	FromUpstream bool
+	// AddOnsOnly leaves out kubeadm's images and the sandbox images. No version is needed then.
+	AddOnsOnly bool
 
 	// Ask, if set, is offered each release before the embedded data is. It may return the lines
 	// that a real kubeadm prints, or nil to leave the answer to the data.

@@ -24,6 +24,10 @@ func Resolve(req Request) (*Plan, error) {
 		plan:   newPlanBuilder(req),
 	}
 
+	if req.AddOnsOnly {
+		return r.resolveAddOnsOnly()
+	}
+
 	if err := r.readRequest(); err != nil {
 		return nil, err
 	}
