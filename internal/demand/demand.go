@@ -30,6 +30,8 @@ type Set struct {
 	// Kubernetes and Kubeadm are versions, in pairs. There are several for an upgrade path.
 	Kubernetes, Kubeadm []string
 	Arch                []string
+	// AddOnsOnly: Kubernetes' own images and the sandbox image are not judged, and there may be no versions.
+	AddOnsOnly bool
 	// Role is that of a node that does not tell its own.
 	Role   resolver.Role
 	Images []Demand
@@ -61,6 +63,7 @@ func FromOutline(outline lock.Outline, settings project.Settings) *Set {
 		Kubeadm:         outline.Kubeadm,
 		Arch:            outline.Arch,
 		Role:            outline.Role,
+		AddOnsOnly:      outline.AddOnsOnly,
 		SandboxImage:    settings.OneSandboxImage(),
 		ImageRepository: settings.ImageRepository,
 		FromConfig:      settings.Config != "",
@@ -84,6 +87,9 @@ func FromOutline(outline lock.Outline, settings project.Settings) *Set {
 	}
 	return set
 }
+
+// FirstKubernetes is the version that a node is taken to run, or "" if the add-ons were planned without one.
+func (s *Set) FirstKubernetes() string { return lock.FirstVersion(s.Kubernetes) }
 
 // Namespaces returns those of the add-ons' pods. areAll is false if some may be in others.
 func (s *Set) Namespaces() (namespaces []string, areAll bool) {
@@ -130,7 +136,7 @@ func (s *Set) setRole(name string) error {
 	}
 
 	role := resolver.Role(parsed)
-	if s.Role == resolver.Worker && role != resolver.Worker {
+	if s.Role == resolver.Worker && role != resolver.Worker && !s.AddOnsOnly {
 		return hint.Errorf("the images were packed for workers, and a %s node needs more", role).
 			Hint("pack again without --role worker").
 			No()

@@ -42,8 +42,9 @@ func Diff(from, to Outline) Changes {
 
 func changedSettings(from, to Outline) []Change {
 	settings := []Change{
-		{Name: "kubernetes", From: strings.Join(from.Kubernetes, ","), To: strings.Join(to.Kubernetes, ",")},
-		{Name: "kubeadm", From: strings.Join(from.Kubeadm, ","), To: strings.Join(to.Kubeadm, ",")},
+		{Name: "addons-only", From: fmt.Sprint(from.AddOnsOnly), To: fmt.Sprint(to.AddOnsOnly)},
+		{Name: "kubernetes", From: versionsOrNone(from.Kubernetes), To: versionsOrNone(to.Kubernetes)},
+		{Name: "kubeadm", From: versionsOrNone(from.Kubeadm), To: versionsOrNone(to.Kubeadm)},
 		{Name: "arch", From: strings.Join(from.Arch, ","), To: strings.Join(to.Arch, ",")},
 		{Name: "role", From: string(from.Role), To: string(to.Role)},
 	}
@@ -67,8 +68,10 @@ func (o Outline) versionsOf(name string) string {
 			versions = append(versions, chart.Version+"@"+chart.Digest)
 		}
 	}
-	return cmp.Or(strings.Join(versions, ","), "none")
+	return versionsOrNone(versions)
 }
+
+func versionsOrNone(versions []string) string { return cmp.Or(strings.Join(versions, ","), "none") }
 
 // onlyIn returns the names of side's images that other lacks.
 func onlyIn(side, other Outline) []string {

@@ -40,7 +40,7 @@ type Lock struct {
 	Images        []Entry          `json:"images" yaml:"images"`
 	LeftOut       []LeftOut        `json:"leftOut,omitempty" yaml:"leftOut,omitempty"`
 	Doubts        []Doubt          `json:"doubts,omitempty" yaml:"doubts,omitempty"`
-	// Since is set in a delta, and says which Kubernetes versions its base was for.
+	// Since is set in a delta, and says which Kubernetes versions its base was for. See AsBase.
 	Since []string `json:"since,omitempty" yaml:"since,omitempty,flow"`
 }
 
@@ -133,9 +133,13 @@ type Doubt struct {
 
 // SetFormat picks the oldest format whose readers understand the lock, since the imgprep behind a gap is often old.
 // Those of format 1 would call the lock or its bundle damaged if a required image lacks one of the architectures,
-// or an index is nested or whole.
+// or an index is nested or whole. They would take a lock of add-ons for all that a node needs.
 func (l *Lock) SetFormat() {
 	l.FormatVersion = 1
+	if l.AddOnsOnly() {
+		l.FormatVersion = 2
+	}
+
 	for _, entry := range l.Images {
 		if (entry.Required && len(entry.OnlyOn) > 0) || len(entry.NestedIndexes) > 0 || entry.WholeIndex {
 			l.FormatVersion = 2

@@ -9,6 +9,7 @@ import (
 type Outline struct {
 	Kubernetes, Kubeadm, Arch []string
 	Role                      resolver.Role
+	AddOnsOnly                bool
 	Charts                    []Chart
 	Images                    []Entry
 	LeftOut                   []LeftOut
@@ -21,6 +22,7 @@ func (l *Lock) Outline() Outline {
 		Kubeadm:    l.Kubeadm,
 		Arch:       l.Arch,
 		Role:       l.Role,
+		AddOnsOnly: l.AddOnsOnly(),
 		Charts:     l.Charts,
 		Images:     l.Images,
 		LeftOut:    l.LeftOut,
@@ -29,7 +31,7 @@ func (l *Lock) Outline() Outline {
 
 // OutlineOf returns a plan's side of a comparison, with its images in the order that a lock has.
 func OutlineOf(plan *resolver.Plan) Outline {
-	l := New(project.Settings{}, plan)
+	l := New(project.Settings{AddOnsOnly: plan.AddOnsOnly}, plan)
 	for _, img := range plan.Images {
 		l.Images = append(l.Images, NewEntry(img))
 	}

@@ -70,7 +70,11 @@ func formatVersionOf(docs []yamldoc.Node) (version int, ok bool) {
 }
 
 func (l *Lock) validate(file string) error {
-	hasVersions := len(l.Kubernetes) > 0 && len(l.Kubeadm) == len(l.Kubernetes)
+	if err := l.validateAddOnsOnly(); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+
+	hasVersions := (len(l.Kubernetes) > 0 || l.AddOnsOnly()) && len(l.Kubeadm) == len(l.Kubernetes)
 	if len(l.Images) == 0 || !hasVersions || len(l.Arch) == 0 {
 		return fmt.Errorf("%s lacks its images, versions or architectures", file)
 	}

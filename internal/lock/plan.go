@@ -41,6 +41,7 @@ func NewDoubt(doubt resolver.Doubt) Doubt {
 // Plan returns the lock's images as a plan.
 func (l *Lock) Plan() *resolver.Plan {
 	plan := &resolver.Plan{Kubernetes: l.Kubernetes, Kubeadm: l.Kubeadm, Arch: l.Arch, Role: l.Role}
+	plan.AddOnsOnly = l.AddOnsOnly()
 	for _, entry := range l.Images {
 		plan.Images = append(plan.Images, entry.planned())
 	}
