@@ -93,6 +93,7 @@ func (o CheckOptions) judgeNodes(demands *demand.Set, states []*node.State) find
 	verdict := o.judge("check", nodes, findings)
 	verdict.OnDemand = o.OnDemand
 	verdict.Kubernetes = demands.Kubernetes
+	verdict.AddOnsOnly = demands.AddOnsOnly
 	return verdict
 }
 

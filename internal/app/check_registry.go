@@ -55,6 +55,7 @@ func (a *App) checkRegistry(ctx context.Context, o CheckOptions) (finding.Verdic
 
 	verdict := o.judge("check", []node.Info{{Name: address.String()}}, findings)
 	verdict.Kubernetes = l.Kubernetes
+	verdict.AddOnsOnly = l.AddOnsOnly()
 	return verdict, nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/load"
+	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
@@ -47,7 +48,7 @@ func (a *App) Load(ctx context.Context, o LoadOptions) (*load.Result, error) {
 		return nil, err
 	}
 
-	rt, err := a.openRuntime(ctx, o.Runtime, b.Lock.Kubernetes[0])
+	rt, err := a.openRuntime(ctx, o.Runtime, lock.FirstVersion(b.Lock.Kubernetes))
 	if err != nil {
 		return nil, err
 	}

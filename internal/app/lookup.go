@@ -50,6 +50,11 @@ func (a *App) newLock(ctx context.Context, f *fetcher, result *planning.Result, 
 		}
 	}
 
+	if len(l.Images) == 0 { // Only a plan of add-ons can be all cover.
+		return nil, hint.Errorf("no image is left: each is only cover, and was left out").
+			Hint("add the images that the pods run, with --manifests or --image")
+	}
+
 	l.Sort()
 	l.SetFormat()
 	return result.WithUses(l), nil

@@ -158,7 +158,7 @@ func (a *App) omitBase(ctx context.Context, f *fetcher, packing *bundle.Packing,
 		}
 	}
 
-	packing.Lock.Since = base.Kubernetes
+	packing.Lock.Since = base.AsBase()
 	packing.Omit = bundle.LayersOf(members)
 	return nil
 }

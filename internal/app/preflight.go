@@ -143,6 +143,7 @@ func (r *preflightRun) judgeHost(ctx context.Context) (finding.Verdict, error) {
 	}
 	facts.Want = demands
 	facts.TakeRole()
+	facts.TakeVersion()
 	facts.ReadNamedFiles()
 
 	state, err := r.examine(ctx)
@@ -158,7 +159,7 @@ func (r *preflightRun) judgeHost(ctx context.Context) (finding.Verdict, error) {
 // examine adds this host's own demands, and asks its runtime for all of them.
 func (r *preflightRun) examine(ctx context.Context) (*node.State, error) {
 	socket := cmp.Or(r.options.Socket, r.facts.Own.CRISocket()) // kubeadm will use the config's.
-	rt, err := r.app.openRuntime(ctx, RuntimeOptions{Socket: socket}, r.facts.Want.Kubernetes[0])
+	rt, err := r.app.openRuntime(ctx, RuntimeOptions{Socket: socket}, r.facts.Want.FirstKubernetes())
 	if err != nil {
 		return nil, err
 	}
@@ -214,7 +215,9 @@ func (r *preflightRun) bundlePath() string {
 	if r.options.Bundle != "" {
 		return r.options.Bundle
 	}
-	if r.inputs.Settings.SelectsVersion() || !bundle.Exists(bundle.DefaultName) {
+
+	hasRequest := r.inputs.Settings.SelectsVersion() || r.inputs.Settings.AddOnsOnly
+	if hasRequest || !bundle.Exists(bundle.DefaultName) {
 		return ""
 	}
 

@@ -25,15 +25,17 @@ func (a *App) Prune(ctx context.Context, o PruneOptions) (*load.Pruned, error) {
 	}
 
 	var keep []*lock.Lock
+	var versions []string
 	for _, path := range o.Keep {
 		l, _, err := bundle.OpenLock(ctx, a.Files, path)
 		if err != nil {
 			return nil, err
 		}
 		keep = append(keep, l)
+		versions = append(versions, l.Kubernetes...)
 	}
 
-	rt, err := a.openRuntime(ctx, o.Runtime, keep[0].Kubernetes[0])
+	rt, err := a.openRuntime(ctx, o.Runtime, lock.FirstVersion(versions))
 	if err != nil {
 		return nil, err
 	}

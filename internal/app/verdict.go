@@ -8,6 +8,7 @@ import (
 	"github.com/imgprep/imgprep/internal/demand"
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/planning"
 	"github.com/imgprep/imgprep/internal/project"
@@ -85,9 +86,9 @@ func expectationOf(result *planning.Result, flags project.Flags) (expectation, e
 // kubernetes is the first version of the upgrade path.
 func (e expectation) kubernetes() string {
 	if e.locked != nil {
-		return e.locked.Kubernetes[0]
+		return e.locked.FirstKubernetes()
 	}
-	return e.planned.Plan.Kubernetes[0]
+	return lock.FirstVersion(e.planned.Plan.Kubernetes)
 }
 
 func (e expectation) demands(nodeArches []string) (*demand.Set, error) {

@@ -148,6 +148,10 @@ func (c *checker) findPlanned(names ...string) (*demand.Demand, bool) {
 
 // checkUnplanned reports the closest explanation for a container whose image is not in the plan.
 func (c *checker) checkUnplanned(run running) {
+	if c.want.AddOnsOnly && c.isKubernetesOwn(run) {
+		return
+	}
+
 	if len(run.names) == 0 {
 		// A partial listing may have left out the image, and its names with it.
 		if run.inSystemNamespace() && c.state.Partial == "" {

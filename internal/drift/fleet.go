@@ -92,11 +92,11 @@ func (f *fleet) addNode(state *node.State) {
 // isBeforePlan reports whether a kubelet is older than the plan's first version.
 func (f *fleet) isBeforePlan(kubelet string) bool {
 	version, err := release.ParsePackaged(kubelet)
-	if err != nil {
+	if err != nil || f.want.AddOnsOnly { // Add-ons bring no upgrade.
 		return false
 	}
 
-	planned, err := release.ParseVersion(f.want.Kubernetes[0])
+	planned, err := release.ParseVersion(f.want.FirstKubernetes())
 	return err == nil && version.Cmp(planned.Core()) < 0
 }
 

@@ -38,14 +38,18 @@ func (c *checker) noteIfCollectable(name string, stored node.StoredImage) {
 	})
 	isSafe := inUse || (stored.Pin == node.Pinned && c.kubeletHonoursPins())
 
-	if c.state.IsLive() && !isSafe {
+	switch {
+	case !c.state.IsLive() || isSafe:
+	case stored.Pin == node.Pinned && c.want.FirstKubernetes() == "":
+		c.doubtPins()
+	default:
 		c.collectable = append(c.collectable, name)
 	}
 }
 
 // kubeletHonoursPins goes by the first version of the plan, which the node is taken to run.
 func (c *checker) kubeletHonoursPins() bool {
-	kubelet, err := release.ParseVersion(c.want.Kubernetes[0])
+	kubelet, err := release.ParseVersion(c.want.FirstKubernetes())
 	return err == nil && release.HonoursPins("kubelet", kubelet)
 }
 

@@ -112,6 +112,10 @@ func (c *checker) isProvedByPods(want demand.Demand, isSandbox bool) bool {
 
 // checkSandbox reports a sandbox image that is in doubt, or is not in the plan.
 func (c *checker) checkSandbox() {
+	if c.want.AddOnsOnly {
+		return
+	}
+
 	c.checkSandboxSource()
 
 	switch {
@@ -127,7 +131,7 @@ func (c *checker) checkSandbox() {
 
 func (c *checker) checkSandboxSource() {
 	// There kubeadm sets the sandbox image, and the plan's required images hold it.
-	setByKubeadm := c.state.Capabilities().OnDockershim(c.want.Kubernetes[0])
+	setByKubeadm := c.state.Capabilities().OnDockershim(c.want.FirstKubernetes())
 
 	switch {
 	case c.sandbox.isProved() || setByKubeadm || c.OnDemand:

@@ -25,7 +25,10 @@ type Verdict struct {
 	Strict bool   `json:"strict" yaml:"strict"`
 	// OnDemand: only what runs was judged, since the nodes pull from a registry.
 	OnDemand bool `json:"onDemand,omitempty" yaml:"onDemand,omitempty"`
-	// Kubernetes has the versions that the nodes were judged for. It is empty if only files were.
+	// AddOnsOnly: Kubernetes' own images were not judged, so the answer says nothing of an install.
+	AddOnsOnly bool `json:"addOnsOnly,omitempty" yaml:"addOnsOnly,omitempty"`
+	// Kubernetes has the versions that the nodes were judged for. It is empty if only files were, and may be
+	// for add-ons.
 	Kubernetes []string    `json:"kubernetes,omitempty" yaml:"kubernetes,omitempty"`
 	Nodes      []node.Info `json:"nodes" yaml:"nodes"`
 	Findings   []Finding   `json:"findings" yaml:"findings"`

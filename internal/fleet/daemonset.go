@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"regexp"
-	"strings"
 	"text/template"
 
 	"github.com/imgprep/imgprep/internal/escape"
@@ -20,8 +19,8 @@ var daemonSetTemplate string
 
 // daemonSetData is what the template reads.
 type daemonSetData struct {
-	ImageCount, Kubernetes string
-	Arches                 []daemonSetArch
+	ImageCount, Subject string
+	Arches              []daemonSetArch
 }
 
 type daemonSetArch struct {
@@ -39,7 +38,7 @@ type daemonSetContainer struct {
 func DaemonSet(l *lock.Lock, images []Placed) ([]byte, error) {
 	data := daemonSetData{
 		ImageCount: phrase.Count(len(l.Images), "image"),
-		Kubernetes: escape.Line(strings.Join(l.Kubernetes, ", ")),
+		Subject:    escape.Line(l.Subject()),
 	}
 
 	for _, arch := range l.Arch {

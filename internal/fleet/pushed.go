@@ -30,7 +30,7 @@ func (a Access) scheme() string {
 func PushedSettings(placed []Placed, to Destination, access Access) []Setting {
 	var settings []Setting
 	if !to.KeepsPaths {
-		settings = RepositorySettings(to.Repository, Sandbox(placed), access.PlainHTTP)
+		settings = repositorySettingsFor(placed, to.Repository, access.PlainHTTP)
 	}
 
 	var mirrored []bundle.Member

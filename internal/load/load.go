@@ -161,7 +161,7 @@ func (l *loader) explainMissingLayers(err error) error {
 }
 
 // kubernetes is the first version that the bundle is for, which is the one that the node is taken to run.
-func (l *loader) kubernetes() string { return l.bundle.Lock.Kubernetes[0] }
+func (l *loader) kubernetes() string { return l.want.FirstKubernetes() }
 
 func (l *loader) warn(format string, args ...any) {
 	l.warnings = append(l.warnings, fmt.Sprintf(format, args...))

@@ -46,6 +46,9 @@ func Prune(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, o PruneOp
 	obsolete := slices.DeleteFunc(slices.Clone(owned), policy.keeps)
 	slices.SortFunc(obsolete, func(a, b runtime.OwnedName) int { return cmp.Compare(a.Name, b.Name) })
 
+	if err := refuseLossOfKubernetes(keep, obsolete); err != nil {
+		return nil, err
+	}
 	if err := refuseNewerRelease(o.Assumed, keep, obsolete); err != nil {
 		return nil, err
 	}

@@ -55,9 +55,25 @@ func firstAbsent(ctx context.Context, rt runtime.Runtime, l *lock.Lock) (string,
 	return "", nil
 }
 
+// refuseLossOfKubernetes is for bundles that all have only add-ons, and so do not say which release is in use.
+func refuseLossOfKubernetes(keep []*lock.Lock, obsolete []runtime.OwnedName) error {
+	isOrdinary := func(l *lock.Lock) bool { return !l.AddOnsOnly() }
+	if len(keep) == 0 || slices.ContainsFunc(keep, isOrdinary) {
+		return nil
+	}
+
+	for _, owned := range obsolete {
+		if resolver.ComponentOf(owned.Name) != resolver.Extra {
+			return hint.Errorf("only add-ons would be kept, and Kubernetes' own %s would be removed", owned.Name).
+				Hint("name the bundle or lock of Kubernetes too, as in `imgprep prune bundle.tar addons.tar`")
+		}
+	}
+	return nil
+}
+
 // refuseNewerRelease is for a bundle that was only assumed. Naming it goes back to its release on purpose.
 func refuseNewerRelease(assumed string, keep []*lock.Lock, obsolete []runtime.OwnedName) error {
-	if assumed == "" {
+	if assumed == "" || keep[0].AddOnsOnly() {
 		return nil
 	}
 

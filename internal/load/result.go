@@ -29,6 +29,8 @@ type Result struct {
 	Findings   []finding.Finding `json:"findings" yaml:"findings"`
 	Kubernetes []string          `json:"kubernetes" yaml:"kubernetes"`
 	Warnings   []string          `json:"warnings,omitempty" yaml:"warnings,omitempty"`
+	// AddOnsOnly: Ready and Answer say nothing of Kubernetes' own images.
+	AddOnsOnly bool `json:"addOnsOnly,omitempty" yaml:"addOnsOnly,omitempty"`
 	// Files are those that the load wrote among the runtime's settings.
 	Files []File `json:"files,omitempty" yaml:"files,omitempty"`
 }
@@ -59,6 +61,7 @@ func (l *loader) result(verdict finding.Verdict, files []runtime.SettingsFile) *
 		Findings:   verdict.Findings,
 		Kubernetes: verdict.Kubernetes,
 		Warnings:   l.warnings,
+		AddOnsOnly: l.want.AddOnsOnly,
 	}
 	for _, img := range l.candidates {
 		result.Images = append(result.Images, Outcome{

@@ -41,6 +41,13 @@ func (l *loader) isSandbox(name ref.Name) bool { return name.Key() == ref.Split(
 
 // provideSandbox sees to it that the node will have its sandbox image, or records that it will not be ready.
 func (l *loader) provideSandbox(ctx context.Context) error {
+	if l.want.AddOnsOnly {
+		if l.opts.AliasSandbox {
+			l.warn("--alias-sandbox is ignored: %s has only add-ons", l.bundle.Name())
+		}
+		return nil
+	}
+
 	if l.sandboxUnknown() {
 		const format = "imgprep cannot tell which sandbox image this node's %s uses, so it cannot call the node ready"
 		l.notReady(hint.Errorf(format, l.node.Describe()).

@@ -26,7 +26,7 @@ func (in *Inputs) chooseKubeadm(ctx context.Context, request *resolver.Request) 
 	}
 
 	request.Ask = func(q resolver.Question) ([]string, error) { return in.AskKubeadm(ctx, q) }
-	if !lacksVersion(request) || !isOnPath(kubeadmOnPath) {
+	if request.AddOnsOnly || !lacksVersion(request) || !isOnPath(kubeadmOnPath) {
 		return nil
 	}
 

@@ -60,6 +60,10 @@ func (r *Result) resolve(request resolver.Request) (*resolver.Plan, error) {
 		return nil, err
 	}
 	r.addOns.addRemarks(plan)
+
+	if plan.AddOnsOnly {
+		return plan, r.reviewAddOnsOnly(plan)
+	}
 	return plan, nil
 }
 
@@ -92,6 +96,7 @@ func (in *Inputs) requestWithoutAddOns(ctx context.Context) (*resolver.Request, 
 		Role:            resolver.Role(s.Role),
 		NoCover:         s.NoCover,
 		AsKubeadm:       s.AsKubeadm,
+		AddOnsOnly:      s.AddOnsOnly,
 	}
 
 	if s.Config != "" {

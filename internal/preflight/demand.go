@@ -34,6 +34,10 @@ func (in *Input) AddDemands(arch string, ask func(resolver.Question) ([]string, 
 	}
 	in.coverAddOns()
 
+	if in.Want.AddOnsOnly && in.clusterVersion() == "" { // A rule reports it.
+		return nil
+	}
+
 	base := resolver.Request{
 		Arch:         []string{arch},
 		Role:         in.Want.Role,

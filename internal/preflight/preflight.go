@@ -77,6 +77,7 @@ var rules = []rule{
 	{code: finding.VersionLookup, needsHost: true, check: versionLookupWithoutConfig},
 	{code: finding.PlanIncomplete, needsHost: true, check: noConfigForHost},
 	{code: finding.PlanIncomplete, needsHost: true, check: severalClusters},
+	{code: finding.PlanIncomplete, needsHost: true, check: kubernetesNotChecked},
 	{code: finding.NodeAddress, needsHost: true, check: foreignAdvertiseAddress},
 	{code: finding.NodeAddress, needsHost: true, check: unreachableNodeIP},
 	{code: finding.NodeAddress, needsHost: true, check: wrongDefaultNodeIP},
@@ -97,6 +98,10 @@ func CheckHost(in *Input, state *node.State) []finding.Finding {
 		isSame := func(f finding.Finding) bool { return strings.HasSuffix(doubt.What, f.Message) }
 		return slices.ContainsFunc(own, isSame)
 	})
+
+	if want.AddOnsOnly {
+		own = append(own, requireSandbox(&want, state)...)
+	}
 
 	findings := drift.Check(&want, state)
 	for i := range findings {

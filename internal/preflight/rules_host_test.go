@@ -94,6 +94,11 @@ func TestRulesOnAHost(t *testing.T) {
 
 var hostCases = []hostCase{
 	{
+		name:   "a plan of add-ons, without a version",
+		change: func(in *Input) { in.Want = &demand.Set{AddOnsOnly: true, Role: resolver.ControlPlane} },
+		want:   "info version-lookup\nwarning plan-incomplete",
+	},
+	{
 		name:   "a sound host",
 		config: clusterDoc(),
 	},

@@ -80,7 +80,7 @@ func versionLookupWithoutConfig(in *Input) []finding.Finding {
 }
 
 func (in *Input) suggestedVersion() string {
-	if in.Want == nil {
+	if in.Want == nil || len(in.Want.Kubernetes) == 0 {
 		return versionPlaceholder
 	}
 	return in.Want.Kubernetes[0]
@@ -94,7 +94,7 @@ func kubeadmVersion(in *Input) []finding.Finding {
 	}
 
 	match := p.match()
-	if match == sameVersion {
+	if match == sameVersion || len(p.wanted) == 0 {
 		return nil
 	}
 
@@ -116,7 +116,7 @@ func kubeletVersion(in *Input) []finding.Finding {
 	}
 
 	match := p.match()
-	if match == sameVersion {
+	if match == sameVersion || len(p.wanted) == 0 {
 		return nil
 	}
 
@@ -146,7 +146,7 @@ func machineVersion(in *Input) []finding.Finding {
 // program is one of the node's programs.
 type program struct {
 	name string
-	// installed is the version on this host, and wanted are those that the images are for.
+	// installed is the version on this host, and wanted are those that the images are for. Add-ons may have none.
 	installed string
 	wanted    []string
 }
@@ -214,5 +214,8 @@ func (p program) differs(evidence string) finding.Finding {
 }
 
 func (p program) installFix() string {
+	if len(p.wanted) == 0 {
+		return "install " + p.name
+	}
 	return "install " + p.name + " " + p.wanted[0]
 }

@@ -30,9 +30,12 @@ func (c contents) asText(out *page) {
 	images := phrase.Count(len(c.Images), "image")
 	out.line("%s: %s, %s, format %d", c.Bundle, images, phrase.Size(c.Size), c.FormatVersion)
 
-	kubernetes := strings.Join(c.Kubernetes, ", ")
-	kubeadm := strings.Join(c.Kubeadm, ", ")
-	out.line("for Kubernetes %s (kubeadm %s), %s, %s", kubernetes, kubeadm, strings.Join(c.Arch, " and "), c.Role)
+	arches := strings.Join(c.Arch, " and ")
+	if c.AddOnsOnly() {
+		out.line("for %s, %s", c.Subject(), arches)
+	} else {
+		out.line("for %s (kubeadm %s), %s, %s", c.Subject(), strings.Join(c.Kubeadm, ", "), arches, c.Role)
+	}
 
 	if c.Since != nil {
 		out.line("a delta: it builds on a bundle for %s", strings.Join(c.Since, ", "))

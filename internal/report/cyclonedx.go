@@ -3,7 +3,6 @@ package report
 import (
 	"io"
 	"path"
-	"strings"
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
 	"github.com/package-url/packageurl-go"
@@ -27,7 +26,7 @@ func writeCycloneDX(w io.Writer, c contents) error {
 	bom.Metadata = &cdx.Metadata{Component: &cdx.Component{
 		Type:        cdx.ComponentTypeFile,
 		Name:        c.Bundle,
-		Description: "Images for Kubernetes " + strings.Join(c.Kubernetes, ", "),
+		Description: "Images for " + c.Subject(),
 	}}
 
 	encoder := cdx.NewBOMEncoder(w, cdx.BOMFileFormatJSON).SetPretty(true).SetEscapeHTML(false)

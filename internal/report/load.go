@@ -23,7 +23,8 @@ func (p Printer) Loaded(r *load.Result) error {
 		listWrittenFiles(out, r)
 
 		if r.DryRun {
-			out.line("%s, and the node is %s %s", dryRunLine, r.Answer, forKubernetes(r.Kubernetes))
+			scope := scopeOf(finding.Verdict{Kubernetes: r.Kubernetes, AddOnsOnly: r.AddOnsOnly})
+			out.line("%s, and the node is %s %s", dryRunLine, r.Answer, scope)
 			return
 		}
 		loadVerdict(out, r)
@@ -52,6 +53,7 @@ func loadVerdict(out *page, r *load.Result) {
 	})
 	verdict := finding.Verdict{
 		Answer: r.Answer, Kubernetes: r.Kubernetes, Nodes: []node.Info{r.Node}, Findings: findings,
+		AddOnsOnly: r.AddOnsOnly,
 	}
 
 	if !r.Ready {
@@ -61,6 +63,11 @@ func loadVerdict(out *page, r *load.Result) {
 
 	listFindings(out, verdict)
 	images := phrase.Count(len(r.Images), "image")
+	if r.AddOnsOnly {
+		const format = "add-ons loaded: the kubelet will find %s in %s; Kubernetes' own images were not checked"
+		out.line(format, images, r.Node.Describe())
+		return
+	}
 	out.line("ready: the kubelet will find %s in %s, %s", images, r.Node.Describe(), forKubernetes(r.Kubernetes))
 }
 

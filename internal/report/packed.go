@@ -17,8 +17,8 @@ func (p Printer) Packed(written bundle.Written, l *lock.Lock) error {
 		files += " to " + written.Files[len(written.Files)-1]
 	}
 
-	_, err := fmt.Fprintf(p.To, "wrote %s: %s for Kubernetes %s (%s), %s\n",
+	_, err := fmt.Fprintf(p.To, "wrote %s: %s for %s (%s), %s\n",
 		escape.Line(files), phrase.Count(len(l.Images), "image"),
-		strings.Join(l.Kubernetes, ", "), strings.Join(l.Arch, ", "), phrase.Size(written.Size))
+		l.Subject(), strings.Join(l.Arch, ", "), phrase.Size(written.Size))
 	return err
 }

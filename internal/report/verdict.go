@@ -30,8 +30,8 @@ func verdictAsText(out *page, v finding.Verdict) {
 	}
 
 	judged := subject(v.Nodes)
-	if len(v.Kubernetes) > 0 {
-		judged += ", " + forKubernetes(v.Kubernetes)
+	if len(v.Kubernetes) > 0 || v.AddOnsOnly {
+		judged += ", " + scopeOf(v)
 	}
 
 	if v.OnDemand {
@@ -57,6 +57,14 @@ func listFindings(out *page, v finding.Verdict) map[finding.Severity]int {
 		out.block("  ", details(f))
 	}
 	return count
+}
+
+// scopeOf says what the answer holds for.
+func scopeOf(v finding.Verdict) string {
+	if v.AddOnsOnly {
+		return "for add-ons only"
+	}
+	return forKubernetes(v.Kubernetes)
 }
 
 func forKubernetes(versions []string) string {
