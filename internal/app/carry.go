@@ -43,7 +43,7 @@ func (a *App) gatherFiles(
 			return nil, err
 		}
 	}
-	if settings.Binaries && !settings.AddOnsOnly {
+	if settings.Binaries { // Add-ons without a version get imgprep alone.
 		baseURL := f.client.Mirrored(cmp.Or(o.KubeadmURL, kubeadmbin.ReleaseURL))
 		files.AddKubernetes(baseURL, releasesOf(result), files.arches())
 	}

@@ -164,7 +164,7 @@ func (a *App) omitBase(ctx context.Context, f *fetcher, packing *bundle.Packing,
 		}
 	}
 
-	packing.Lock.Since = base.Kubernetes
+	packing.Lock.Since = base.AsBase()
 	packing.Omit = bundle.LayersOf(members)
 	packing.BaseFiles = base.Files
 	return nil

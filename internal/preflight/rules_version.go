@@ -8,6 +8,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/kubeadm"
+	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/release"
 )
 
@@ -82,7 +83,7 @@ func versionLookupWithoutConfig(in *Input) []finding.Finding {
 }
 
 func (in *Input) suggestedVersion() string {
-	if in.Want == nil {
+	if in.Want == nil || len(in.Want.Kubernetes) == 0 {
 		return versionPlaceholder
 	}
 	return in.Want.Kubernetes[0]
@@ -97,7 +98,7 @@ func kubeadmVersion(in *Input) []finding.Finding {
 	}
 
 	match := p.match()
-	if match == sameVersion {
+	if match == sameVersion || len(p.wanted) == 0 {
 		return nil
 	}
 
@@ -120,7 +121,7 @@ func kubeletVersion(in *Input) []finding.Finding {
 	}
 
 	match := p.match()
-	if match == sameVersion {
+	if match == sameVersion || len(p.wanted) == 0 {
 		return nil
 	}
 
@@ -150,7 +151,7 @@ func machineVersion(in *Input) []finding.Finding {
 // program is one of the node's programs.
 type program struct {
 	name string
-	// installed is the version on this host, and wanted are those that the images are for.
+	// installed is the version on this host, and wanted are those that the images are for. Add-ons may have none.
 	installed string
 	wanted    []string
 	// carried is the path of the first wanted version among the bundle's files, or empty.
@@ -159,7 +160,7 @@ type program struct {
 
 func (in *Input) carriedProgram(p program) string {
 	for _, file := range in.Want.Files {
-		if file.Program == p.name && file.Version == p.wanted[0] && file.Arch == runtime.GOARCH {
+		if file.Program == p.name && file.Version == lock.FirstVersion(p.wanted) && file.Arch == runtime.GOARCH {
 			return file.Path
 		}
 	}
@@ -234,7 +235,7 @@ func (p program) differs(evidence string) finding.Finding {
 }
 
 func (p program) installFix() string {
-	fix := "install " + p.name + " " + p.wanted[0]
+	fix := strings.TrimSpace("install " + p.name + " " + lock.FirstVersion(p.wanted))
 	if p.carried != "" {
 		fix += " from the bundle: `imgprep extract -o files && install files/" + p.carried + " /usr/local/bin`"
 	}

@@ -4,7 +4,6 @@ import (
 	"io"
 	"path"
 	"path/filepath"
-	"strings"
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
 	"github.com/package-url/packageurl-go"
@@ -28,7 +27,7 @@ func writeCycloneDX(w io.Writer, c contents) error {
 	bom.Metadata = &cdx.Metadata{Component: &cdx.Component{
 		Type:        cdx.ComponentTypeFile,
 		Name:        filepath.Base(c.Bundle),
-		Description: "Images for Kubernetes " + strings.Join(c.Kubernetes, ", "),
+		Description: "Images for " + c.Subject(),
 	}}
 
 	encoder := cdx.NewBOMEncoder(w, cdx.BOMFileFormatJSON).SetPretty(true).SetEscapeHTML(false)
