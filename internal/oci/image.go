@@ -19,6 +19,8 @@ type Image struct {
 	Variants []Variant
 	// All is set if every entry of Top is packed, be it of a selected architecture or not.
 	All *Content
+	// Attachments are upstream's signatures and attestations. They are no part of Content.
+	Attachments []Attachment
 }
 
 // Variant is an image for one architecture.
