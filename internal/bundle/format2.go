@@ -14,7 +14,7 @@ func arrangeFormat2(c contents) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	layers, err := seen.dropRepeats(append(layerEntries(c), otherLayerEntries(c)...))
+	layers, err := seen.dropRepeats(slices.Concat(layerEntries(c), otherLayerEntries(c), signatureLayers(c)))
 	if err != nil {
 		return nil, err
 	}
@@ -47,6 +47,7 @@ func documentEntriesOfFormat2(images []Member) []entry {
 		for _, doc := range otherContent(img).AsRead {
 			walked = append(walked, entry{name: blobName(doc.Digest), blob: doc.Descriptor, data: doc.Bytes})
 		}
+		walked = append(walked, signatureDocuments(img)...)
 	}
 	return append(walked, targets...)
 }

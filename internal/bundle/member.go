@@ -66,6 +66,9 @@ func ReadMember(ctx context.Context, src oci.Source, entry lock.Entry) (Member, 
 			return Member{}, err
 		}
 	}
+	if img.Attachments, err = readSignatures(ctx, src, entry, img); err != nil {
+		return Member{}, err
+	}
 	return Member{Entry: entry, Image: img}, nil
 }
 
@@ -98,7 +101,7 @@ func platformOf(variant oci.Variant) lock.Platform {
 func LayersOf(images []Member) map[v1.Hash]bool {
 	layers := map[v1.Hash]bool{}
 	for _, img := range images {
-		for _, layer := range img.Content().Layers {
+		for _, layer := range img.Published().Layers {
 			layers[layer.Digest] = true
 		}
 	}

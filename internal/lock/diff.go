@@ -22,7 +22,7 @@ type Changes struct {
 // Change is one thing with two values.
 type Change struct {
 	Name  string `json:"name" yaml:"name"`
-	Field string `json:"field,omitempty" yaml:"field,omitempty"` // of an image: tag, digest, required or arch
+	Field string `json:"field,omitempty" yaml:"field,omitempty"` // tag, digest, required, arch or signatures
 	From  string `json:"from" yaml:"from"`
 	To    string `json:"to" yaml:"to"`
 }
@@ -46,6 +46,7 @@ func changedSettings(from, to Outline) []Change {
 		{Name: "kubeadm", From: strings.Join(from.Kubeadm, ","), To: strings.Join(to.Kubeadm, ",")},
 		{Name: "arch", From: strings.Join(from.Arch, ","), To: strings.Join(to.Arch, ",")},
 		{Name: "role", From: string(from.Role), To: string(to.Role)},
+		{Name: "signatures", From: from.signatureSetting(), To: to.signatureSetting()},
 	}
 
 	var charts []string
@@ -119,6 +120,7 @@ func changedImages(from, to Outline) []Change {
 				Name: before.Name, Field: "arch", From: from.archesOf(before), To: to.archesOf(after),
 			})
 		}
+		changed = append(changed, changedSignatures(before, after)...)
 	}
 	return changed
 }

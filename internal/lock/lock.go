@@ -74,6 +74,9 @@ type Entry struct {
 	// NestedIndexes has the text of each index between Digest and a platform's manifest. They are here
 	// because a bundle has no other place for them.
 	NestedIndexes []string `json:"nestedIndexes,omitempty" yaml:"nestedIndexes,omitempty"`
+	// If the request has signatures, an image has either Signatures or, where upstream had none, NoSignatures.
+	Signatures   []Signature `json:"signatures,omitempty" yaml:"signatures,omitempty"`
+	NoSignatures bool        `json:"noSignatures,omitempty" yaml:"noSignatures,omitempty"`
 }
 
 // Workload is an object that starts pods.
@@ -138,6 +141,9 @@ func (l *Lock) SetFormat() {
 	l.FormatVersion = 1
 	for _, entry := range l.Images {
 		if (entry.Required && len(entry.OnlyOn) > 0) || len(entry.NestedIndexes) > 0 || entry.WholeIndex {
+			l.FormatVersion = 2
+		}
+		if len(entry.Signatures) > 0 {
 			l.FormatVersion = 2
 		}
 	}

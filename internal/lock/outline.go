@@ -12,6 +12,7 @@ type Outline struct {
 	Charts                    []Chart
 	Images                    []Entry
 	LeftOut                   []LeftOut
+	Signatures                bool
 }
 
 // Outline returns the lock's side of a comparison.
@@ -24,6 +25,7 @@ func (l *Lock) Outline() Outline {
 		Charts:     l.Charts,
 		Images:     l.Images,
 		LeftOut:    l.LeftOut,
+		Signatures: l.Request.Signatures,
 	}
 }
 

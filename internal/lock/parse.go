@@ -85,6 +85,10 @@ func (l *Lock) validate(file string) error {
 			return fmt.Errorf("%s: format 1 has no wholeIndex", file)
 		}
 
+		if err := l.validateSignatures(entry); err != nil {
+			return fmt.Errorf("%s: %s: %w", file, entry.Name, err)
+		}
+
 		if seen[entry.Name] {
 			return fmt.Errorf("%s lists %s twice", file, entry.Name)
 		}

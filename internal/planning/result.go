@@ -36,6 +36,7 @@ func (r *Result) NewLock() *lock.Lock {
 func (r *Result) Outline() lock.Outline {
 	outline := lock.OutlineOf(r.Plan)
 	outline.Charts = r.charts
+	outline.Signatures = r.Settings.Signatures
 	return outline
 }
 
