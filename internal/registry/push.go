@@ -18,6 +18,15 @@ import (
 type Upload struct {
 	Image oci.Image
 	To    ref.Name
+	// TagsManifest leaves out the index of an image with one variant.
+	TagsManifest bool
+}
+
+func (u Upload) top() oci.Document {
+	if u.TagsManifest {
+		return u.Image.Variants[0].Manifest
+	}
+	return u.Image.Whole()
 }
 
 // Pushing is a set of images on their way to one registry.
@@ -30,6 +39,8 @@ type Pushing struct {
 	Progress progress.Tracker
 	// DryRun only reads, and counts what a push would do.
 	DryRun bool
+	// Tagged, if set, is told what each name's tag points at after the push.
+	Tagged func(name ref.Name, digest v1.Hash)
 }
 
 func (job Pushing) scopeFor(repo *repository) string {
@@ -58,7 +69,17 @@ type outgoingImage struct {
 	top   oci.Document // all that is packed of it
 	// tagged is what its tag is to point at, or nil if that needs no write.
 	tagged *oci.Document
-	err    error
+	// found is what its tag pointed at before.
+	found v1.Hash
+	err   error
+}
+
+// tagDigest is what the image's tag points at after the push.
+func (img *outgoingImage) tagDigest() v1.Hash {
+	if img.tagged == nil {
+		return img.found
+	}
+	return img.tagged.Digest
 }
 
 // fail keeps the image's first error.
@@ -75,7 +96,7 @@ func (c *Client) Push(ctx context.Context, job Pushing) (Pushed, error) {
 	for _, upload := range job.Uploads {
 		repo := c.repository(Address{Scheme: job.Scheme, Host: upload.To.Host(), Path: upload.To.Path()})
 		images = append(images, &outgoingImage{
-			Upload: upload, repo: repo, scope: job.scopeFor(repo), top: upload.Image.Whole(),
+			Upload: upload, repo: repo, scope: job.scopeFor(repo), top: upload.top(),
 		})
 	}
 
@@ -88,12 +109,15 @@ func (c *Client) Push(ctx context.Context, job Pushing) (Pushed, error) {
 	}
 	if !job.DryRun {
 		c.pushManifests(ctx, images)
+		c.pushAttachments(ctx, withoutFailed(images))
 	}
 
 	var errs []error
 	for _, img := range images {
 		if img.err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", img.To, img.err))
+		} else if job.Tagged != nil && img.To.Tag != "" {
+			job.Tagged(img.To, img.tagDigest())
 		}
 	}
 

@@ -29,7 +29,7 @@ type outgoingBlob struct {
 func (c *Client) pushBlobs(ctx context.Context, job Pushing, images []*outgoingImage) Pushed {
 	set := blobSet{job: job, byDigest: map[v1.Hash]*outgoingBlob{}}
 	for _, img := range images {
-		content := img.Image.Content()
+		content := img.Image.Published()
 		for _, layer := range content.Layers {
 			set.addLayer(img, layer)
 		}

@@ -29,6 +29,8 @@ func (c *Client) planTag(ctx context.Context, img *outgoingImage) error {
 
 	held := heldIn{route: c.routeTo(img.repo, img.scope), repo: img.repo}
 	current, err := held.top(ctx, img.To.Tag)
+	img.found = current.Digest
+
 	switch {
 	case IsNotFound(err), errors.Is(err, oci.ErrSchema1):
 		img.tagged = &img.top
@@ -82,9 +84,11 @@ func merge(img *outgoingImage, theirs []v1.Descriptor) (*oci.Document, error) {
 	kept := keptEntries(ours, theirs)
 	lacksOurs := slices.ContainsFunc(ours, func(entry v1.Descriptor) bool { return !offers(theirs, entry) })
 	isUpstreams := img.top.Digest == img.Image.Top.Digest
+	// Their index of just the same manifest has a digest that nobody signed.
+	hidesSignature := img.TagsManifest && len(theirs) == 1
 
 	switch {
-	case len(kept) == 0 && (lacksOurs || isUpstreams):
+	case len(kept) == 0 && (lacksOurs || isUpstreams || hidesSignature):
 		return &img.top, nil
 	case !lacksOurs:
 		return nil, nil
