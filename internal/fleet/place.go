@@ -19,6 +19,8 @@ import (
 type Placed struct {
 	bundle.Member
 	To ref.Name
+	// TagsManifest: the tag is to point at the one packed manifest, which upstream signed, and not at an index of it.
+	TagsManifest bool
 }
 
 // Destination is where images go.
@@ -50,6 +52,8 @@ func Place(l *lock.Lock, images []bundle.Member, to Destination) ([]Placed, erro
 			placed = append(placed, next)
 		}
 	}
+
+	tagSignedManifests(placed)
 	return placed, nil
 }
 

@@ -48,7 +48,7 @@ func (r *Registry) add(img *bundle.Member) {
 func behindHost(host, path string) string { return fleet.HostPath(host) + "/" + path }
 
 // repositoryRoute has a repository's path, the kind of resource, and the resource's tag or digest.
-var repositoryRoute = regexp.MustCompile(`^/v2/(.+)/(manifests|blobs|tags)/([^/]+)$`)
+var repositoryRoute = regexp.MustCompile(`^/v2/(.+)/(manifests|blobs|referrers|tags)/([^/]+)$`)
 
 // ServeHTTP implements the calls of the OCI distribution API that read.
 func (r *Registry) ServeHTTP(w http.ResponseWriter, req *http.Request) {
@@ -89,6 +89,8 @@ func (r *Registry) serveRepository(w http.ResponseWriter, req *http.Request) {
 		serveManifest(w, req, repo, reference)
 	case "blobs":
 		r.serveBlob(w, req, repo, reference)
+	case "referrers":
+		serveReferrers(w, req, repo, reference)
 	default:
 		sendJSON(w, http.StatusOK, tagList{Name: path, Tags: paginate(w, req, repo.tags())})
 	}

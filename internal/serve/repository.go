@@ -15,7 +15,7 @@ type repository []*bundle.Member
 
 // tags are sorted, each once. The list is not nil, since JSON would then have null.
 func (repo repository) tags() []string {
-	tags := []string{}
+	tags := append([]string{}, repo.cosignTags()...)
 	for _, img := range repo {
 		if img.Ref.Tag != "" {
 			tags = append(tags, img.Ref.Tag)
@@ -39,7 +39,14 @@ func (repo repository) manifests(reference string) []oci.Document {
 			found = append(found, manifestsWithDigest(img, reference)...)
 		}
 	}
-	return found
+	if len(found) > 0 {
+		return found
+	}
+
+	if attached, ok := repo.attachedManifest(reference); ok {
+		return []oci.Document{attached}
+	}
+	return nil
 }
 
 func manifestsWithDigest(img *bundle.Member, digest string) []oci.Document {
@@ -53,7 +60,7 @@ func manifestsWithDigest(img *bundle.Member, digest string) []oci.Document {
 // blob finds a config or a layer of one of the repository's images. A delta lacks some layers.
 func (repo repository) blob(b *bundle.Bundle, digest string) (content io.ReadSeeker, found bool) {
 	for _, img := range repo {
-		packed := img.Content()
+		packed := img.Published()
 		for _, config := range packed.Configs {
 			if config.Digest.String() == digest {
 				return bytes.NewReader(config.Bytes), true
@@ -62,7 +69,7 @@ func (repo repository) blob(b *bundle.Bundle, digest string) (content io.ReadSee
 
 		for _, layer := range packed.Layers {
 			if layer.Digest.String() == digest {
-				return b.Section(layer.Digest)
+				return b.Blob(layer.Digest)
 			}
 		}
 	}
