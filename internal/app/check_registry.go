@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -12,10 +13,8 @@ import (
 	"github.com/imgprep/imgprep/internal/fleet"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/node"
-	"github.com/imgprep/imgprep/internal/oci"
 	"github.com/imgprep/imgprep/internal/parallel"
 	"github.com/imgprep/imgprep/internal/planning"
-	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/registry"
 )
 
@@ -30,11 +29,7 @@ func (a *App) checkRegistry(ctx context.Context, o CheckOptions) (finding.Verdic
 		return finding.Verdict{}, err
 	}
 
-	var members []bundle.Member
-	for _, entry := range l.Images {
-		members = append(members, bundle.Member{Entry: entry, Image: oci.Image{Ref: ref.Split(entry.Name)}})
-	}
-	placed, err := fleet.Place(l, members, fleet.Destination{Repository: address.String(), KeepsPaths: o.KeepPaths})
+	placed, err := placeLock(l, fleet.Destination{Repository: address.String(), KeepsPaths: o.KeepPaths})
 	if err != nil {
 		return finding.Verdict{}, err
 	}
@@ -96,11 +91,16 @@ func matchingLock(ctx context.Context, inputs *planning.Inputs) (*lock.Lock, err
 func confirmPlaced(
 	ctx context.Context, client *registry.Client, address registry.Address, placed []fleet.Placed,
 ) ([]finding.Finding, error) {
+	ofSignatures := make([][]finding.Finding, len(placed))
 	errs := parallel.Each(ctx, len(placed), client.Jobs, func(i int) error {
-		return client.Confirm(ctx, expectedOf(address, placed[i]))
+		err := client.Confirm(ctx, expectedOf(address, placed[i]))
+		if err == nil && len(placed[i].Signatures) > 0 {
+			ofSignatures[i], err = confirmSignatures(ctx, client, address, placed[i])
+		}
+		return err
 	})
 
-	var findings []finding.Finding
+	findings := slices.Concat(ofSignatures...)
 	for i, err := range errs {
 		if err == nil {
 			continue

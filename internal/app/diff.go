@@ -91,5 +91,6 @@ func nodeSettingsOf(l *lock.Lock) project.Settings {
 		Runtimes:        l.Request.Runtimes,
 		SandboxImages:   l.Request.SandboxImages,
 		NoCover:         l.Request.NoCover,
+		Signatures:      l.Request.Signatures,
 	}
 }

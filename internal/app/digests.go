@@ -17,8 +17,7 @@ import (
 func (f *fetcher) readMembers(ctx context.Context, l *lock.Lock) ([]bundle.Member, error) {
 	members := make([]bundle.Member, len(l.Images))
 	errs := parallel.Each(ctx, len(members), f.jobs, func(i int) (err error) {
-		f.follow(l.Images[i])
-		members[i], err = bundle.ReadMember(ctx, f.client, l.Images[i])
+		members[i], err = f.readMember(ctx, l.Images[i])
 		return aboutImage(l.Images[i].Name, err)
 	})
 	return members, errors.Join(errs...)

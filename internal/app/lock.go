@@ -53,6 +53,7 @@ func (a *App) Lock(ctx context.Context, o LockOptions) (lock.Changes, error) {
 	}
 
 	a.warnOfPulls(l)
+	a.warnOfSignatures(l)
 	return a.writeLock(ctx, l, result.Inputs, o.Stdout)
 }
 
@@ -141,6 +142,9 @@ func (a *App) CheckLock(ctx context.Context, o PlanOptions) (lock.Changes, error
 		return lock.Changes{}, err
 	}
 	if len(moved) == 0 {
+		if changes, err := f.checkSignatures(ctx, result.WithUses(result.Lock), path); err != nil {
+			return changes, err
+		}
 		a.Console.Note("%s matches the request, and no tag has moved", path)
 		return lock.Changes{}, nil
 	}

@@ -50,6 +50,10 @@ func (a *App) newLock(ctx context.Context, f *fetcher, result *planning.Result, 
 		}
 	}
 
+	if err := f.addSignatures(ctx, l, keep); err != nil {
+		return nil, withCoverHint(err, l)
+	}
+
 	l.Sort()
 	l.SetFormat()
 	return result.WithUses(l), nil

@@ -64,6 +64,7 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 		return nil, err
 	}
 	a.warnOfPulls(result.WithUses(packing.Lock))
+	a.warnOfSignatures(packing.Lock)
 
 	packing.Images, err = f.readMembers(ctx, packing.Lock)
 	if err != nil {
@@ -152,7 +153,7 @@ func (a *App) omitBase(ctx context.Context, f *fetcher, packing *bundle.Packing,
 			Hint("give -o another name")
 	}
 	if members == nil { // A lock does not list its layers.
-		members, err = f.readMembers(ctx, base)
+		members, err = f.readMembers(ctx, f.withReadableSignatures(ctx, base))
 		if err != nil {
 			return err
 		}

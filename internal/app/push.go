@@ -5,9 +5,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/fleet"
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/ref"
 	"github.com/imgprep/imgprep/internal/registry"
 	"github.com/imgprep/imgprep/internal/report"
 )
@@ -49,11 +52,16 @@ func (a *App) Push(ctx context.Context, o PushOptions) (*report.Published, error
 		return nil, err
 	}
 
-	job := registry.Pushing{Scheme: address.Scheme, Layer: b.Section, DryRun: o.DryRun, Uploads: a.uploadsOf(placed)}
+	job := registry.Pushing{Scheme: address.Scheme, Layer: b.Blob, DryRun: o.DryRun, Uploads: a.uploadsOf(placed)}
+	tagged := map[ref.Name]string{}
+	job.Tagged = func(name ref.Name, digest v1.Hash) { tagged[name] = digest.String() }
+
 	pushed, err := a.runPush(ctx, client, address, job)
 	if err != nil {
 		return nil, err
 	}
+
+	a.warnOfUnverifiable(placed, tagged)
 
 	access := fleet.Access{PlainHTTP: address.Scheme == "http" || (pushed != nil && pushed.PlainHTTP)}
 	if o.Registry.CAFile != "" {
@@ -68,7 +76,7 @@ func (a *App) Push(ctx context.Context, o PushOptions) (*report.Published, error
 func (a *App) uploadsOf(placed []fleet.Placed) []registry.Upload {
 	var uploads []registry.Upload
 	for _, img := range placed {
-		uploads = append(uploads, registry.Upload{Image: img.Image, To: img.To})
+		uploads = append(uploads, registry.Upload{Image: img.Image, To: img.To, TagsManifest: img.TagsManifest})
 		if img.To.Digest != img.Ref.Digest {
 			a.Console.Warn("the bundle holds only some platforms of %s, so a pod must name it as %s, "+
 				"which has just those; to keep its digest, pack with --image-arch '%s=all'",
@@ -107,9 +115,10 @@ func describePush(placed []fleet.Placed, to fleet.Destination, access fleet.Acce
 	}
 	for _, img := range placed {
 		result.Images = append(result.Images, report.PublishedImage{
-			Name:   img.Name,
-			As:     img.To.String(),
-			Digest: img.PackedDigest(),
+			Name:       img.Name,
+			As:         img.To.String(),
+			Digest:     img.PushedDigest(),
+			Signatures: img.SignatureSummary(),
 		})
 	}
 	return result

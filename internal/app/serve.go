@@ -74,9 +74,10 @@ func describeMirror(members []bundle.Member, scheme, address string) report.Publ
 		served := member.Ref
 		served.Repo = address + "/" + fleet.HostPath(member.Ref.Host()) + "/" + member.Ref.Path()
 		mirror.Images = append(mirror.Images, report.PublishedImage{
-			Name:   member.Name,
-			As:     served.String(),
-			Digest: member.Digest.String(),
+			Name:       member.Name,
+			As:         served.String(),
+			Digest:     member.Digest.String(),
+			Signatures: member.SignatureSummary(),
 		})
 	}
 	return mirror

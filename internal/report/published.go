@@ -25,6 +25,8 @@ type PublishedImage struct {
 	Name   string `json:"name" yaml:"name"`
 	As     string `json:"as" yaml:"as"`
 	Digest string `json:"digest" yaml:"digest"`
+	// Signatures sums up those of upstream, if the bundle carries them.
+	Signatures string `json:"signatures,omitempty" yaml:"signatures,omitempty"`
 }
 
 // Published prints the images' new names, and then the settings.
@@ -60,7 +62,15 @@ func (r Published) dryRunAsText(out *page) {
 func (r Published) listNames(out *page) {
 	var rows [][]string
 	for _, img := range r.Images {
-		rows = append(rows, []string{img.Name, "-> " + img.As})
+		row := []string{img.Name, "-> " + img.As}
+		switch img.Signatures {
+		case "":
+		case "none":
+			row = append(row, "no signatures")
+		default:
+			row = append(row, img.Signatures)
+		}
+		rows = append(rows, row)
 	}
 	out.table(rows)
 }
