@@ -54,6 +54,7 @@ var upstreamImages = sync.OnceValue(func() imageStore {
 		store.addImage("moved/"+name, "another build of "+name)
 	}
 
+	store.addSignatures("team/app:1")
 	store.addIndex("resumed:small", store.addPlatform("amd64", layerOf("small", 0)))
 	store.addIndex("resumed:large", store.addPlatform("amd64", layerOf("large", largeLayerSize)))
 	return store
