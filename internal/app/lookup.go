@@ -54,6 +54,9 @@ func (a *App) newLock(ctx context.Context, f *fetcher, result *planning.Result, 
 		return nil, hint.Errorf("no image is left: each is only cover, and was left out").
 			Hint("add the images that the pods run, with --manifests or --image")
 	}
+	if err := f.addSignatures(ctx, l, keep); err != nil {
+		return nil, withCoverHint(err, l)
+	}
 
 	l.Sort()
 	l.SetFormat()

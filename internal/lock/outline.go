@@ -13,6 +13,7 @@ type Outline struct {
 	Charts                    []Chart
 	Images                    []Entry
 	LeftOut                   []LeftOut
+	Signatures                bool
 }
 
 // Outline returns the lock's side of a comparison.
@@ -26,6 +27,7 @@ func (l *Lock) Outline() Outline {
 		Charts:     l.Charts,
 		Images:     l.Images,
 		LeftOut:    l.LeftOut,
+		Signatures: l.Request.Signatures,
 	}
 }
 
