@@ -99,6 +99,19 @@ func BenchmarkLoad(b *testing.B) {
 	}
 }
 
+func BenchmarkFileMemory(b *testing.B) {
+	sh, _ := world(b, small)
+	sh.Do(0, "head -c 5000000000 <(yes) >large")
+
+	b.Run("pack", func(b *testing.B) {
+		race(b, sh, 1, rival{name: "imgprep", command: "imgprep pack --k8s v1.34.3 --file large"})
+	})
+	b.Run("extract", func(b *testing.B) {
+		race(b, sh, 1, rival{name: "imgprep", command: "imgprep extract -o out"})
+		sh.Do(0, "cmp large out/large")
+	})
+}
+
 func BenchmarkMemory(b *testing.B) {
 	cases := []struct {
 		name       string

@@ -1,25 +1,10 @@
 package e2e_test
 
 import (
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/imgprep/imgprep/e2e/lab"
 )
-
-// recipe returns the shell block of a doc that holds a text.
-func recipe(t *testing.T, doc, text string) string {
-	t.Helper()
-
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(lab.Read(t, doc), -1) {
-		if strings.Contains(block[1], text) {
-			return block[1]
-		}
-	}
-	t.Fatalf("%s has no recipe with %q", doc, text)
-	return ""
-}
 
 func TestDriftAsTheDocsSay(t *testing.T) {
 	const check = "imgprep check --cluster --on-demand --strict"
@@ -51,7 +36,7 @@ func TestDriftAsTheDocsSay(t *testing.T) {
 		sh.Do(1, "%s --all-namespaces", check).Says(started + " runs in team")
 
 		sh.Do(0, "echo 'images-from: [staging.txt]' >>imgprep.yaml")
-		sh.Do(0, "%s", recipe(t, "../docs/drift.md", "staging.txt"))
+		sh.Do(0, "%s", lab.Recipe(t, "../docs/drift.md", "staging.txt"))
 		sh.Do(0, "%s --all-namespaces", check).Says("ok:", "by what runs")
 		sh.Do(0, "imgprep list").Says(started)
 
@@ -72,12 +57,12 @@ func TestDriftAsTheDocsSay(t *testing.T) {
 
 	t.Run("an account that may list only kube-system", func(t *testing.T) {
 		sh := sh.In(t)
-		sh.Do(0, "%s", recipe(t, "../docs/guide.md", "imgprep-nodes"))
+		sh.Do(0, "%s", lab.Recipe(t, "../docs/guide.md", "imgprep-nodes"))
 		sh.Do(0, "until kubectl --context auditor get nodes,pods -n kube-system; do sleep 0.1; done")
 		sh.Do(0, "%s --context auditor", check).Warns("may not list", "kube-flannel")
 		sh.Do(1, "%s --context auditor --all-namespaces", check).Says("not proved")
 
-		sh.Do(0, "%s", recipe(t, "../docs/guide.md", "clusterrolebinding imgprep-pods"))
+		sh.Do(0, "%s", lab.Recipe(t, "../docs/guide.md", "clusterrolebinding imgprep-pods"))
 		sh.Do(0, "until kubectl --context auditor get pods -A; do sleep 0.1; done")
 		sh.Do(1, "%s --context auditor", check).Says("other-tag").Omits("may not list")
 	})

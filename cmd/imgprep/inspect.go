@@ -26,5 +26,5 @@ func (p *program) inspect(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return p.printer(formatOf(c)).Bundle(b)
+	return p.printer(formatOf(c)).Bundle(b, describeBuild().Version)
 }

@@ -3,6 +3,8 @@ package lab
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"syscall"
 )
 
@@ -38,4 +40,17 @@ func Read(t T, path string) string {
 	data, err := os.ReadFile(path)
 	Check(t, err)
 	return string(data)
+}
+
+// Recipe returns the shell block of a doc that holds a text.
+func Recipe(t T, doc, text string) string {
+	t.Helper()
+
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(Read(t, doc), -1) {
+		if strings.Contains(block[1], text) {
+			return block[1]
+		}
+	}
+	t.Fatalf("%s has no recipe with %q", doc, text)
+	return ""
 }

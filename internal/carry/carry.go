@@ -122,8 +122,13 @@ func (s *Set) Copy(ctx context.Context, w io.Writer, file lock.File) error {
 	}
 
 	digest, _, err := it.copy(ctx, w, file.Size)
-	if err == nil && digest != file.Digest {
+	if err == nil && (digest != file.Digest || it.hasGrown()) {
 		return hint.Errorf("%s changed while it was packed", it.local).Hint("pack again when nothing writes to it")
 	}
 	return err
+}
+
+func (it *item) hasGrown() bool {
+	info, err := os.Stat(it.local)
+	return err == nil && info.Size() > it.Size
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -15,11 +16,20 @@ type contents struct {
 	Size      int64  `json:"size" yaml:"size"`
 	Signer    string `json:"signer,omitempty" yaml:"signer,omitempty"`
 	lock.Lock `yaml:",inline"`
+	// Delta is set for a delta, whose lock also lists what it leaves to its base.
+	Delta *crossing `json:"delta,omitempty" yaml:"delta,omitempty"`
+
+	// inspector is the version of this program.
+	inspector string
 }
 
-// Bundle prints what a bundle's head says that it holds.
-func (p Printer) Bundle(b *bundle.Bundle) error {
-	c := contents{Bundle: b.Name(), Size: b.Size(), Signer: b.Signer(), Lock: *b.Lock}
+// Bundle prints what a bundle's head says that it holds. version is that of this program.
+func (p Printer) Bundle(b *bundle.Bundle, version string) error {
+	c := contents{Bundle: b.Name(), Size: b.Size(), Signer: b.Signer(), Lock: *b.Lock, inspector: version}
+	if b.Lock.Since != nil {
+		c.Delta = crossingOf(b)
+	}
+
 	if p.Format == CycloneDX {
 		return writeCycloneDX(p.To, c)
 	}
@@ -27,7 +37,7 @@ func (p Printer) Bundle(b *bundle.Bundle) error {
 }
 
 func (c contents) asText(out *page) {
-	images := phrase.Count(len(c.Images), "image")
+	images := imagesAndFiles(len(c.Images), len(c.Files))
 	out.line("%s: %s, %s, format %d", c.Bundle, images, phrase.Size(c.Size), c.FormatVersion)
 
 	arches := strings.Join(c.Arch, " and ")
@@ -48,18 +58,54 @@ func (c contents) asText(out *page) {
 		out.line("with the images of the chart %s %s (%.19s)", chart.Chart, chart.Version, chart.Digest)
 	}
 
-	rows := [][]string{{"IMAGE", "NEED", "ARCH", "SIZE", "DIGEST"}}
-	for _, entry := range c.Images {
-		rows = append(rows, imageRow(entry))
-	}
 	out.line("")
-	out.table(rows)
+	out.table(c.imageRows())
+	if len(c.Files) > 0 {
+		out.line("")
+		out.table(c.fileRows())
+	}
 
 	for _, left := range c.LeftOut {
 		out.line("left out: %s", left)
 	}
 	for _, doubt := range c.Doubts {
 		out.line("doubt: %s", doubt.What)
+	}
+}
+
+func (c contents) imageRows() [][]string {
+	rows := [][]string{{"IMAGE", "NEED", "ARCH", "SIZE", "DIGEST"}}
+	for _, entry := range c.Images {
+		rows = append(rows, imageRow(entry))
+	}
+
+	if c.Request.Signatures {
+		addColumn(rows, "SIGNATURES", func(i int) string { return c.Images[i].SignatureSummary() })
+	}
+	if c.Delta != nil {
+		addColumn(rows, "CROSSES", func(i int) string { return sizeOrBase(c.Delta.Images[i]) })
+	}
+	return rows
+}
+
+func (c contents) fileRows() [][]string {
+	rows := [][]string{{"FILE", "MODE", "SIZE", "DIGEST", "PROGRAM"}}
+	for _, file := range c.Files {
+		program := cmp.Or(strings.TrimSpace(file.Program+" "+file.Version), "-")
+		shortDigest := fmt.Sprintf("%.19s", file.Digest)
+		rows = append(rows, []string{file.Name(), file.Mode().String(), phrase.Size(file.Size), shortDigest, program})
+	}
+
+	if c.Delta != nil {
+		addColumn(rows, "CROSSES", func(i int) string { return sizeOrBase(c.Delta.Files[i]) })
+	}
+	return rows
+}
+
+func addColumn(rows [][]string, heading string, cell func(i int) string) {
+	rows[0] = append(rows[0], heading)
+	for i := range rows[1:] {
+		rows[i+1] = append(rows[i+1], cell(i))
 	}
 }
 
@@ -80,6 +126,7 @@ type verified struct {
 	Bundle  string `json:"bundle" yaml:"bundle"`
 	OK      bool   `json:"ok" yaml:"ok"`
 	Images  int    `json:"images" yaml:"images"`
+	Files   int    `json:"files,omitempty" yaml:"files,omitempty"`
 	Size    int64  `json:"size" yaml:"size"`
 	Signer  string `json:"signer,omitempty" yaml:"signer,omitempty"`
 	Trusted bool   `json:"trusted" yaml:"trusted"`
@@ -91,6 +138,7 @@ func (p Printer) Verified(b *bundle.Bundle, trusted bool) error {
 		Bundle:  b.Name(),
 		OK:      true,
 		Images:  len(b.Images),
+		Files:   len(b.HeldFiles()),
 		Size:    b.Size(),
 		Signer:  b.Signer(),
 		Trusted: trusted,
@@ -99,7 +147,7 @@ func (p Printer) Verified(b *bundle.Bundle, trusted bool) error {
 }
 
 func (v verified) asText(out *page) {
-	out.line("%s is intact: %s, %s", v.Bundle, phrase.Count(v.Images, "image"), phrase.Size(v.Size))
+	out.line("%s is intact: %s, %s", v.Bundle, imagesAndFiles(v.Images, v.Files), phrase.Size(v.Size))
 
 	switch {
 	case v.Trusted:
@@ -107,4 +155,11 @@ func (v verified) asText(out *page) {
 	case v.Signer != "":
 		out.line("signed with %s; give --key to require a key that you trust", v.Signer)
 	}
+}
+
+func imagesAndFiles(images, files int) string {
+	if files == 0 {
+		return phrase.Count(images, "image")
+	}
+	return phrase.Count(images, "image") + " and " + phrase.Count(files, "file")
 }

@@ -27,14 +27,14 @@ func openFixture(t *testing.T, name string) *bundle.Bundle {
 
 func TestBundle(t *testing.T) {
 	signed := openFixture(t, "bundle.tar")
-	assertReport(t, "bundle", func(p Printer) error { return p.Bundle(signed) }, CycloneDX)
+	assertReport(t, "bundle", func(p Printer) error { return p.Bundle(signed, "v1") }, CycloneDX)
 
 	delta := openFixture(t, "delta.tar")
 	delta.Lock.LeftOut = []lock.LeftOut{
 		{Name: "k8s.io/pause:3.1", Why: "not found"},
 		{Name: "k8s.io/pause:3.2", Arch: "arm64", Why: "no such platform"},
 	}
-	assertReport(t, "bundle-delta", func(p Printer) error { return p.Bundle(delta) })
+	assertReport(t, "bundle-delta", func(p Printer) error { return p.Bundle(delta, "v1") })
 }
 
 func TestVerified(t *testing.T) {

@@ -18,7 +18,7 @@ func (p Printer) Packed(written bundle.Written, l *lock.Lock) error {
 	}
 
 	_, err := fmt.Fprintf(p.To, "wrote %s: %s for %s (%s), %s\n",
-		escape.Line(files), phrase.Count(len(l.Images), "image"),
+		escape.Line(files), imagesAndFiles(len(l.Images), len(l.Files)),
 		l.Subject(), strings.Join(l.Arch, ", "), phrase.Size(written.Size))
 	return err
 }

@@ -23,6 +23,8 @@ type Spec struct {
 	Kubernetes string
 	Arch       []string
 	Members    []MemberSpec
+	// Files has the content of each carried file, by its path. One that starts with #! is executable.
+	Files Files
 	// Since makes the bundle a delta of another.
 	Since *Spec
 }
@@ -62,10 +64,14 @@ func Packing(t testing.TB, spec Spec) *bundle.Packing {
 		packing.Lock.Images = append(packing.Lock.Images, member.Entry)
 	}
 
+	packing.Files = spec.Files
+	packing.Lock.SetFiles(spec.Files.locked())
+
 	if spec.Since != nil {
 		base := Packing(t, *spec.Since)
 		packing.Lock.Since = base.Lock.Kubernetes
 		packing.Omit = bundle.LayersOf(base.Images)
+		packing.BaseFiles = base.Lock.Files
 	}
 	return packing
 }
