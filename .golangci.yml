@@ -47,6 +47,7 @@ linters:
             - {pkg: github.com/imgprep/imgprep/internal/preflight, desc: policy is called from above}
             - {pkg: github.com/imgprep/imgprep/internal/serve, desc: policy is called from above}
             - {pkg: github.com/imgprep/imgprep/internal/carry, desc: policy is called from above}
+            - {pkg: github.com/imgprep/imgprep/internal/delta$, desc: policy is called from above}
             - {pkg: github.com/imgprep/imgprep/internal/extract, desc: policy is called from above}
         verdict:
           list-mode: lax
@@ -90,7 +91,7 @@ linters:
           files:
             ["$all", "!$test", "!**/e2e/**", "!**/*test/**", "!**/cmd/**", "!**/internal/app/**",
              "!**/internal/report/**", "!**/internal/load/**", "!**/internal/fleet/**", "!**/internal/serve/**",
-             "!**/internal/extract/**"]
+             "!**/internal/extract/**", "!**/internal/delta/*.go"]
           deny:
             - {pkg: github.com/imgprep/imgprep/internal/bundle, desc: take a source of blobs instead}
         findings:
@@ -117,7 +118,8 @@ linters:
             ["$all", "!$test", "!**/e2e/**", "!**/*test/**", "!**/cmd/**", "!**/internal/app/**",
              "!**/internal/report/**", "!**/internal/planning/**", "!**/internal/load/**",
              "!**/internal/preflight/**", "!**/internal/fleet/**", "!**/internal/demand/**",
-             "!**/internal/bundle/**", "!**/internal/carry/**", "!**/internal/extract/**", "!**/internal/drift/**"]
+             "!**/internal/bundle/**", "!**/internal/carry/**", "!**/internal/extract/**", "!**/internal/drift/**",
+             "!**/internal/delta/*.go"]
           deny:
             - {pkg: github.com/imgprep/imgprep/internal/lock, desc: this layer knows no lock}
         request:
@@ -143,7 +145,7 @@ linters:
             ["$all", "!$test", "!**/e2e/**", "!**/*test/**", "!**/cmd/**", "!**/internal/app/**",
              "!**/internal/report/**", "!**/internal/load/**", "!**/internal/fleet/**", "!**/internal/serve/**",
              "!**/internal/bundle/**", "!**/internal/runtime/**", "!**/internal/registry/**", "!**/cache/*.go",
-             "!**/internal/kubeadmbin/**", "!**/internal/carry/**", "!**/internal/extract/**"]
+             "!**/internal/kubeadmbin/**", "!**/internal/carry/**", "!**/internal/extract/**", "!**/internal/delta/*.go"]
           deny:
             - {pkg: github.com/imgprep/imgprep/internal/oci, desc: this layer knows no image content}
         releases:

@@ -28,7 +28,9 @@ func eachFlag(commands []*cli.Command, visit func(command *cli.Command, flag cli
 func TestEveryFlagHasAVariable(t *testing.T) {
 	ownVariables := map[string]string{
 		"pack --output":    "IMGPREP_OUTPUT_FILE",
+		"rebuild --output": "IMGPREP_OUTPUT_FILE",
 		"lock --output":    "IMGPREP_LOCK",
+		"extract --output": "IMGPREP_OUTPUT_DIR",
 		"check --registry": "IMGPREP_CHECK_REGISTRY",
 	}
 

@@ -30,6 +30,7 @@ func (p *program) packCommand() *cli.Command {
 	own := []cli.Flag{
 		outputFileFlag(bundle.DefaultName, variableFor("output-file"), "write to `FILE`, or with - to standard output"),
 		ownFlags.text("since", "write a delta, without the layers of `OLD`: a bundle or a lock"),
+		ownFlags.toggle("binary", "with --since, write binary differences, which rebuild turns into the bundle"),
 		ownFlags.text("split", "write parts of at most `SIZE`, such as 4GiB or 700MB"),
 		ownFlags.text("sign", "sign with the SSH private `KEY`; "+passphraseVariable+" may hold its passphrase"),
 	}
@@ -51,6 +52,9 @@ func (p *program) pack(c *cli.Context) error {
 	if c.IsSet("sign") && c.String("sign") == "" { // An unset shell variable must not leave a bundle unsigned.
 		return hint.Errorf("--sign or %s is empty", variableFor("sign")).Hint("name the key, or leave it out")
 	}
+	if c.Bool("binary") && c.String("since") == "" {
+		return app.UsageErrorf("--binary needs --since OLD; for the node's programs, give --binaries")
+	}
 	partSize, err := parsePartSize(c.String("split"))
 	if err != nil {
 		return err
@@ -62,10 +66,11 @@ func (p *program) pack(c *cli.Context) error {
 		Stdout:      p.stdout,
 		PartSize:    partSize,
 		Since:       c.String("since"),
+		Binary:      c.Bool("binary"),
 		SigningKey:  c.String("sign"),
 	}
 	options.Passphrase = func() ([]byte, error) { return p.askPassphrase(options.SigningKey) }
-	if err := p.checkStream(options); err != nil {
+	if err := p.checkStream(options.Output, options.PartSize); err != nil {
 		return err
 	}
 
@@ -73,12 +78,15 @@ func (p *program) pack(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	return p.printPacked(options.Output, packed)
+}
 
+func (p *program) printPacked(output string, packed *app.Packed) error {
 	printer := p.printer(report.Text)
-	if p.isStdout(options.Output) {
+	if p.isStdout(output) {
 		printer.To = p.stderr // The summary must not end up in the bundle.
 	}
-	return printer.Packed(packed.Written, packed.Lock)
+	return printer.Packed(packed.Written, packed.Lock, packed.WholeSize)
 }
 
 // parsePartSize returns zero if the bundle is not to be split.
@@ -95,11 +103,11 @@ func parsePartSize(value string) (int64, error) {
 }
 
 // checkStream refuses what cannot be done with a bundle on standard output.
-func (p *program) checkStream(o app.PackOptions) error {
+func (p *program) checkStream(output string, partSize int64) error {
 	switch {
-	case o.Output != app.StdoutPath:
+	case output != app.StdoutPath:
 		return nil
-	case o.PartSize > 0:
+	case partSize > 0:
 		return hint.Errorf("a stream cannot be split").Hint("give -o a file name")
 	case console.IsTerminal(p.stdout):
 		return hint.Errorf("standard output is a terminal").Hint("pipe the bundle somewhere, or give -o a file name")

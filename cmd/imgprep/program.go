@@ -52,6 +52,7 @@ func (p *program) newCLI() *cli.App {
 			p.packCommand(),
 			p.inspectCommand(),
 			p.verifyCommand(),
+			p.rebuildCommand(),
 			p.extractCommand(),
 			p.loadCommand(),
 			p.checkCommand(),

@@ -44,8 +44,7 @@ func (a *App) gatherFiles(
 		}
 	}
 	if settings.Binaries { // Add-ons without a version get imgprep alone.
-		baseURL := f.client.Mirrored(cmp.Or(o.KubeadmURL, kubeadmbin.ReleaseURL))
-		files.AddKubernetes(baseURL, releasesOf(result), files.arches())
+		files.AddKubernetes(f.programsURL(o), releasesOf(result), files.arches())
 	}
 	for _, path := range settings.ImgprepBinary {
 		if err := a.addNamedImgprep(files, path); err != nil {
@@ -53,6 +52,10 @@ func (a *App) gatherFiles(
 		}
 	}
 	return files, files.refuseOutput(result.LockPath)
+}
+
+func (f *fetcher) programsURL(o PlanOptions) string {
+	return f.client.Mirrored(cmp.Or(o.KubeadmURL, kubeadmbin.ReleaseURL))
 }
 
 func releasesOf(result *planning.Result) []carry.Release {

@@ -2,11 +2,9 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"strings"
 
-	"github.com/imgprep/imgprep/internal/atomicfile"
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
@@ -16,6 +14,8 @@ import (
 
 // StdoutPath is the output path that stands for standard output.
 const StdoutPath = "-"
+
+const stdoutName = "standard output"
 
 // PackOptions are the options of Pack.
 type PackOptions struct {
@@ -27,6 +27,8 @@ type PackOptions struct {
 	PartSize int64
 	// Since is the bundle or the lock that a delta builds on.
 	Since string
+	// Binary makes the delta one of binary differences.
+	Binary bool
 	// SigningKey is the path of an SSH private key. Passphrase is called only if it is encrypted.
 	SigningKey string
 	Passphrase func() ([]byte, error)
@@ -36,11 +38,13 @@ type PackOptions struct {
 type Packed struct {
 	bundle.Written
 	Lock *lock.Lock
+	// WholeSize is set for a delta, and is that of the bundle which it stands for.
+	WholeSize int64
 }
 
 // Pack fetches the plan's images and writes a bundle.
 func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
-	if err := guardOutput(ctx, o); err != nil {
+	if err := guardOutput(ctx, o.Output, o.PartSize > 0, o.Since); err != nil {
 		return nil, err
 	}
 	key, err := a.readSigningKey(o)
@@ -78,9 +82,7 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 	}
 
 	if o.Since != "" {
-		if err := a.omitBase(ctx, f, packing, o); err != nil {
-			return nil, fmt.Errorf("--since: %w", err)
-		}
+		return a.packDelta(ctx, f, packing, o)
 	}
 
 	written, err := writeBundle(ctx, packing, o)
@@ -90,21 +92,23 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 	return &Packed{Written: written, Lock: packing.Lock}, nil
 }
 
-// guardOutput comes first, so that no download is in vain. Of the inputs, only the base can be a bundle.
-func guardOutput(ctx context.Context, o PackOptions) error {
-	if o.Output == StdoutPath {
+// guardOutput comes first, so that no download is in vain. The inputs are those that can be bundles, or empty.
+func guardOutput(ctx context.Context, output string, isSplit bool, inputs ...string) error {
+	if output == StdoutPath {
 		return nil
 	}
 
-	var inputs []string
-	switch o.Since {
-	case "":
-	case input.StdinPath:
-		inputs = []string{"/dev/stdin"}
-	default:
-		inputs = bundle.Files(ctx, o.Since)
+	var files []string
+	for _, path := range inputs {
+		switch path {
+		case "":
+		case input.StdinPath:
+			files = append(files, "/dev/stdin")
+		default:
+			files = append(files, bundle.Files(ctx, path)...)
+		}
 	}
-	return bundle.GuardOutput(ctx, o.Output, o.PartSize > 0, inputs)
+	return bundle.GuardOutput(ctx, output, isSplit, files)
 }
 
 // withCoverHint is for a cover image that its registry has promised, and then does not deliver.
@@ -142,42 +146,9 @@ func (a *App) lockForPack(ctx context.Context, f *fetcher, result *planning.Resu
 		return a.newLock(ctx, f, result, result.Lock)
 	}
 
-	l.Since = nil // A lock that was extracted from a delta still names that delta's base.
+	// A lock that was extracted from a delta still names that delta's base.
+	l.Since, l.WholeSignature = nil, ""
 	return a.refreshUses(result, l), nil
-}
-
-// omitBase makes the bundle a delta, without the layers and files of a base bundle or lock.
-func (a *App) omitBase(ctx context.Context, f *fetcher, packing *bundle.Packing, o PackOptions) error {
-	base, members, err := bundle.OpenLock(ctx, a.Files, o.Since)
-	if err != nil {
-		return err
-	}
-
-	mayBeOnlyCopy := members == nil || o.Since == input.StdinPath || atomicfile.IsStream(o.Since)
-	if mayBeOnlyCopy && a.holdsBundleOf(ctx, o.Output, base) {
-		return hint.Errorf("%s is the base itself, and the delta would replace it", o.Output).
-			Hint("give -o another name")
-	}
-	if members == nil { // A lock does not list its layers.
-		members, err = f.readMembers(ctx, f.withReadableSignatures(ctx, base))
-		if err != nil {
-			return err
-		}
-	}
-
-	packing.Lock.Since = base.AsBase()
-	packing.Omit = bundle.LayersOf(members)
-	packing.BaseFiles = base.Files
-	return nil
-}
-
-func (a *App) holdsBundleOf(ctx context.Context, output string, l *lock.Lock) bool {
-	if output == StdoutPath || atomicfile.IsStream(output) {
-		return false
-	}
-
-	held, _, err := bundle.OpenLock(ctx, a.Files, output)
-	return err == nil && lock.Diff(held.Outline(), l.Outline()).Empty()
 }
 
 func writeBundle(ctx context.Context, packing *bundle.Packing, o PackOptions) (bundle.Written, error) {
@@ -186,5 +157,15 @@ func writeBundle(ctx context.Context, packing *bundle.Packing, o PackOptions) (b
 	}
 
 	size, err := packing.WriteStream(ctx, o.Stdout)
-	return bundle.Written{Files: []string{"standard output"}, Size: size}, err
+	return bundle.Written{Files: []string{stdoutName}, Size: size}, err
+}
+
+// writeInOrder writes size bytes to a path, or with "-" to stdout.
+func writeInOrder(
+	ctx context.Context, path string, stdout io.Writer, size, partSize int64, write func(io.Writer) error,
+) (bundle.Written, error) {
+	if path == StdoutPath {
+		return bundle.Written{Files: []string{stdoutName}, Size: size}, write(stdout)
+	}
+	return bundle.WriteInOrder(ctx, path, size, partSize, write)
 }

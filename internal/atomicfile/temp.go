@@ -1,6 +1,7 @@
 package atomicfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/imgprep/imgprep/internal/hint"
 )
 
 // tempSuffix ends a temporary name: the writer's process ID, and a random number.
@@ -59,4 +62,16 @@ func Alive(pid int) bool {
 	// Signal 0 only asks. Another user's process refuses it, and is alive.
 	err = process.Signal(syscall.Signal(0))
 	return !errors.Is(err, os.ErrProcessDone)
+}
+
+// Scratch returns a file in dir that is only ever discarded. An empty dir is TMPDIR.
+func Scratch(dir string) (*File, error) {
+	file, err := os.CreateTemp(dir, ".imgprep-")
+	if err != nil {
+		return nil, hint.Wrap(err).Hint("check that you may write to %s", cmp.Or(dir, os.TempDir()))
+	}
+
+	// Without its name, nothing is left of it after a kill. Windows refuses that while it is open.
+	_ = os.Remove(file.Name())
+	return &File{File: file, path: file.Name()}, nil
 }

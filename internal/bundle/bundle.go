@@ -25,9 +25,10 @@ type Bundle struct {
 	Lock   *lock.Lock
 	Images []Member
 
-	archive *archive
-	layout  *layout
-	layers  map[v1.Hash]entry // layout.layers, by digest
+	archive     *archive
+	layout      *layout
+	layers      map[v1.Hash]entry // layout.layers, by digest
+	fileOffsets map[string]int64  // of layout.files, by path
 }
 
 // Open reads the head of the bundle at path: a file, the parts of one, or "-". It may be compressed.

@@ -62,11 +62,22 @@ func readHead(ctx context.Context, a *archive) (*Bundle, error) {
 		return nil, err
 	}
 
-	layers := make(map[v1.Hash]entry, len(layout.layers))
+	return newBundle(a, l, contents.images, layout), nil
+}
+
+func newBundle(a *archive, l *lock.Lock, images []Member, layout *layout) *Bundle {
+	b := &Bundle{Lock: l, Images: images, archive: a, layout: layout}
+
+	b.layers = make(map[v1.Hash]entry, len(layout.layers))
 	for _, e := range layout.layers {
-		layers[e.blob.Digest] = e
+		b.layers[e.blob.Digest] = e
 	}
-	return &Bundle{Lock: l, Images: contents.images, archive: a, layout: layout, layers: layers}, nil
+
+	b.fileOffsets = make(map[string]int64, len(layout.files))
+	for _, file := range layout.files {
+		b.fileOffsets[file.Path] = file.offset
+	}
+	return b
 }
 
 // headReader reads the entries before the layers, in their order, and keeps them.
@@ -80,6 +91,12 @@ func (r *headReader) readLock() (*lock.Lock, error) {
 	data, err := r.readFile(lockName)
 	if err != nil {
 		return nil, err
+	}
+
+	if string(data) == BinaryDeltaMark {
+		return nil, hint.Errorf("%s is %w", r.archive.name, errBinaryDelta).
+			Hint("make the bundle with `imgprep rebuild %s --base OLD -o NEW`; -o - can be piped to `imgprep load -`",
+				r.archive.name)
 	}
 
 	l, err := lock.Parse(r.archive.name, data)

@@ -25,21 +25,46 @@ func (p *Packing) WriteFile(ctx context.Context, path string, partSize int64) (W
 		return Written{}, err
 	}
 
-	if atomicfile.IsStream(path) {
-		return p.writeToDevice(ctx, path)
+	if !atomicfile.IsStream(path) {
+		return p.replaceFiles(ctx, path, partSize)
 	}
-	return p.replaceFiles(ctx, path, partSize)
+
+	written := Written{Files: []string{path}}
+	err := writeToDevice(path, func(w io.Writer) (err error) {
+		written.Size, err = p.WriteStream(ctx, w)
+		return err
+	})
+	return written, err
 }
 
-// writeToDevice streams into a device or a named pipe, which must not be replaced.
-func (p *Packing) writeToDevice(ctx context.Context, path string) (Written, error) {
-	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+// WriteInOrder is WriteFile for size bytes that write gives in one pass.
+func WriteInOrder(ctx context.Context, path string, size, partSize int64, write func(io.Writer) error) (Written, error) {
+	if err := GuardOutput(ctx, path, partSize > 0, nil); err != nil {
+		return Written{}, err
+	}
+	if atomicfile.IsStream(path) {
+		return Written{Files: []string{path}, Size: size}, writeToDevice(path, write)
+	}
+
+	out, err := createOutput(ctx, path, size, partSize)
 	if err != nil {
 		return Written{}, err
 	}
+	defer out.discard()
 
-	size, err := p.WriteStream(ctx, f)
-	return Written{Files: []string{path}, Size: size}, errors.Join(err, f.Close())
+	if err := write(io.NewOffsetWriter(&layerWriter{out: out}, 0)); err != nil {
+		return Written{}, err
+	}
+	return Written{Files: out.names, Size: size}, out.commit(ctx)
+}
+
+// writeToDevice streams into a device or a named pipe, which must not be replaced.
+func writeToDevice(path string, write func(io.Writer) error) error {
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(f), f.Close())
 }
 
 func (p *Packing) replaceFiles(ctx context.Context, path string, partSize int64) (Written, error) {

@@ -47,12 +47,7 @@ func (p *Packing) fetchAhead(ctx context.Context, layers []entry, fetched []chan
 
 func (p *Packing) writeInOrder(ctx context.Context, w io.Writer, l *layout, fetched []chan struct{}) error {
 	// pending goes out with the next layer's header, so nothing is written if the first layer fails.
-	var pending []byte
-	for _, e := range l.head {
-		pending = append(pending, e.header()...)
-		pending = append(pending, e.data...)
-		pending = append(pending, e.padding()...)
-	}
+	pending := l.headBytes()
 
 	for i, layer := range l.layers {
 		select {

@@ -9,10 +9,9 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"runtime/debug"
 	"slices"
 	"strings"
-
-	"runtime/debug"
 
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/lock"
@@ -43,9 +42,15 @@ func (s *Set) AddKubernetes(baseURL string, releases []Release, arches []string)
 func (s *Set) addProgram(baseURL, dir string, file lock.File) {
 	file.Path = path.Join(dir, file.Arch, file.Program)
 	file.Executable = true
+	s.items = append(s.items, &item{File: file, url: URLOf(baseURL, file)})
+}
 
-	url := fmt.Sprintf("%s/%s/bin/linux/%s/%s", strings.TrimRight(baseURL, "/"), file.Version, file.Arch, file.Program)
-	s.items = append(s.items, &item{File: file, url: url})
+// URLOf returns where one of Kubernetes' programs is published, or "" for any other file.
+func URLOf(baseURL string, file lock.File) string {
+	if file.Program == "" || file.Program == lock.Imgprep {
+		return ""
+	}
+	return fmt.Sprintf("%s/%s/bin/linux/%s/%s", strings.TrimRight(baseURL, "/"), file.Version, file.Arch, file.Program)
 }
 
 func (s *Set) lookUp(ctx context.Context, it *item, locked []lock.File) error {

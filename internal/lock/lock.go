@@ -43,6 +43,9 @@ type Lock struct {
 	Files         []File           `json:"files,omitempty" yaml:"files,omitempty"`
 	// Since is set in a delta, and says which Kubernetes versions its base was for. See AsBase.
 	Since []string `json:"since,omitempty" yaml:"since,omitempty,flow"`
+	// WholeSignature is that of the bundle which a signed delta is rebuilt to. That one's lock is this one's text up to
+	// Since, so these two stay last.
+	WholeSignature string `json:"-" yaml:"wholeSignature,omitempty"`
 }
 
 // Entry is one locked image.

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/imgprep/imgprep/internal/hint"
@@ -24,6 +25,11 @@ func Read(from *input.Reader, path string) (*Lock, error) {
 	file, err := from.Read(path, MaxSize)
 	if err != nil {
 		return nil, err
+	}
+
+	if bytes.HasPrefix(file.Data, []byte(FileName+"\x00")) {
+		return nil, hint.Errorf("%s is a bundle or a binary delta, and no lock", path).
+			Hint("`tar -xf BUNDLE %s` gets a bundle's lock; `imgprep rebuild` makes a bundle of a delta", FileName)
 	}
 
 	l, err := Parse(path, file.Data)

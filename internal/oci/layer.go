@@ -39,3 +39,33 @@ func (v *verifier) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+// CheckingWriter passes a blob on, and fails with ErrMismatch rather than pass on more than its size.
+type CheckingWriter struct {
+	to   io.Writer
+	blob v1.Descriptor
+	hash hash.Hash
+	left int64
+}
+
+// NewCheckingWriter returns a writer that must be closed.
+func NewCheckingWriter(to io.Writer, blob v1.Descriptor) *CheckingWriter {
+	return &CheckingWriter{to: to, blob: blob, hash: sha256.New(), left: blob.Size}
+}
+
+func (w *CheckingWriter) Write(p []byte) (int, error) {
+	if w.left -= int64(len(p)); w.left < 0 {
+		return 0, ErrMismatch
+	}
+
+	w.hash.Write(p)
+	return w.to.Write(p)
+}
+
+// Close returns ErrMismatch unless just the blob was written.
+func (w *CheckingWriter) Close() error {
+	if w.left != 0 || Hash(w.hash.Sum(nil)) != w.blob.Digest {
+		return ErrMismatch
+	}
+	return nil
+}

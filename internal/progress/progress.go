@@ -34,3 +34,19 @@ func (r *reader) Read(p []byte) (int, error) {
 	r.report(r.done)
 	return n, err
 }
+
+// NewWriter reports each write to w.
+func NewWriter(w io.Writer, report Report) io.Writer { return &writer{to: w, report: report} }
+
+type writer struct {
+	to     io.Writer
+	done   int64
+	report Report
+}
+
+func (w *writer) Write(p []byte) (int, error) {
+	n, err := w.to.Write(p)
+	w.done += int64(n)
+	w.report(w.done)
+	return n, err
+}

@@ -13,7 +13,7 @@ func TestPackedNamesTheFirstAndTheLastPart(t *testing.T) {
 	l := &lock.Lock{Kubernetes: []string{"v1.33.4", "v1.34.3"}, Arch: []string{"amd64"}, Images: []lock.Entry{{}}}
 
 	var out strings.Builder
-	err := Printer{To: &out}.Packed(written, l)
+	err := Printer{To: &out}.Packed(written, l, 0)
 
 	want := "wrote b.tar.001 to b.tar.003: 1 image for Kubernetes v1.33.4, v1.34.3 (amd64), 2.0 KiB\n"
 	if err != nil || out.String() != want {

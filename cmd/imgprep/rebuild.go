@@ -1,0 +1,47 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/imgprep/imgprep/internal/app"
+)
+
+func (p *program) rebuildCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "rebuild",
+		Usage:       "make the whole bundle from a delta and its base",
+		ArgsUsage:   "DELTA",
+		Description: "The result is what pack would have written without --since, byte for byte. It needs no network.",
+		Flags: []cli.Flag{
+			outputFileFlag("", variableFor("output-file"), "write to `FILE`, or with - to standard output"),
+			ownFlags.text("base", "the whole bundle, `OLD`, that the delta builds on"),
+			publicKeyFlag(),
+		},
+		Action: p.rebuild,
+	}
+}
+
+func (p *program) rebuild(c *cli.Context) error {
+	if err := wantArgs(c, 1, 1); err != nil {
+		return err
+	}
+
+	options := app.RebuildOptions{
+		BundleOptions: bundleOptions(c, c.Args().First()),
+		Base:          c.String("base"),
+		Output:        c.String("output"),
+		Stdout:        p.stdout,
+	}
+	if options.Base == "" || options.Output == "" {
+		return app.UsageErrorf("rebuild needs --base OLD and -o NEW")
+	}
+	if err := p.checkStream(options.Output, 0); err != nil {
+		return err
+	}
+
+	packed, err := p.app.Rebuild(c.Context, options)
+	if err != nil {
+		return err
+	}
+	return p.printPacked(options.Output, packed)
+}

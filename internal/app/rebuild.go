@@ -1,0 +1,63 @@
+package app
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+
+	"github.com/imgprep/imgprep/internal/atomicfile"
+	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/delta"
+	"github.com/imgprep/imgprep/internal/input"
+)
+
+// RebuildOptions are the options of Rebuild. Path is the delta's.
+type RebuildOptions struct {
+	BundleOptions
+	Base string
+	// Output is the new bundle's path, or "-" for Stdout.
+	Output string
+	Stdout io.Writer
+}
+
+// Rebuild writes the bundle that a delta of either kind was made from.
+func (a *App) Rebuild(ctx context.Context, o RebuildOptions) (*Packed, error) {
+	if o.Path == input.StdinPath && o.Base == input.StdinPath {
+		return nil, UsageErrorf("standard input is named more than once")
+	}
+	if err := guardOutput(ctx, o.Output, false, o.Path, o.Base); err != nil {
+		return nil, err
+	}
+
+	d, err := delta.Open(ctx, a.Files, o.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	if err := a.checkSignature(d.Layered, o.KeyFile); err != nil {
+		return nil, err
+	}
+
+	base, err := bundle.Open(ctx, a.Files, o.Base)
+	if err != nil {
+		return nil, err
+	}
+	defer base.Close()
+
+	r, err := delta.NewRebuilder(ctx, d, base)
+	if err != nil {
+		return nil, err
+	}
+	if d.Layered.Signer() != "" && r.Whole.Signer() == "" {
+		a.Console.Warn("the result is not signed, since the release that wrote %s signed only the delta", d.Layered.Name())
+	}
+
+	r.Progress = a.Console.Progress()
+	if o.Output != StdoutPath && !atomicfile.IsStream(o.Output) {
+		r.TempDir = filepath.Dir(o.Output) // TMPDIR may be in memory.
+	}
+
+	write := func(w io.Writer) error { return r.Write(ctx, w) }
+	written, err := writeInOrder(ctx, o.Output, o.Stdout, r.Whole.Size(), 0, write)
+	return &Packed{Written: written, Lock: r.Whole.Lock}, err
+}

@@ -1,0 +1,60 @@
+package bindiff
+
+import "encoding/binary"
+
+// Diff describes new by old. Each may have up to 2 GiB.
+func Diff(old, new []byte) Streams[[]byte] {
+	d := differ{old: old, new: new}
+	newAligner(old, new).align(func(s stretch) {
+		if s.end > s.start {
+			d.addStep(s)
+		}
+	})
+
+	if d.done < len(new) {
+		d.addStep(stretch{start: len(new), end: len(new), shift: d.shift})
+	}
+	return d.Streams
+}
+
+type differ struct {
+	Streams[[]byte]
+	old, new []byte
+	// done is how much of new is described, and shift that of the last stretch.
+	done, shift int
+}
+
+func (d *differ) addStep(s stretch) {
+	d.Steps = binary.AppendUvarint(d.Steps, uint64(s.start-d.done))
+	d.Steps = binary.AppendUvarint(d.Steps, uint64(s.end-s.start))
+	d.Steps = binary.AppendVarint(d.Steps, int64(s.shift-d.shift))
+	d.Literals = append(d.Literals, d.new[d.done:s.start]...)
+	d.done, d.shift = s.end, s.shift
+
+	if s.end > s.start {
+		d.addChanges(d.old[s.start+s.shift:s.end+s.shift], d.new[s.start:s.end])
+	}
+}
+
+// addChanges ends with the gap that reaches the end of the stretch, unless a change does.
+func (d *differ) addChanges(old, new []byte) {
+	for len(old) > 0 {
+		gap := commonLength(old, new)
+		d.Gaps = binary.AppendUvarint(d.Gaps, uint64(gap))
+		old, new = old[gap:], new[gap:]
+		if len(old) == 0 {
+			return
+		}
+
+		size := min(len(old), wordSize)
+		d.Changes = binary.AppendVarint(d.Changes, int64(int32(wordOf(new[:size])-wordOf(old[:size]))))
+		old, new = old[size:], new[size:]
+	}
+}
+
+// wordOf reads up to four bytes, the low one first.
+func wordOf(data []byte) uint32 {
+	var word [wordSize]byte
+	copy(word[:], data)
+	return binary.LittleEndian.Uint32(word[:])
+}
