@@ -62,7 +62,9 @@ func TestCarriedFiles(t *testing.T) {
 
 	t.Run("what must not be carried", func(t *testing.T) {
 		sh := sh.In(t)
-		sh.Do(2, "imgprep pack --file key --sign key -o no.tar").Refuses("private key")
+		sh.Do(2, "cp key copy && imgprep pack --file copy --sign - -o no.tar <key").Refuses("private key")
+		sh.Do(0, "imgprep pack --file other -o warned.tar").Warns("may hold credentials", "other")
+		sh.Do(2, "imgprep pack --file p.tar.002 --split 100KB -o p.tar").Refuses("would be among the files")
 		sh.Do(2, "imgprep pack -o site/no.tar").Refuses("would be among the files")
 		sh.Do(2, "mkdir two && touch two/a two/A && imgprep pack --file two -o no.tar").Refuses("ignores case")
 		sh.Do(2, "mkdir pipe && mkfifo pipe/p && imgprep pack --file pipe -o no.tar").Refuses("a pipe")
@@ -73,6 +75,8 @@ func TestCarriedFiles(t *testing.T) {
 		sh.Do(0, "imgprep lock --check && echo new >site/empty")
 		sh.Do(1, "imgprep lock --check --offline").Refuses("files/site/empty")
 		sh.Do(1, "imgprep pack -o no.tar").Refuses("files/site/empty")
+		sh.Do(1, "imgprep pack --k8s v1.34.3 --file site -o no.tar").Refuses("files/site/empty")
+		sh.Do(0, "imgprep pack --role worker -o worker.tar").Warns("files/site/empty has changed")
 
 		sh.Do(0, "imgprep lock --keep").Says("files/site/empty")
 		sh.Do(0, "imgprep pack --since bundle.tar -o delta.tar && imgprep verify delta.tar").Says("and 1 file,")
@@ -152,7 +156,7 @@ func TestCarriedInputs(t *testing.T) {
 {apiVersion: kubeadm.k8s.io/v1beta4, kind: ClusterConfiguration, kubernetesVersion: v1.34.3}`
 
 	sh, _ := world(t, small)
-	sh.Do(0, "mkdir -p patches cni base overlay chart/templates && echo secret >cni/notes.txt")
+	sh.Do(0, "mkdir -p patches cni base overlay chart/templates && echo '{}' | tee {cni,patches,chart}/secret.json")
 	for name, content := range map[string]string{
 		"kubeadm.yaml":               config,
 		"patches/etcd.yaml":          "metadata: {labels: {a: b}}",
@@ -162,6 +166,7 @@ func TestCarriedInputs(t *testing.T) {
 		"overlay/kustomization.yaml": "resources: [../base]",
 		"chart/Chart.yaml":           "{apiVersion: v2, name: c, version: 1.0.0}",
 		"chart/templates/pod.yaml":   fmt.Sprintf(pod, pause),
+		"chart/.helmignore":          "secret*",
 		"values.yaml":                "a: b",
 		"imgprep.yaml":               "config: kubeadm.yaml\nmanifests: [cni, overlay]\n" + chartEntry,
 	} {
@@ -171,12 +176,16 @@ func TestCarriedInputs(t *testing.T) {
 	sh.Do(0, "imgprep pack && tar -tf bundle.tar").Omits("files/")
 	sh.Do(0, "echo 'carry-inputs: true' >>imgprep.yaml && imgprep lock && imgprep pack && imgprep extract -o out")
 
-	want := "chart/Chart.yaml chart/templates/pod.yaml charts/c-1.0.0-release-values-1.yaml cni/pod.yaml kubeadm.yaml " +
-		"overlay/rendered.yaml patches/etcd.yaml values.yaml"
+	want := "chart/.helmignore chart/Chart.yaml chart/templates/pod.yaml charts/c-1.0.0-release-values-1.yaml " +
+		"cni/pod.yaml kubeadm.yaml overlay/rendered.yaml patches/etcd.yaml values.yaml"
 	if got := sh.Do(0, "cd out/inputs && find * -type f | LC_ALL=C sort | xargs").Line(); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	sh.Do(0, "cat out/inputs/overlay/rendered.yaml").Says(etcd)
+
+	// What lies outside the lock's directory keeps its paths below its own.
+	sh.Do(0, "mkdir sub && cd sub && imgprep pack --addons-only --manifests ../cni --carry-inputs && tar -tf bundle.tar").
+		Says("files/inputs/cni/pod.yaml")
 }
 
 const chartEntry = "charts: [{chart: chart, values: [values.yaml, {c: d}]}]\n"

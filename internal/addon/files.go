@@ -30,18 +30,6 @@ func Files(path string) ([]string, error) {
 	return paths, err
 }
 
-// AllFiles is Files for files of any kind, as a chart has.
-func AllFiles(path string) ([]string, error) {
-	var paths []string
-	err := walkTree(path, func(found string) (enter bool) {
-		if !isDirectory(found) {
-			paths = append(paths, found)
-		}
-		return true
-	})
-	return paths, err
-}
-
 func isYAMLFile(path string) bool {
 	return hasExtension(path, ".yaml", ".yml", ".json") && !isDirectory(path)
 }

@@ -43,7 +43,10 @@ func (a *App) gatherFiles(
 			return nil, err
 		}
 	}
-	if settings.Binaries { // Add-ons without a version get imgprep alone.
+	if settings.Binaries && len(result.Plan.Kubernetes) == 0 {
+		a.Console.Note("--binaries carries only imgprep, since no Kubernetes version is given")
+	}
+	if settings.Binaries {
 		files.AddKubernetes(f.programsURL(o), releasesOf(result), files.arches())
 	}
 	for _, path := range settings.ImgprepBinary {
@@ -51,7 +54,7 @@ func (a *App) gatherFiles(
 			return nil, err
 		}
 	}
-	return files, files.refuseOutput(result.LockPath)
+	return files, nil
 }
 
 func (f *fetcher) programsURL(o PlanOptions) string {
@@ -75,7 +78,7 @@ func (c *carriedFiles) arches() []string {
 }
 
 func (c *carriedFiles) addInputs(ctx context.Context) error {
-	sources, err := c.result.Sources(ctx, preflight.PatchDirsOf)
+	sources, err := c.result.Sources(ctx, preflight.PatchesOf)
 	if err != nil {
 		return err
 	}
@@ -117,18 +120,19 @@ func (a *App) addPacker(files *carriedFiles) error {
 		return err
 	}
 
-	for _, arch := range files.arches() {
-		switch {
-		case slices.Contains(files.hasImgprep, arch):
-		case arch != built.Arch:
+	lacking := slices.DeleteFunc(files.arches(), func(arch string) bool { return slices.Contains(files.hasImgprep, arch) })
+	for _, arch := range lacking {
+		if arch != built.Arch {
 			a.Console.Warn("the bundle has no imgprep for linux/%s, since this one does not run there; "+
 				"name that build with --imgprep-binary PATH", arch)
-		default:
-			a.warnIfDynamic(built)
-			err = files.AddImgprep(built, true)
 		}
 	}
-	return err
+	if !slices.Contains(lacking, built.Arch) {
+		return nil
+	}
+
+	a.warnIfDynamic(built)
+	return files.AddImgprep(built, true)
 }
 
 func (a *App) warnIfDynamic(built carry.Imgprep) {
@@ -180,36 +184,10 @@ func (a *App) lockedFiles(
 	if err != nil {
 		return nil, err
 	}
+	if err := files.refuseOutput(result.LockPath); err != nil {
+		return nil, err
+	}
 	return files.describe(ctx, keep)
-}
-
-// filesForPack returns the source of a bundle's files, and those files.
-func (a *App) filesForPack(
-	ctx context.Context, f *fetcher, result *planning.Result, o PackOptions,
-) (*carry.Set, []lock.File, error) {
-	files, err := a.gatherFiles(ctx, f, result, o.PlanOptions)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := files.refuseOutput(o.Output); err != nil {
-		return nil, nil, err
-	}
-	if o.SigningKey != "" && files.Holds(o.SigningKey) {
-		return nil, nil, hint.Errorf("the private key %s is among the files that are carried", o.SigningKey).
-			Hint("move it elsewhere")
-	}
-
-	if result.Settings.Binaries {
-		if err := a.addPacker(files); err != nil {
-			return nil, nil, err
-		}
-	}
-
-	described, err := files.describe(ctx, result.Lock)
-	if err == nil && result.Lock != nil && len(o.Flags.Given) == 0 {
-		err = staleFiles(result, described)
-	}
-	return files.Set, described, err
 }
 
 // checkLockedFiles hashes the files again, and with a network asks for the programs' checksums.

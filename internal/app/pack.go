@@ -63,7 +63,7 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 	defer f.close()
 
 	packing := &bundle.Packing{Source: f.client, Jobs: f.jobs, Key: key, Progress: a.Console.Progress()}
-	source, files, err := a.filesForPack(ctx, f, result, o)
+	source, files, err := a.filesForPack(ctx, f, result, o, key)
 	if err != nil {
 		return nil, err
 	}

@@ -55,6 +55,7 @@ func (a *App) bundleDemands(
 	}
 
 	demands := demand.FromLock(l)
+	demands.Bundle = path
 	demands.Exclude(excluded)
 	if err := demands.Narrow(flags.Role, flags.OneSandboxImage()); err != nil {
 		return nil, err

@@ -8,13 +8,18 @@ import (
 	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
+	"github.com/imgprep/imgprep/internal/oci"
 )
 
 // PrivateKey signs a bundle's SHA256SUMS, in the format of `ssh-keygen -Y sign`.
 type PrivateKey struct {
 	signer ssh.Signer
+	// FileDigest is that of the key's file, which must never be carried.
+	FileDigest v1.Hash
 }
 
 // ParsePrivateKey reads an SSH private key, and asks for its passphrase if it has one.
@@ -27,7 +32,7 @@ func ParsePrivateKey(file input.File, askPassphrase func() ([]byte, error)) (*Pr
 		return nil, hint.Errorf("%s is not an SSH private key", file.Name).
 			Hint("make one with `ssh-keygen -t ed25519 -f KEY`, and give KEY, not KEY.pub")
 	}
-	return &PrivateKey{signer: signer}, nil
+	return &PrivateKey{signer: signer, FileDigest: oci.Sum(file.Data)}, nil
 }
 
 func parseEncryptedKey(file input.File, askPassphrase func() ([]byte, error)) (*PrivateKey, error) {
@@ -40,7 +45,7 @@ func parseEncryptedKey(file input.File, askPassphrase func() ([]byte, error)) (*
 	if err != nil {
 		return nil, hint.Errorf("cannot unlock %s: %w", file.Name, err).Hint("check the passphrase")
 	}
-	return &PrivateKey{signer: signer}, nil
+	return &PrivateKey{signer: signer, FileDigest: oci.Sum(file.Data)}, nil
 }
 
 func (k *PrivateKey) sign(sums []byte) ([]byte, error) {

@@ -59,7 +59,7 @@ func (s *Set) Describe(ctx context.Context, locked []lock.File) ([]lock.File, er
 		s.byPath[it.Path] = it
 	}
 	if err := lock.CheckPaths(paths); err != nil {
-		return nil, hint.Wrap(err).Hint("rename it, or put the files in an archive and carry that")
+		return nil, hint.Wrap(err).Hint("name each file once; rename it, or put the files in an archive and carry that")
 	}
 
 	errs := parallel.Each(ctx, len(s.items), max(runtime.NumCPU(), lookupsAtOnce), func(i int) error {

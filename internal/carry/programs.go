@@ -3,6 +3,7 @@ package carry
 // This file adds the node's programs.
 
 import (
+	"bytes"
 	"context"
 	"debug/buildinfo"
 	"debug/elf"
@@ -78,7 +79,11 @@ type Imgprep struct {
 	IsDynamic bool
 }
 
-const module = "github.com/imgprep/imgprep"
+const (
+	module = "github.com/imgprep/imgprep"
+	// knowsFiles is in every build that can read a lock's files, as the tag of one of their fields.
+	knowsFiles = `yaml:"packer,omitempty"`
+)
 
 // ReadImgprep tells what a binary was built for, without running it.
 func ReadImgprep(local string) (Imgprep, error) {
@@ -88,6 +93,11 @@ func ReadImgprep(local string) (Imgprep, error) {
 	}
 	if info.Main.Path != module {
 		return Imgprep{}, hint.Errorf("%s is not imgprep", local).Hint("carry other programs with --file")
+	}
+
+	if content, err := os.ReadFile(local); err != nil || !bytes.Contains(content, []byte(knowsFiles)) {
+		return Imgprep{}, hint.Errorf("%s is too old to read a bundle with files", local).
+			Hint("name a build of this release")
 	}
 
 	built := Imgprep{Path: local, Version: strings.TrimPrefix(info.Main.Version, "(devel)")}

@@ -37,6 +37,8 @@ type Set struct {
 	Images []Demand
 	// Files are those that a bundle of the lock carries.
 	Files []lock.File
+	// Bundle is the path of the one that the demands were read from, or empty.
+	Bundle string
 	// Doubts say why Images may not be all that the nodes will ask for.
 	Doubts []lock.Doubt
 

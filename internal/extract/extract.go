@@ -112,13 +112,21 @@ func (e *extraction) stage(file lock.File, content io.Reader) error {
 	return e.cannotWrite(file.Path, temp.Sync())
 }
 
-// modeOf keeps a file private that replaces a private one.
+// modeOf gives nothing to a group or to others that may not read the file which is replaced.
 func (e *extraction) modeOf(file lock.File) os.FileMode {
+	mode := file.Mode()
 	old, err := e.root.Lstat(file.Path)
-	if err == nil && old.Mode()&0o044 == 0 {
-		return file.Mode() & 0o700
+	if err != nil {
+		return mode
 	}
-	return file.Mode()
+
+	if old.Mode()&0o040 == 0 {
+		mode &^= 0o070
+	}
+	if old.Mode()&0o004 == 0 {
+		mode &^= 0o007
+	}
+	return mode
 }
 
 func (e *extraction) commit() error {

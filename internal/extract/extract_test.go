@@ -89,13 +89,13 @@ func TestFilesAreWrittenOnce(t *testing.T) {
 	wantFiles(t, o.Dir, carried)
 
 	program := filepath.Join(o.Dir, "bin", "run")
-	must(t, os.Chmod(program, 0o644))
+	must(t, os.Chmod(program, 0o644|os.ModeSetuid))
 	again, err := extract.Files(t.Context(), b, o)
 	must(t, err)
 
 	info, err := os.Stat(program)
 	must(t, err)
-	if !slices.Equal(again.Written, []string{"bin/run"}) || len(again.Unchanged) != 2 || info.Mode()&0o100 == 0 {
+	if !slices.Equal(again.Written, []string{"bin/run"}) || len(again.Unchanged) != 2 || info.Mode()&^0o055 != 0o700 {
 		t.Errorf("the second run gives %+v and the mode %v", again, info.Mode())
 	}
 }

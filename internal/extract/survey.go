@@ -24,7 +24,7 @@ type finding int
 const (
 	absent finding = iota
 	same
-	notExecutable // It has the content, and lacks the run bit.
+	otherMode // It has the content, and another run bit, or a setuid or setgid bit.
 	different
 )
 
@@ -79,8 +79,8 @@ func (e *extraction) find(file lock.File) (finding, error) {
 			Hint("give -o another directory")
 	case info.Size() != file.Size || !e.hasContent(file):
 		return different, nil
-	case file.Executable && info.Mode()&0o100 == 0:
-		return notExecutable, nil
+	case file.Executable != (info.Mode()&0o100 != 0) || info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0:
+		return otherMode, nil
 	default:
 		return same, nil
 	}
@@ -99,11 +99,12 @@ func (e *extraction) lstatEachPart(file string) (info fs.FileInfo, err error) {
 			return nil, err
 		}
 
+		hasItsKind := (isLast && info.Mode().IsRegular()) || (!isLast && info.IsDir())
 		switch {
 		case info.Mode()&fs.ModeSymlink != 0:
 			return nil, hint.Errorf("%s is a link, and extract follows none", e.pathOf(part)).
 				Hint("remove it, or give -o another directory")
-		case info.IsDir() == isLast || (isLast && !info.Mode().IsRegular()):
+		case !hasItsKind:
 			return nil, hint.Errorf("%s is in the way of the file %s", e.pathOf(part), file).
 				Hint("remove it, or give -o another directory")
 		}

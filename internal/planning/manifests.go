@@ -46,7 +46,7 @@ func (r *manifestReader) readAll(ctx context.Context) error {
 	}
 
 	for _, chart := range r.Settings.Charts {
-		if err := r.readChart(ctx, chart); err != nil {
+		if err := r.readChart(ctx, chart.Chart, chart); err != nil {
 			return err
 		}
 	}
@@ -60,15 +60,19 @@ func (r *manifestReader) readPath(ctx context.Context, path string) error {
 	}
 
 	before := r.scan.Objects + len(r.scan.Doubts)
+	root := path
+	if len(sources) == 1 && sources[0].Form != addon.Plain && filepath.Dir(path) == sources[0].Path {
+		root = sources[0].Path // The path names the directory by its Chart.yaml or its kustomization.
+	}
+
 	for _, source := range sources {
 		switch source.Form {
 		case addon.Chart:
-			err = r.readChart(ctx, project.Chart{Chart: source.Path})
+			err = r.readChart(ctx, root, project.Chart{Chart: source.Path})
 		case addon.Kustomization:
-			err = r.readKustomization(ctx, source.Path)
+			err = r.readKustomization(ctx, root, source.Path)
 		default:
-			r.sources = append(r.sources, Source{Path: source.Path})
-			err = r.scan.ReadFiles(r.options.Files, source.Path)
+			err = r.readFiles(root, source.Path)
 		}
 		if err != nil {
 			return err
@@ -82,7 +86,26 @@ func (r *manifestReader) readPath(ctx context.Context, path string) error {
 	return nil
 }
 
-func (r *manifestReader) readKustomization(ctx context.Context, dir string) error {
+// readFiles reads plain YAML. One without an object is no source.
+func (r *manifestReader) readFiles(root, path string) error {
+	files, err := addon.Files(path)
+	if err != nil {
+		return err
+	}
+
+	for _, file := range files {
+		before := r.scan.Objects
+		if err := r.scan.ReadFiles(r.options.Files, file); err != nil {
+			return err
+		}
+		if r.scan.Objects > before {
+			r.keepSource(root, file, nil)
+		}
+	}
+	return nil
+}
+
+func (r *manifestReader) readKustomization(ctx context.Context, root, dir string) error {
 	files, err := render.Kustomization(ctx, dir, r.kubernetesVersions(ctx))
 	if errors.Is(err, render.ErrNoTool) {
 		r.scan.Doubts = append(r.scan.Doubts, addon.Doubt{
@@ -90,19 +113,18 @@ func (r *manifestReader) readKustomization(ctx context.Context, dir string) erro
 			What: "this kustomization is read as plain files, since " + err.Error(),
 			Fix:  "install one of the two",
 		})
-		r.sources = append(r.sources, Source{Path: dir})
-		return r.scan.ReadFiles(r.options.Files, dir)
+		return r.readFiles(root, dir)
 	}
 	if err != nil {
 		return err
 	}
 
 	// Its bases may be anywhere, even remote, so only the result is of use behind the gap.
-	r.keepText(filepath.Join(dir, "rendered.yaml"), files[0].Data)
+	r.keepSource(root, filepath.Join(dir, "rendered.yaml"), append([]byte{}, files[0].Data...))
 	return readRendered(&r.scan, files)
 }
 
-func (r *manifestReader) readChart(ctx context.Context, chart project.Chart) error {
+func (r *manifestReader) readChart(ctx context.Context, root string, chart project.Chart) error {
 	helm := r.options.Helm
 	helm.Versions = r.kubernetesVersions(ctx)
 	name := r.lockedName(chart)
@@ -112,7 +134,9 @@ func (r *manifestReader) readChart(ctx context.Context, chart project.Chart) err
 		return err
 	}
 	r.charts = append(r.charts, lock.Chart{Chart: name, Version: result.Version, Digest: result.Digest})
-	r.keepChart(chart, result)
+	if err := r.keepChart(ctx, root, chart, result); err != nil {
+		return err
+	}
 
 	before := len(r.scan.Uses)
 	var upgrade addon.Scan

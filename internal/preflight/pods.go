@@ -45,20 +45,19 @@ func PodsOf(config input.File, role resolver.Role) addon.Scan {
 	return scan
 }
 
-// PatchDirsOf returns the directories of this host that PodsOf takes a config's patches from.
-func PatchDirsOf(config input.File) []string {
+// PatchesOf returns the files of this host that PodsOf takes for a config's patches, by their directories.
+func PatchesOf(config input.File) map[string][]string {
 	in := &Input{copiesAreBeside: true}
-	_ = in.Read(config) // PodsOf has made a doubt of that.
+	_ = in.Read(config) // PodsOf has made a doubt of any fault.
 	in.findCopiesBeside(config.Name)
 
-	var dirs []string
+	files := map[string][]string{}
 	in.applyPatches(func(dir string) (patch.Set, error) {
-		if input.Exists(dir) {
-			dirs = append(dirs, dir)
-		}
-		return patch.Set{}, nil
+		patches, err := patch.ReadDir(dir)
+		files[dir] = patches.Paths(dir)
+		return patches, err
 	})
-	return dirs
+	return files
 }
 
 // findCopiesBeside looks beside a config for each of its patches directories, whose own path is one on a node.

@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -154,14 +155,15 @@ type program struct {
 	// installed is the version on this host, and wanted are those that the images are for. Add-ons may have none.
 	installed string
 	wanted    []string
-	// carried is the path of the first wanted version among the bundle's files, or empty.
+	// carried is the command that installs the first wanted version from the bundle, or empty.
 	carried string
 }
 
 func (in *Input) carriedProgram(p program) string {
 	for _, file := range in.Want.Files {
 		if file.Program == p.name && file.Version == lock.FirstVersion(p.wanted) && file.Arch == runtime.GOARCH {
-			return file.Path
+			return fmt.Sprintf("imgprep extract %s -o files && install files/%s /usr/local/bin",
+				cmp.Or(in.Want.Bundle, "BUNDLE"), file.Path)
 		}
 	}
 	return ""
@@ -237,7 +239,7 @@ func (p program) differs(evidence string) finding.Finding {
 func (p program) installFix() string {
 	fix := strings.TrimSpace("install " + p.name + " " + lock.FirstVersion(p.wanted))
 	if p.carried != "" {
-		fix += " from the bundle: `imgprep extract -o files && install files/" + p.carried + " /usr/local/bin`"
+		fix += " from the bundle, with --key if it is signed: `" + p.carried + "`"
 	}
 	return fix
 }

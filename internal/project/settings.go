@@ -32,6 +32,12 @@ func (s Settings) CarriesFiles() bool {
 	return len(s.File) > 0 || s.CarryInputs || s.Binaries || len(s.ImgprepBinary) > 0
 }
 
+// CarriesSameFiles compares the keys that CarriesFiles goes by.
+func (s Settings) CarriesSameFiles(other Settings) bool {
+	sameSwitches := s.CarryInputs == other.CarryInputs && s.Binaries == other.Binaries
+	return sameSwitches && slices.Equal(s.File, other.File) && slices.Equal(s.ImgprepBinary, other.ImgprepBinary)
+}
+
 // KubeadmIsPath reports whether Kubeadm names a binary, and not a version.
 func (s Settings) KubeadmIsPath() bool {
 	return strings.ContainsAny(s.Kubeadm, `/\`) || strings.HasPrefix(s.Kubeadm, "kubeadm")

@@ -36,12 +36,16 @@ func (c *Client) Published(ctx context.Context, address string) (v1.Descriptor, 
 	}
 
 	digest, err := c.publishedDigest(ctx, address)
-	if err != nil || digest == last.Digest {
-		return last, err
+	if err != nil {
+		return v1.Descriptor{}, err
 	}
+	if digest == last.Digest {
+		return last, nil
+	}
+
 	size, err := c.publishedSize(ctx, address)
 	if err != nil {
-		return last, err
+		return v1.Descriptor{}, err
 	}
 
 	record := fmt.Appendf(nil, "%s %d", digest, size)

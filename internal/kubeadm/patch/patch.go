@@ -84,6 +84,15 @@ func (s *Set) readFile(dir, path string) error {
 	return s.Add(filepath.ToSlash(below), patches)
 }
 
+// Paths returns those of the files, below the directory that they were read from.
+func (s *Set) Paths(dir string) []string {
+	var paths []string
+	for _, f := range s.files {
+		paths = append(paths, filepath.Join(dir, filepath.Join(f.path...)))
+	}
+	return paths
+}
+
 // IsFileName reports whether kubeadm takes a file of this name for a patch. It passes over a .yml file.
 func IsFileName(name string) bool {
 	_, hasTarget := TargetOf(name)
