@@ -79,8 +79,14 @@ func BenchmarkPack(b *testing.B) {
 	})
 }
 
+// unpackByTar is the floor of a load: two tars at once, the largest layers first, and a sync.
+const unpackByTar = `mkdir out && ls -S layers | xargs -P 2 -I {} sh -c 'mkdir out/{} && tar -C out/{} -xzf layers/{}'
+	sync -f out`
+
 func BenchmarkLoad(b *testing.B) {
 	sh, _ := realWorld(b)
+	sh.Do(0, `mkdir layers && tar -C layers --strip-components 2 -xf bundle.tar blobs
+		for blob in layers/*; do gzip -t $blob 2>/dev/null || rm $blob; done`)
 
 	for name, binary := range containerds {
 		b.Run(name, func(b *testing.B) {
@@ -94,6 +100,7 @@ func BenchmarkLoad(b *testing.B) {
 				rival{name: "again", command: "imgprep load"},
 				rival{name: "pipe", command: "cat bundle.tar | imgprep load -", prepare: c.Wipe},
 				rival{name: "ctr", command: ctrImport, prepare: c.Wipe},
+				rival{name: "tar", command: unpackByTar},
 			)
 		})
 	}

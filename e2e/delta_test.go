@@ -123,4 +123,13 @@ func TestBinaryDelta(t *testing.T) {
 		sh.Do(1, rebuild, "cut.tar", "old.tar", "no.tar").Refuses("cut.tar is")
 		sh.Do(0, "test ! -e no.tar")
 	})
+
+	t.Run("parts are known without their list", func(t *testing.T) {
+		sh := sh.In(t)
+		sh.Do(0, "%s --since old.tar --binary -o p.tar --split 4KB && rm p-parts.sha256", pack)
+
+		sh.Do(2, "imgprep rebuild p.tar --base old.tar -o p.tar").Refuses("p.tar.001")
+		sh.Do(2, "cp layers.tar p.tar && imgprep rebuild p.tar --base old.tar -o no.tar").Refuses("different bundles")
+		sh.Do(1, "rm p.tar p.tar.003 && imgprep rebuild p.tar --base old.tar -o no.tar").Refuses("p.tar.003 is missing")
+	})
 }

@@ -5,22 +5,17 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/internal/atomicfile"
 	"github.com/imgprep/imgprep/internal/buffer"
 	"github.com/imgprep/imgprep/internal/bundle"
-	"github.com/imgprep/imgprep/internal/carry"
 	"github.com/imgprep/imgprep/internal/delta"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/phrase"
-	"github.com/imgprep/imgprep/internal/ref"
 )
 
 // packDelta writes a bundle without the layers and files of a base bundle or lock.
@@ -91,10 +86,7 @@ func (a *App) writeBinaryDelta(
 	}
 	defer temp.Discard()
 
-	if err := a.makeBinaryDelta(ctx, temp, packing, base); err != nil {
-		return bundle.Written{}, err
-	}
-	size, err := temp.Seek(0, io.SeekCurrent)
+	size, err := a.makeBinaryDelta(ctx, temp, packing, base)
 	if err != nil {
 		return bundle.Written{}, err
 	}
@@ -106,7 +98,9 @@ func (a *App) writeBinaryDelta(
 }
 
 // makeBinaryDelta passes the layer delta through a pipe.
-func (a *App) makeBinaryDelta(ctx context.Context, w io.Writer, packing *bundle.Packing, base delta.Base) error {
+func (a *App) makeBinaryDelta(
+	ctx context.Context, w io.WriterAt, packing *bundle.Packing, base delta.Base,
+) (size int64, err error) {
 	// Telling of a small item would be noise.
 	const notable = 1 << 20
 	options := delta.Options{Progress: packing.Progress, Whole: func(item bundle.Item, why string) {
@@ -126,7 +120,7 @@ func (a *App) makeBinaryDelta(ctx context.Context, w io.Writer, packing *bundle.
 
 	layered, err := bundle.ReadHead(ctx, "the delta", stream)
 	if err == nil {
-		err = delta.Make(ctx, w, layered, base, options)
+		size, err = delta.Make(ctx, w, layered, base, options)
 	}
 	if err == nil {
 		_, err = io.Copy(io.Discard, stream)
@@ -134,73 +128,5 @@ func (a *App) makeBinaryDelta(ctx context.Context, w io.Writer, packing *bundle.
 
 	// If the packing fails, this side only sees that its input is cut short. The other gets this side's error.
 	_ = stream.CloseWithError(err)
-	return cmp.Or(group.Wait(), err)
+	return size, cmp.Or(group.Wait(), err)
 }
-
-// baseSource reads a base's layers and files: from its bundle, or else from where they were downloaded.
-type baseSource struct {
-	*fetcher
-	lock *lock.Lock
-	// bundle is nil for a lock, a pipe or a compressed bundle. held has the digests of its items.
-	bundle   *bundle.Bundle
-	held     map[v1.Hash]bundle.Item
-	programs string // the URL of Kubernetes' downloads
-}
-
-func (a *App) openBaseSource(ctx context.Context, f *fetcher, base *lock.Lock, o PackOptions) *baseSource {
-	source := &baseSource{
-		fetcher: f, lock: base, held: map[v1.Hash]bundle.Item{}, programs: f.programsURL(o.PlanOptions),
-	}
-	for _, entry := range base.Images {
-		f.follow(entry)
-	}
-	if isReadOnce(o.Since) {
-		return source
-	}
-
-	b, err := bundle.Open(ctx, a.Files, o.Since)
-	if err != nil { // It is a lock.
-		return source
-	}
-
-	source.bundle = b
-	for _, item := range b.Items() {
-		if b.Seekable() {
-			source.held[item.Digest] = item
-		}
-	}
-	return source
-}
-
-func (s *baseSource) close() {
-	if s.bundle != nil {
-		_ = s.bundle.Close()
-	}
-}
-
-func (s *baseSource) asBase(members []bundle.Member) delta.Base {
-	isOutOfReach := func(file lock.File) bool {
-		_, isHeld := s.held[file.Digest]
-		return !isHeld && carry.URLOf(s.programs, file) == ""
-	}
-	return delta.Base{Images: members, Files: slices.DeleteFunc(slices.Clone(s.lock.Files), isOutOfReach), Read: s.read}
-}
-
-func (s *baseSource) read(ctx context.Context, item bundle.Item) ([]byte, error) {
-	data := make([]byte, item.Size)
-	if held, isHeld := s.held[item.Digest]; isHeld {
-		_, err := io.ReadFull(s.bundle.Content(held), data)
-		return data, err
-	}
-
-	isIt := func(file lock.File) bool { return file.Path == item.Path }
-	if i := slices.IndexFunc(s.lock.Files, isIt); i >= 0 {
-		url := carry.URLOf(s.programs, s.lock.Files[i])
-		return data, s.client.FetchPublished(ctx, sliceWriter(data), url, item.Descriptor)
-	}
-	return data, s.client.Layer(ctx, sliceWriter(data), ref.Split(item.Name), item.Descriptor)
-}
-
-type sliceWriter []byte
-
-func (w sliceWriter) WriteAt(p []byte, offset int64) (int, error) { return copy(w[offset:], p), nil }

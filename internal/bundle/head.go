@@ -93,10 +93,8 @@ func (r *headReader) readLock() (*lock.Lock, error) {
 		return nil, err
 	}
 
-	if string(data) == BinaryDeltaMark {
-		return nil, hint.Errorf("%s is %w", r.archive.name, errBinaryDelta).
-			Hint("make the bundle with `imgprep rebuild %s --base OLD -o NEW`; -o - can be piped to `imgprep load -`",
-				r.archive.name)
+	if err := refuseBinaryDelta(r.archive.name, data); err != nil {
+		return nil, err
 	}
 
 	l, err := lock.Parse(r.archive.name, data)

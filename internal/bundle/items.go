@@ -116,7 +116,8 @@ func (b *Bundle) WriteWith(w io.Writer, tracker progress.Tracker, fill func(Item
 		}
 
 		content := oci.NewCheckingWriter(progress.NewWriter(w, reports[i]), item.Descriptor)
-		if err := cmp.Or(fill(item, content), content.Close()); err != nil {
+		err := fill(item, content)
+		if err := cmp.Or(err, content.Close()); err != nil {
 			return fmt.Errorf("%s: %w", item.Name, err)
 		}
 		pending = make([]byte, paddingAfter(item.Size))

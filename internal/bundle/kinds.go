@@ -92,13 +92,10 @@ func sizesByHead(ctx context.Context, path string) []int64 {
 	}
 	defer p.Close()
 
-	b, err := readHead(ctx, &archive{name: path, parts: p, random: p, size: p.size()})
-	if err != nil {
-		return nil
-	}
+	size := sizeByHead(ctx, &archive{name: path, parts: p, random: p, size: p.size()})
 
 	var sizes []int64
-	for rest := b.Size(); rest > 0 && len(sizes) < maxParts; rest -= p.files[0].size {
+	for rest := size; rest > 0 && len(sizes) < maxParts; rest -= p.files[0].size {
 		sizes = append(sizes, min(rest, p.files[0].size))
 	}
 	return sizes

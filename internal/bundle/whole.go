@@ -5,48 +5,12 @@ package bundle
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/lock"
 )
-
-// BinaryDeltaMark stands in the place of the lock in a binary delta. The first release refuses it by its number.
-const BinaryDeltaMark = "# A binary delta. `imgprep rebuild` makes a bundle of it.\nformatVersion: 2\nbinaryDelta: 1\n"
-
-var errBinaryDelta = errors.New("a binary delta, which only rebuild can read")
-
-// OpenEither returns a bundle, or for a binary delta all that follows the entry of its mark.
-func OpenEither(ctx context.Context, from *input.Reader, path string) (*Bundle, io.ReadCloser, error) {
-	a, err := openArchive(ctx, from, path)
-	if err != nil {
-		return nil, nil, err
-	}
-
-	b, err := readHead(ctx, a)
-	switch {
-	case err == nil:
-		return b, nil, nil
-	case !errors.Is(err, errBinaryDelta):
-		_ = a.close()
-		return nil, nil, err
-	case a.seekable():
-		const markEnd = 2 * blockSize
-		return nil, restOfArchive{io.NewSectionReader(a.random, markEnd, a.size-markEnd), a}, nil
-	default:
-		return nil, restOfArchive{a.stream, a}, nil
-	}
-}
-
-type restOfArchive struct {
-	io.Reader
-	archive *archive
-}
-
-func (r restOfArchive) Close() error { return r.archive.close() }
 
 // ReadHead reads a bundle from a stream. If that is just the result of Head, there are no items to read.
 func ReadHead(ctx context.Context, name string, r io.Reader) (*Bundle, error) {

@@ -12,7 +12,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// The entries of a binary delta, after the one that bundle.BinaryDeltaMark is the content of.
+// The entries of a binary delta, after bundle.BinaryDeltaStart.
 const (
 	// basesName lists the digests of the base's layers and files that a patch may build on.
 	basesName = "bases"

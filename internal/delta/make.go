@@ -3,12 +3,12 @@ package delta
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -37,23 +37,39 @@ type Options struct {
 	Whole func(item bundle.Item, why string)
 }
 
-// Make writes a layer delta, which it reads once and in order, as a binary delta.
-func Make(ctx context.Context, w io.Writer, layered *bundle.Bundle, base Base, o Options) error {
+// Make writes a layer delta, which it reads once and in order, as a binary delta. It returns its size.
+func Make(ctx context.Context, to io.WriterAt, layered *bundle.Bundle, base Base, o Options) (int64, error) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(memoryLimit))
+
+	w := io.NewOffsetWriter(to, bundle.BinaryDeltaStartSize)
 	m := &maker{Options: o, out: tar.NewWriter(w), base: base, candidates: candidatesOf(layered, base)}
 	if err := m.writeStart(layered); err != nil {
-		return err
+		return 0, err
 	}
 
 	items := layered.Items()
 	reports := bundle.TrackItems(o.Progress, items)
 	for i, item := range items {
 		if err := m.add(ctx, item, layered.Content(item)); err != nil {
-			return fmt.Errorf("%s: %w", item.Name, err)
+			return 0, fmt.Errorf("%s: %w", item.Name, err)
 		}
 		reports[i](item.Size)
 	}
-	return m.out.Close()
+	if err := m.out.Close(); err != nil {
+		return 0, err
+	}
+
+	written, _ := w.Seek(0, io.SeekCurrent) // It only does a sum.
+	size := bundle.BinaryDeltaStartSize + written
+	_, err := to.WriteAt(bundle.BinaryDeltaStart(size), 0)
+	return size, err
 }
+
+// memoryLimit has garbage collected before it adds to the buffers of a large layer.
+const memoryLimit = 800 << 20
+
+// ErrGone is what Base.Read returns for a layer that can no longer be had.
+var ErrGone = errors.New("the base's layer is gone")
 
 type maker struct {
 	Options
@@ -71,11 +87,10 @@ func (m *maker) writeStart(layered *bundle.Bundle) error {
 	}
 	slices.Sort(bases)
 
-	return cmp.Or(
-		writeEntry(m.out, lock.FileName, []byte(bundle.BinaryDeltaMark)),
-		writeEntry(m.out, basesName, []byte(strings.Join(slices.Compact(bases), ""))),
-		writeEntry(m.out, headName, encoder().EncodeAll(layered.Head(), nil)),
-	)
+	if err := writeEntry(m.out, basesName, []byte(strings.Join(slices.Compact(bases), ""))); err != nil {
+		return err
+	}
+	return writeEntry(m.out, headName, encoder().EncodeAll(layered.Head(), nil))
 }
 
 // noGainError marks a reason to let an item travel whole.
@@ -132,7 +147,7 @@ func (m *maker) patchOf(ctx context.Context, item bundle.Item, data []byte) (v1.
 
 	patch, err := makePatch(ctx, base, target)
 	if err == nil && len(patch) >= min(len(data), maxPatch) {
-		err = errors.New("a patch is no smaller, or beyond its limit")
+		err = errTooUnlike
 	}
 	if err == nil {
 		err = provePatch(ctx, item, patch, base)
@@ -188,6 +203,9 @@ func (m *maker) bestBase(ctx context.Context, item bundle.Item, plain []byte) (v
 func (m *maker) readPlain(ctx context.Context, item bundle.Item) ([]byte, error) {
 	collectAfter(item.Size)
 	data, err := m.base.Read(ctx, item)
+	if errors.Is(err, ErrGone) {
+		return nil, noGainError{err}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("its base, %s: %w", item.Name, err)
 	}
@@ -203,7 +221,7 @@ func (m *maker) readPlain(ctx context.Context, item bundle.Item) ([]byte, error)
 func provePatch(ctx context.Context, item bundle.Item, patch, base []byte) error {
 	rebuilt := oci.NewCheckingWriter(io.Discard, item.Descriptor)
 	err := applyPatch(ctx, rebuilt, patch, io.NewSectionReader(bytes.NewReader(base), 0, int64(len(base))))
-	if cmp.Or(err, rebuilt.Close()) != nil {
+	if err != nil || rebuilt.Close() != nil {
 		return errors.New("its compression cannot be repeated")
 	}
 	return nil

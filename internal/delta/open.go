@@ -27,7 +27,7 @@ type Delta struct {
 	// These are set for a binary delta.
 	entries *tar.Reader
 	bases   []v1.Hash
-	closer  io.Closer
+	binary  *bundle.BinaryDelta
 }
 
 // Open takes all that bundle.Open does.
@@ -41,26 +41,31 @@ func Open(ctx context.Context, from *input.Reader, path string) (*Delta, error) 
 		return nil, hint.Errorf("%s is a whole bundle, and no delta", layered.Name()).
 			Hint("use it as it is; the delta comes first, and the whole bundle after --base")
 	case layered != nil:
-		return &Delta{Layered: layered, closer: layered}, nil
+		return &Delta{Layered: layered}, nil
 	}
 
-	d := &Delta{entries: tar.NewReader(bufio.NewReader(binary)), closer: binary}
-	if err := d.readStart(ctx, input.Name(path)); err != nil {
-		_ = d.Close()
-		return nil, damaged(input.Name(path), err)
+	d := &Delta{entries: tar.NewReader(bufio.NewReader(binary)), binary: binary}
+	if err := d.readStart(ctx, binary.Name()); err != nil {
+		defer d.Close()
+		return nil, d.blame(err)
 	}
 	return d, nil
 }
 
 // Close releases the delta's files.
-func (d *Delta) Close() error { return d.closer.Close() }
+func (d *Delta) Close() error {
+	if d.binary != nil {
+		return d.binary.Close()
+	}
+	return d.Layered.Close()
+}
 
 func (d *Delta) readStart(ctx context.Context, name string) error {
 	bases, err := d.readEntry(basesName, maxBases)
 	if err != nil {
 		return err
 	}
-	for _, text := range strings.Fields(string(bases)) {
+	for text := range strings.FieldsSeq(string(bases)) {
 		digest, err := v1.NewHash(text)
 		if err != nil {
 			return errors.New("its list of bases is unreadable")
@@ -103,15 +108,11 @@ func (d *Delta) readContent(header *tar.Header, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// damaged blames the delta for an error, unless that is the system's, or has its own advice.
-func damaged(name string, err error) error {
+// blame takes an error for damage in a binary delta, unless it is the system's, or has its own advice.
+func (d *Delta) blame(err error) error {
 	_, isOfSystem := errors.AsType[*fs.PathError](err)
-	if isOfSystem || errors.Is(err, context.Canceled) || len(hint.Of(err)) > 0 {
+	if d.binary == nil || isOfSystem || errors.Is(err, context.Canceled) || len(hint.Of(err)) > 0 {
 		return err
 	}
-
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return hint.Errorf("%s is cut short or damaged", name).Hint("copy it again, with all its parts").No()
-	}
-	return hint.Errorf("%s is damaged: %w", name, err).Hint("copy it again, or pack it again").No()
+	return d.binary.Damaged(err)
 }

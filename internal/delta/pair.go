@@ -35,11 +35,17 @@ func candidatesOf(layered *bundle.Bundle, base Base) map[v1.Hash][]bundle.Item {
 	}
 
 	earlier := map[fileKey][]bundle.Item{}
+	same := map[v1.Hash][]bundle.Item{}
 	for _, file := range base.Files {
+		same[file.Digest] = []bundle.Item{bundle.ItemOf(file)}
 		earlier[keyOf(file)] = append(earlier[keyOf(file)], bundle.ItemOf(file))
 	}
 	for _, file := range layered.HeldFiles() {
-		candidates[file.Digest] = nearestInSize(earlier[keyOf(file)], file.Size)
+		found := same[file.Digest] // It was renamed.
+		if found == nil {
+			found = slices.Concat(candidates[file.Digest], earlier[keyOf(file)])
+		}
+		candidates[file.Digest] = nearestInSize(found, file.Size)
 	}
 	return candidates
 }

@@ -23,8 +23,10 @@ import (
 // Limits, which keep the making of a patch below 1 GB of memory, and its use below 200 MB.
 const (
 	// maxPlain limits a layer, a file or the base of either, both as it is and decompressed.
-	maxPlain = 256 << 20
+	maxPlain = 192 << 20
 	maxPatch = 64 << 20
+	// maxDiff limits the parts of a difference before they are compressed.
+	maxDiff = 112 << 20
 	// window is how far back zstd looks in each part of a patch.
 	window = 4 << 20
 )
@@ -62,10 +64,14 @@ func makePatch(ctx context.Context, base []byte, target unpacked) ([]byte, error
 			return err
 		})
 	}
-	p.diff = bindiff.Diff(base, target.plain)
+	diff, isWithinLimit := bindiff.Diff(base, target.plain, maxDiff)
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
+	if !isWithinLimit {
+		return nil, errTooUnlike
+	}
+	p.diff = diff
 
 	var data []byte
 	for _, part := range p.parts() {
@@ -85,7 +91,11 @@ type unpacked struct {
 	streamAt int
 }
 
-var errTooLarge = errors.New("it is too large")
+var (
+	errTooLarge     = errors.New("it is too large")
+	errTooUnlike    = errors.New("a patch is no smaller, or beyond its limit")
+	errNotOneStream = errors.New("it is not one gzip stream")
+)
 
 // unpack reads the first member of a gzip file.
 func unpack(data []byte) (unpacked, error) {
@@ -108,16 +118,16 @@ func unpack(data []byte) (unpacked, error) {
 	}
 	plain := make([]byte, size)
 	if _, err := io.ReadFull(reader, plain); err != nil {
-		return unpacked{}, err
+		return unpacked{}, errNotOneStream
 	}
 	if more, err := io.CopyN(io.Discard, reader, 1); more > 0 || !errors.Is(err, io.EOF) {
-		return unpacked{}, errors.New("it is not one gzip stream")
+		return unpacked{}, errNotOneStream
 	}
 	return unpacked{data: data, plain: plain, streamAt: streamAt}, nil
 }
 
 func (u unpacked) wrapping(ctx context.Context) ([]byte, error) {
-	recipe, size, err := deflate.Analyze(ctx, u.data[u.streamAt:], u.plain)
+	recipe, size, err := deflate.Analyze(ctx, u.data[u.streamAt:], u.plain, maxPatch)
 	if err != nil {
 		return nil, err
 	}

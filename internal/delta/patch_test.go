@@ -155,7 +155,7 @@ func FuzzApply(f *testing.F) {
 
 	wrapping, err := target.wrapping(f.Context())
 	must(f, err)
-	diff := bindiff.Diff(base, target.plain)
+	diff, _ := bindiff.Diff(base, target.plain, maxDiff)
 	f.Add(wrapping, diff.Steps, diff.Literals, diff.Gaps, diff.Changes)
 	f.Add([]byte{}, diff.Steps, diff.Literals, diff.Gaps, diff.Changes)
 
@@ -185,6 +185,6 @@ func FuzzMake(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, data []byte) {
 		roundTrip(t, "as plain bytes", base, append([]byte{0}, data...))
-		_, _, _ = deflate.Analyze(t.Context(), data, base) // It may fail, and must not panic.
+		_, _, _ = deflate.Analyze(t.Context(), data, base, maxPatch) // It may fail, and must not panic.
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"slices"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -29,6 +28,7 @@ type Rebuilder struct {
 	TempDir  string
 	Progress progress.Tracker
 
+	temp  *atomicfile.File
 	delta *Delta
 	base  *bundle.Bundle
 	// inBase has the base's items by digest, and inDelta the keys of the delta's.
@@ -66,29 +66,32 @@ func NewRebuilder(ctx context.Context, d *Delta, base *bundle.Bundle) (*Rebuilde
 		r.inDelta[keyOfItem(item)] = true
 	}
 
-	if err := cmp.Or(base.CheckFrame(), r.checkBase(ctx)); err != nil {
+	if err := base.CheckFrame(); err != nil {
 		return nil, err
 	}
-	return r, nil
+	return r, r.checkBase(ctx)
 }
 
 func (r *Rebuilder) checkBase(ctx context.Context) error {
-	digests := slices.Clone(r.delta.bases)
+	var wanted []bundle.Item
 	for _, item := range r.Whole.Items() {
 		if !r.inDelta[keyOfItem(item)] {
-			digests = append(digests, item.Digest)
+			wanted = append(wanted, item)
 		}
+	}
+	for _, digest := range r.delta.bases {
+		wanted = append(wanted, bundle.Item{Descriptor: v1.Descriptor{Digest: digest}, Name: "an earlier version"})
 	}
 
 	var needed []bundle.Item
 	seen := map[v1.Hash]bool{}
-	for _, digest := range digests {
-		item, isThere := r.inBase[digest]
+	for _, want := range wanted {
+		item, isThere := r.inBase[want.Digest]
 		if !isThere {
-			return r.wrongBase(digest)
+			return r.wrongBase(want)
 		}
-		if !seen[digest] {
-			seen[digest] = true
+		if !seen[item.Digest] {
+			seen[item.Digest] = true
 			needed = append(needed, item)
 		}
 	}
@@ -100,9 +103,9 @@ func (r *Rebuilder) checkBase(ctx context.Context) error {
 	return cmp.Or(append(errs, ctx.Err())...)
 }
 
-func (r *Rebuilder) wrongBase(lacking v1.Hash) error {
-	err := hint.Errorf("%s is not the base of %s: it is for %s, and lacks %.19s",
-		r.base.Name(), r.delta.Layered.Name(), r.base.Lock.Subject(), lacking)
+func (r *Rebuilder) wrongBase(lacking bundle.Item) error {
+	err := hint.Errorf("%s is not the base of %s: it is for %s, and lacks %.19s of %s",
+		r.base.Name(), r.delta.Layered.Name(), r.base.Lock.Subject(), lacking.Digest, lacking.Name)
 	if r.base.Lock.Since != nil {
 		return err.Hint("it is a delta itself; rebuild it first").No()
 	}
@@ -111,11 +114,17 @@ func (r *Rebuilder) wrongBase(lacking v1.Hash) error {
 
 // Write writes the whole bundle. After an error, what was written lacks its end, so no reader takes it for one.
 func (r *Rebuilder) Write(ctx context.Context, w io.Writer) error {
-	out := &recordingWriter{to: w}
-	err := r.Whole.WriteWith(out, r.Progress, func(item bundle.Item, w io.Writer) error {
-		if err := ctx.Err(); err != nil {
+	if r.delta.binary != nil {
+		temp, err := atomicfile.Scratch(r.TempDir)
+		if err != nil {
 			return err
 		}
+		defer temp.Discard()
+		r.temp = temp
+	}
+
+	out := &recordingWriter{ctx: ctx, to: w}
+	err := r.Whole.WriteWith(out, r.Progress, func(item bundle.Item, w io.Writer) error {
 		return r.writeItem(ctx, w, item)
 	})
 
@@ -123,20 +132,22 @@ func (r *Rebuilder) Write(ctx context.Context, w io.Writer) error {
 	case out.err != nil:
 		return out.err
 	case err != nil:
-		return damaged(r.delta.Layered.Name(), err)
+		return r.delta.blame(err)
 	default:
 		return nil
 	}
 }
 
-// recordingWriter tells a failure to write from damage in what is read.
+// recordingWriter tells a failure to write from damage in what is read. It also ends with its context.
 type recordingWriter struct {
+	ctx context.Context
 	to  io.Writer
 	err error
 }
 
 func (w *recordingWriter) Write(p []byte) (n int, err error) {
 	n, w.err = w.to.Write(p)
+	w.err = cmp.Or(w.err, w.ctx.Err())
 	return n, w.err
 }
 
@@ -186,23 +197,17 @@ func (r *Rebuilder) withPlain(item bundle.Item, use func(*io.SectionReader) erro
 		return use(section)
 	}
 
-	temp, err := atomicfile.Scratch(r.TempDir)
-	if err != nil {
-		return err
-	}
-	defer temp.Discard()
-
 	reader, err := gzip.NewReader(bufio.NewReaderSize(section, 64<<10))
 	if err != nil {
 		return err
 	}
 	reader.Multistream(false)
 
-	size, err := buffer.Copy(temp, io.LimitReader(reader, maxPlain))
+	size, err := buffer.Copy(io.NewOffsetWriter(r.temp.File, 0), io.LimitReader(reader, maxPlain))
 	if err != nil {
 		return err
 	}
-	return use(io.NewSectionReader(temp, 0, size))
+	return use(io.NewSectionReader(r.temp, 0, size))
 }
 
 func isGzip(blob io.ReaderAt) bool {

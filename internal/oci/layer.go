@@ -10,7 +10,7 @@ import (
 )
 
 // ErrMismatch is what a consumer of layers returns if it has hashed one itself, and found it wrong.
-var ErrMismatch = errors.New("the layer does not match its digest")
+var ErrMismatch = errors.New("the bytes do not match their digest")
 
 // Layer is one layer's bytes, as their source has them. They are not verified unless read through Verified.
 type Layer struct {
@@ -54,7 +54,8 @@ func NewCheckingWriter(to io.Writer, blob v1.Descriptor) *CheckingWriter {
 }
 
 func (w *CheckingWriter) Write(p []byte) (int, error) {
-	if w.left -= int64(len(p)); w.left < 0 {
+	w.left -= int64(len(p))
+	if w.left < 0 {
 		return 0, ErrMismatch
 	}
 

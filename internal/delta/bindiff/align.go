@@ -172,7 +172,8 @@ func (a *aligner) divide(first, second stretch) (firstEnd, secondStart int) {
 	for at, score, best := 0, 0, 0; at < len(old); at++ {
 		same := commonLength(old[at:], new[at:])
 		at += same
-		if score += reward * same; score > best {
+		score += reward * same
+		if score > best {
 			best, firstEnd = score, first.start+at
 		}
 		score--
@@ -180,7 +181,8 @@ func (a *aligner) divide(first, second stretch) (firstEnd, secondStart int) {
 
 	secondStart = second.start
 	for at, score, best := second.start-1, 0, 0; at >= first.start && score > best-compared; at-- {
-		if score += a.gain(at, second.shift); score > best {
+		score += a.gain(at, second.shift)
+		if score > best {
 			best, secondStart = score, at
 		}
 	}
@@ -203,7 +205,8 @@ func (a *aligner) gain(at, shift int) int {
 func (a *aligner) bestBorder(from, to, firstShift, secondShift int) int {
 	border, score, best := from, 0, 0
 	for at := from; at < to; at++ {
-		if score += a.gain(at, firstShift) - a.gain(at, secondShift); score > best {
+		score += a.gain(at, firstShift) - a.gain(at, secondShift)
+		if score > best {
 			best, border = score, at+1
 		}
 	}

@@ -22,7 +22,10 @@ func Apply(ctx context.Context, w io.Writer, diff Streams[*bufio.Reader], old *i
 		if _, err := a.Steps.Peek(1); errors.Is(err, io.EOF) {
 			return a.out.Flush()
 		}
-		if err := cmp.Or(ctx.Err(), a.step()); err != nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := a.step(); err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,11 @@ func TestWhatHasMovedCostsNoLiterals(t *testing.T) {
 		"swapped":                  {slices.Concat(first, second), slices.Concat(second, added, first)},
 		"addresses that all moved": {slices.Concat(first, table(0)), slices.Concat(first, added, table(0x1111))},
 	} {
-		diff := Diff(pair[0], pair[1])
+		if _, isWithinLimit := Diff(pair[0], pair[1], len(added)/2); isWithinLimit {
+			t.Errorf("%s: the limit does not hold", name)
+		}
+
+		diff, _ := Diff(pair[0], pair[1], len(pair[1]))
 		got, err := apply(t, pair[0], diff, int64(len(pair[1])))
 		if err != nil || !bytes.Equal(got, pair[1]) || len(diff.Literals) > 2*len(added) {
 			t.Errorf("%s: got %d bytes from %d literals, and %v", name, len(got), len(diff.Literals), err)

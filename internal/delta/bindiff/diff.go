@@ -2,26 +2,40 @@ package bindiff
 
 import "encoding/binary"
 
-// Diff describes new by old. Each may have up to 2 GiB.
-func Diff(old, new []byte) Streams[[]byte] {
-	d := differ{old: old, new: new}
+// Diff describes new by old. Each may have up to 2 GiB. It gives up if that takes more than about limit bytes.
+func Diff(old, new []byte, limit int) (diff Streams[[]byte], isWithinLimit bool) {
+	var stretches []stretch
+	literals := len(new)
 	newAligner(old, new).align(func(s stretch) {
 		if s.end > s.start {
-			d.addStep(s)
+			stretches = append(stretches, s)
+			literals -= s.end - s.start
 		}
 	})
+	if literals > limit {
+		return diff, false
+	}
 
+	d := differ{old: old, new: new, room: limit - literals}
+	d.Literals = make([]byte, 0, literals)
+	for _, s := range stretches {
+		d.addStep(s)
+	}
 	if d.done < len(new) {
 		d.addStep(stretch{start: len(new), end: len(new), shift: d.shift})
 	}
-	return d.Streams
+	return d.Streams, d.hasRoom()
 }
+
+func (d *differ) hasRoom() bool { return len(d.Gaps)+len(d.Changes) <= d.room }
 
 type differ struct {
 	Streams[[]byte]
 	old, new []byte
 	// done is how much of new is described, and shift that of the last stretch.
 	done, shift int
+	// room is for the gaps and the changes.
+	room int
 }
 
 func (d *differ) addStep(s stretch) {
@@ -38,7 +52,7 @@ func (d *differ) addStep(s stretch) {
 
 // addChanges ends with the gap that reaches the end of the stretch, unless a change does.
 func (d *differ) addChanges(old, new []byte) {
-	for len(old) > 0 {
+	for len(old) > 0 && d.hasRoom() {
 		gap := commonLength(old, new)
 		d.Gaps = binary.AppendUvarint(d.Gaps, uint64(gap))
 		old, new = old[gap:], new[gap:]

@@ -5,17 +5,19 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 )
 
 // sampleSize is how much of the plain bytes decides which effort is imitated.
 const sampleSize = 512 << 10
 
 // Analyze returns the recipe of the stream at the start of data, whose plain bytes are given, and that stream's size.
-func Analyze(ctx context.Context, data, plain []byte) (recipe []byte, size int, err error) {
+// It gives up after the block in which the recipe grows beyond a limit.
+func Analyze(ctx context.Context, data, plain []byte, limit int) (recipe []byte, size int, err error) {
 	best, fewest := 0, 0
 	for i := range efforts {
 		sample := newAnalysis(data, plain, i)
-		if err := sample.run(ctx, sampleSize); err != nil {
+		if err := sample.run(ctx, sampleSize, limit); err != nil {
 			return nil, 0, err
 		}
 
@@ -28,7 +30,7 @@ func Analyze(ctx context.Context, data, plain []byte) (recipe []byte, size int, 
 	}
 
 	whole := newAnalysis(data, plain, best)
-	err = whole.run(ctx, len(plain)+1)
+	err = whole.run(ctx, len(plain)+1, limit)
 	return whole.recipe, whole.stream.at / 8, err
 }
 
@@ -48,7 +50,7 @@ func newAnalysis(data, plain []byte, effort int) *analysis {
 }
 
 // run ends with the last block, or with the first that reaches a place in the plain bytes.
-func (a *analysis) run(ctx context.Context, until int) error {
+func (a *analysis) run(ctx context.Context, until, limit int) error {
 	for a.matcher.at < until {
 		start := a.stream
 		h, err := readHeader(&a.stream)
@@ -64,6 +66,10 @@ func (a *analysis) run(ctx context.Context, until int) error {
 		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
+		}
+
+		if len(a.recipe) > limit {
+			return errors.New("its compression is not predicted")
 		}
 
 		if h.isLast {

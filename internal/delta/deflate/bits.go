@@ -49,6 +49,9 @@ func (w *bitWriter) write(value int, count uint) {
 	}
 }
 
+// size is in bits, of what was not flushed.
+func (w *bitWriter) size() int { return 8*len(w.data) + int(w.count) }
+
 func (w *bitWriter) copyFrom(r bitReader, count int) {
 	for ; count > 0; count -= 8 {
 		step := uint(min(count, 8))

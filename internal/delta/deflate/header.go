@@ -149,6 +149,7 @@ func (c *code) decode(r *bitReader) int {
 	return noSymbol
 }
 
+// encode writes nothing for a symbol that the code lacks.
 func (c *code) encode(w *bitWriter, symbol int) {
 	w.write(int(c.words[symbol]), uint(c.lengths[symbol]))
 }

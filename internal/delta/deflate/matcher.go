@@ -71,7 +71,8 @@ func (m *matcher) fill() int {
 
 	n, err := io.ReadFull(m.source, m.buffer[m.end-m.start:bufferSize])
 	m.end += n
-	if m.err = err; errors.Is(err, io.ErrUnexpectedEOF) {
+	m.err = err
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		m.err = io.EOF
 	}
 	return m.end - m.at

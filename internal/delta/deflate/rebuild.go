@@ -51,7 +51,10 @@ func (r *rebuilder) run() error {
 		} else {
 			err = r.writeTokens(h)
 		}
-		if err := cmp.Or(err, r.flushIfFull()); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := r.flushIfFull(); err != nil {
 			return err
 		}
 		isLast = h.isLast
@@ -159,6 +162,7 @@ func (r *rebuilder) readCorrection() (right int, t token, err error) {
 }
 
 func (r *rebuilder) writeToken(h header, t token) error {
+	before := r.stream.size()
 	if t == literal {
 		h.literals.encode(&r.stream, int(r.matcher.ahead()[0]))
 	} else {
@@ -172,6 +176,10 @@ func (r *rebuilder) writeToken(h header, t token) error {
 		r.stream.write(t.distance-base, extra)
 	}
 
+	// Every token adds to the stream, so the caller's limit on that is one on the work too.
+	if r.stream.size() == before {
+		return ErrMalformed
+	}
 	r.matcher.at += t.length
 	return r.flushIfFull()
 }

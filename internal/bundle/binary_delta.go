@@ -1,0 +1,100 @@
+package bundle
+
+// This file knows a binary delta by its first entry. Package delta reads the rest.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/input"
+)
+
+// binaryDeltaMark stands in the place of the lock. The first release refuses it by its number.
+const binaryDeltaMark = "# A binary delta. `imgprep rebuild` makes a bundle of it.\n" +
+	"formatVersion: 2\nbinaryDelta: 1\nsize: %d\n"
+
+// BinaryDeltaStartSize is the length of BinaryDeltaStart.
+const BinaryDeltaStartSize = 2 * blockSize
+
+// BinaryDeltaStart returns the first entry of a binary delta. Its size tells which files are its parts.
+func BinaryDeltaStart(size int64) []byte {
+	e := fileEntry(lockName, fmt.Appendf(nil, binaryDeltaMark, size))
+	return slices.Concat(e.header(), e.data, e.padding())
+}
+
+// binaryDeltaError is what a reader of bundles gets for a binary delta.
+type binaryDeltaError struct {
+	name string
+	size int64
+}
+
+func (e *binaryDeltaError) Error() string {
+	return e.name + " is a binary delta, which only rebuild can read"
+}
+
+// refuseBinaryDelta returns nil for any other text than the mark.
+func refuseBinaryDelta(name string, lockFile []byte) error {
+	found := &binaryDeltaError{name: name}
+	_, _ = fmt.Sscanf(string(lockFile[:min(len(lockFile), blockSize)]), binaryDeltaMark, &found.size)
+	if string(lockFile) != fmt.Sprintf(binaryDeltaMark, found.size) {
+		return nil
+	}
+
+	return hint.Wrap(found).
+		Hint("make the bundle with `imgprep rebuild %s --base OLD -o NEW`; -o - can be piped to `imgprep load -`", name)
+}
+
+// BinaryDelta reads all that follows the first entry of one.
+type BinaryDelta struct {
+	io.Reader
+	archive *archive
+	size    int64
+}
+
+// OpenEither returns a bundle, or else a binary delta.
+func OpenEither(ctx context.Context, from *input.Reader, path string) (*Bundle, *BinaryDelta, error) {
+	a, err := openArchive(ctx, from, path)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	b, err := readHead(ctx, a)
+	found, isBinary := errors.AsType[*binaryDeltaError](err)
+	switch {
+	case err == nil:
+		return b, nil, nil
+	case isBinary && (found.size < BinaryDeltaStartSize || (a.seekable() && a.size < found.size)):
+		err = a.truncated()
+	case isBinary:
+		rest := a.section(BinaryDeltaStartSize, found.size-BinaryDeltaStartSize)
+		return nil, &BinaryDelta{Reader: rest, archive: a, size: found.size}, nil
+	}
+
+	_ = a.close()
+	return nil, nil, err
+}
+
+// Name is what messages call it.
+func (d *BinaryDelta) Name() string { return d.archive.name }
+
+// Damaged names the delta, or the part at fault.
+func (d *BinaryDelta) Damaged(cause error) error { return d.archive.damaged(0, d.size, "%w", cause) }
+
+// Close releases its files.
+func (d *BinaryDelta) Close() error { return d.archive.close() }
+
+// sizeByHead is that of a bundle or of a binary delta, or 0 if its head cannot be read.
+func sizeByHead(ctx context.Context, a *archive) int64 {
+	b, err := readHead(ctx, a)
+	if found, isBinary := errors.AsType[*binaryDeltaError](err); isBinary {
+		return found.size
+	}
+	if err != nil {
+		return 0
+	}
+	return b.Size()
+}
