@@ -126,7 +126,7 @@ func (p *Packing) writeLayers(ctx context.Context, out *output, layers []entry) 
 }
 
 // flushEvery is how much of a layer is written before it is sent on to the disk.
-const flushEvery = 2 << 20
+const flushEvery = 8 << 20
 
 // layerWriter writes one layer at its place, and sends it to the disk as it goes.
 type layerWriter struct {

@@ -33,13 +33,16 @@ type Options struct {
 	Jobs    int           // the most requests at once
 	Stall   time.Duration // how long a connection or a credential helper may be silent
 	Backoff time.Duration // the first wait before a retry
-	Warn    func(format string, args ...any)
+	// PartsIfFast is how many parts of a layer one request asks for on a fast connection.
+	PartsIfFast int
+	Warn        func(format string, args ...any)
 }
 
 func (o Options) withDefaults() Options {
 	o.Jobs = cmp.Or(o.Jobs, DefaultJobs)
 	o.Stall = cmp.Or(o.Stall, DefaultStall)
 	o.Backoff = cmp.Or(o.Backoff, defaultBackoff)
+	o.PartsIfFast = cmp.Or(o.PartsIfFast, defaultPartsIfFast)
 	if o.Warn == nil {
 		o.Warn = func(string, ...any) {}
 	}

@@ -37,7 +37,7 @@ func (c *Client) Layer(ctx context.Context, w io.WriterAt, name ref.Name, layer 
 }
 
 func (c *Client) fetchBlob(ctx context.Context, w io.WriterAt, download *layerDownload) (err error) {
-	download.jobs = c.Jobs
+	download.jobs, download.partsIfFast = c.Jobs, c.PartsIfFast
 	for range maxMismatches {
 		err = c.Cache.Fetch(ctx, w, download.layer, download.fill)
 		if !errors.Is(err, cache.ErrMismatch) {
@@ -58,9 +58,9 @@ type layerDownload struct {
 	// address is asked for each request, since a registry's scheme is learned on the way.
 	address func() *url.URL
 	// isOwn is false for a URL that the server has sent a request on to.
-	isOwn func(*url.URL) bool
-	layer v1.Descriptor
-	jobs  int
+	isOwn             func(*url.URL) bool
+	layer             v1.Descriptor
+	jobs, partsIfFast int
 	// lastRedirect is where the registry last sent a request on to. Going there at once saves a round
 	// trip, and a request against the registry's rate limit.
 	lastRedirect atomic.Pointer[url.URL]
@@ -78,30 +78,30 @@ func (d *layerDownload) fill(ctx context.Context, parts []*cache.Part) error {
 	first := &partTransfer{
 		download: d,
 		parts:    parts,
-		handOver: func(others []*cache.Part) { d.startWorkers(ctx, group, others) },
+		handOver: func(others []*cache.Part, most int) { d.startWorkers(ctx, group, batches(others, most)) },
 	}
 	group.Go(func() error { return d.route.resume(ctx, first.attempt) })
 	return group.Wait()
 }
 
-// startWorkers fetches the parts in order, each with a request of its own.
-func (d *layerDownload) startWorkers(ctx context.Context, group *errgroup.Group, parts []*cache.Part) {
-	queue := make(chan *cache.Part, len(parts))
-	for _, part := range parts {
-		queue <- part
+// startWorkers fetches the batches in order, each with a request of its own.
+func (d *layerDownload) startWorkers(ctx context.Context, group *errgroup.Group, batches [][]*cache.Part) {
+	queue := make(chan []*cache.Part, len(batches))
+	for _, batch := range batches {
+		queue <- batch
 	}
 	close(queue)
 
 	work := func() error {
-		for part := range queue {
-			transfer := &partTransfer{download: d, parts: []*cache.Part{part}}
+		for batch := range queue {
+			transfer := &partTransfer{download: d, parts: batch}
 			if err := d.route.resume(ctx, transfer.attempt); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	for range min(d.jobs, len(parts)) {
+	for range min(d.jobs, len(batches)) {
 		group.Go(work)
 	}
 }
@@ -141,7 +141,7 @@ type partTransfer struct {
 	parts    []*cache.Part
 	// handOver takes all parts but the first, once the server has shown that it honours Range. It is
 	// nil if this transfer must fill all of its parts itself.
-	handOver func(others []*cache.Part)
+	handOver func(others []*cache.Part, perRequest int)
 }
 
 func (t *partTransfer) attempt(ctx context.Context) (progressed bool, err error) {
@@ -163,14 +163,18 @@ func (t *partTransfer) attempt(ctx context.Context) (progressed bool, err error)
 		return false, err
 	}
 
+	var body io.Reader = resp.Body
 	if resp.StatusCode == http.StatusPartialContent && t.handOver != nil {
-		t.handOver(t.parts[1:])
-		t.handOver = nil
-		t.parts = t.parts[:1]
+		others, handOver := t.parts[1:], t.handOver
+		t.parts, t.handOver = t.parts[:1], nil
+
+		gauge := newGauge(body, t.download.partsIfFast, func(perRequest int) { handOver(others, perRequest) })
+		defer gauge.decide(1)
+		body = gauge
 	}
 
 	missingBefore := missingBytes(t.parts)
-	err = copyIntoParts(resp.Body, start, t.parts)
+	err = copyIntoParts(body, start, t.parts)
 	return missingBytes(t.parts) < missingBefore, err
 }
 
@@ -179,7 +183,8 @@ func (t *partTransfer) byteRange() string {
 	offset, length := t.parts[0].Missing()
 	switch {
 	case len(t.parts) > 1 && t.handOver == nil:
-		return fmt.Sprintf("bytes=%d-", offset)
+		lastOffset, lastLength := t.parts[len(t.parts)-1].Missing()
+		return fmt.Sprintf("bytes=%d-%d", offset, lastOffset+lastLength-1)
 	case length < t.download.layer.Size:
 		return fmt.Sprintf("bytes=%d-%d", offset, offset+length-1)
 	default:

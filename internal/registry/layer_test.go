@@ -70,7 +70,7 @@ func TestWhichRangesAreAskedFor(t *testing.T) {
 		"without Range, one answer fills every part": {size: large, ignoresRange: true, want: []string{first}},
 		"without Range, the parts that are there are skipped": {
 			size: large, ignoresRange: true, firstDropsAt: 4 * mib,
-			want: []string{first, fmt.Sprintf("bytes=%d-", 4*mib)},
+			want: []string{first, byteRange(4*mib, large)},
 		},
 	}
 	for name, test := range tests {

@@ -85,6 +85,7 @@ func newClient(t *testing.T, mirror string, opts registry.Options) *registry.Cli
 	t.Helper()
 	opts.Mirrors = []string{"example.test=" + mirror}
 	opts.Backoff = cmp.Or(opts.Backoff, time.Microsecond)
+	opts.PartsIfFast = cmp.Or(opts.PartsIfFast, 1) // So the requests do not depend on the machine's speed.
 	if opts.Cache == nil {
 		opts.Cache = newCache(t)
 	}
