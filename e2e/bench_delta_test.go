@@ -19,9 +19,10 @@ func BenchmarkDelta(b *testing.B) {
 		sh, pack := benchmarkDeltaSize(b, "1.32.2", "1.32.3")
 
 		b.Run("make", func(b *testing.B) {
+			const bsdiff = "for f in new/*; do bsdiff old/${f#*/} $f out-${f#*/}; done; cat out-* >bsdiff"
 			race(b, sh, 1,
 				rival{name: "imgprep", command: pack + " --since old.tar --binary -o out.tar"},
-				rival{name: "bsdiff", command: "for f in new/*; do bsdiff old/${f#*/} $f out-${f#*/}; done; cat out-* >bsdiff"},
+				rival{name: "bsdiff", command: bsdiff},
 			)
 			b.ReportMetric(percentOfLayers(b, sh, "bsdiff"), "bsdiff-%")
 		})

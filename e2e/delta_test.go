@@ -58,7 +58,8 @@ func TestBinaryDelta(t *testing.T) {
 	for i, version := range []string{oldRelease, newRelease} {
 		// The layers change places, so only their files' paths tell which is which.
 		layers := []v1.Layer{
-			programLayer(t, "bin/first", programText(1, version)), programLayer(t, "bin/second", programText(2, version)),
+			programLayer(t, "bin/first", programText(1, version)),
+			programLayer(t, "bin/second", programText(2, version)),
 		}
 		layers = []v1.Layer{layers[i], layers[1-i], lab.BaseLayer(t, "amd64"), lab.Noise(t, version, 1000)}
 		registry.Put("quay.io/a/app:"+version, lab.Image(t, "amd64", v1.Config{}, layers...))
@@ -88,7 +89,8 @@ func TestBinaryDelta(t *testing.T) {
 		sh.Do(0, "%s --since old.tar --binary -o parts.tar --split 8KB", pack)
 
 		for _, delta := range []string{
-			"layers.tar", "binary.tar", "from-lock.tar", "parts.tar", "- < <(gzip <binary.tar)", "- < <(cat layers.tar)",
+			"layers.tar", "binary.tar", "from-lock.tar", "parts.tar",
+			"- < <(gzip <binary.tar)", "- < <(cat layers.tar)",
 		} {
 			sh.Do(0, "imgprep rebuild --key key.pub --base old.tar -o rebuilt.tar %s && cmp rebuilt.tar new.tar", delta)
 		}

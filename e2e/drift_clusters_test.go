@@ -86,7 +86,8 @@ func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN
 
 func makeCluster(random *rand.Rand, plans map[string]*lock.Lock) *madeCluster {
 	f := &madeCluster{
-		random: random, plans: plans, supply: pick(random, preloaded, mirrored, pushed), isUpgrading: random.IntN(3) == 0,
+		random: random, plans: plans, supply: pick(random, preloaded, mirrored, pushed),
+		isUpgrading: random.IntN(3) == 0,
 	}
 
 	limit := pick(random, 0, 50, 25, 100)

@@ -24,9 +24,15 @@ type fault struct {
 }
 
 var faults = []fault{
-	{"kube-proxy is too new", finding.OtherTag, func(f *madeCluster) *madeNode { return f.retag("kube-proxy", "v1.35.9") }},
-	{"the network plugin is too new", finding.OtherTag, func(f *madeCluster) *madeNode { return f.retag("flannel", "v9") }},
-	{"a chart's pod is too new", finding.OtherTag, func(f *madeCluster) *madeNode { return f.retag("speaker", "v9") }},
+	{"a new kube-proxy", finding.OtherTag, func(f *madeCluster) *madeNode {
+		return f.retag("kube-proxy", "v1.35.9")
+	}},
+	{"a new network plugin", finding.OtherTag, func(f *madeCluster) *madeNode {
+		return f.retag("flannel", "v9")
+	}},
+	{"a new pod of a chart", finding.OtherTag, func(f *madeCluster) *madeNode {
+		return f.retag("speaker", "v9")
+	}},
 	{"the network plugin is too old", finding.OtherTag, func(f *madeCluster) *madeNode {
 		if f.isUpgrading && f.supply == preloaded {
 			return nil

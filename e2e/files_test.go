@@ -37,7 +37,8 @@ func TestCarriedFiles(t *testing.T) {
 
 	t.Run("tar, ctr and skopeo read the bundle", func(t *testing.T) {
 		sh := sh.In(t)
-		sh.Do(0, "mkdir x && cd x && tar -xf ../bundle.tar && sha256sum --quiet -c SHA256SUMS && diff -r files/site ../site")
+		sh.Do(0, "mkdir x && cd x && tar -xf ../bundle.tar && sha256sum --quiet -c SHA256SUMS")
+		sh.Do(0, "diff -r x/files/site site")
 		sh.Do(0, "stat -c %%a x/files/site/run").Says("755").Omits("4755")
 
 		start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
@@ -103,7 +104,8 @@ func TestCarriedPrograms(t *testing.T) {
 	t.Run("a second pack asks for nothing", func(t *testing.T) {
 		before := downloads.Requests.Load()
 		sh.In(t).Do(0, "imgprep pack -o - | cmp - bundle.tar")
-		sh.In(t).Do(0, "tar -xOf bundle.tar imgprep.lock >own.lock && imgprep pack --lock own.lock -o - | cmp - bundle.tar")
+		sh.In(t).Do(0, "tar -xOf bundle.tar imgprep.lock >own.lock")
+		sh.In(t).Do(0, "imgprep pack --lock own.lock -o - | cmp - bundle.tar")
 		sh.In(t).Do(0, "imgprep lock --offline -o - | cmp - imgprep.lock")
 		if more := downloads.Requests.Load() - before; more > 0 {
 			t.Errorf("got %d requests", more)
@@ -184,8 +186,8 @@ func TestCarriedInputs(t *testing.T) {
 	sh.Do(0, "cat out/inputs/overlay/rendered.yaml").Says(etcd)
 
 	// What lies outside the lock's directory keeps its paths below its own.
-	sh.Do(0, "mkdir sub && cd sub && imgprep pack --addons-only --manifests ../cni --carry-inputs && tar -tf bundle.tar").
-		Says("files/inputs/cni/pod.yaml")
+	sh.Do(0, "mkdir sub && cd sub && imgprep pack --addons-only --manifests ../cni --carry-inputs")
+	sh.Do(0, "tar -tf sub/bundle.tar").Says("files/inputs/cni/pod.yaml")
 }
 
 const chartEntry = "charts: [{chart: chart, values: [values.yaml, {c: d}]}]\n"

@@ -120,7 +120,8 @@ func (a *App) addPacker(files *carriedFiles) error {
 		return err
 	}
 
-	lacking := slices.DeleteFunc(files.arches(), func(arch string) bool { return slices.Contains(files.hasImgprep, arch) })
+	isNamed := func(arch string) bool { return slices.Contains(files.hasImgprep, arch) }
+	lacking := slices.DeleteFunc(files.arches(), isNamed)
 	for _, arch := range lacking {
 		if arch != built.Arch {
 			a.Console.Warn("the bundle has no imgprep for linux/%s, since this one does not run there; "+

@@ -48,7 +48,8 @@ func (a *App) checkForSecrets(set *carry.Set, files []lock.File, key *bundle.Pri
 
 	for _, file := range files {
 		if key != nil && file.Digest == key.FileDigest {
-			return hint.Errorf("the private key of --sign would be carried, as %s", file.Name()).Hint("move it elsewhere")
+			return hint.Errorf("the private key of --sign would be carried, as %s", file.Name()).
+				Hint("move it elsewhere")
 		}
 	}
 

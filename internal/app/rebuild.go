@@ -49,7 +49,7 @@ func (a *App) Rebuild(ctx context.Context, o RebuildOptions) (*Packed, error) {
 		return nil, err
 	}
 	if d.Layered.Signer() != "" && r.Whole.Signer() == "" {
-		a.Console.Warn("the result is not signed, since the release that wrote %s signed only the delta", d.Layered.Name())
+		a.Console.Warn("the result is not signed, since %s has only a signature of its own", d.Layered.Name())
 	}
 
 	r.Progress = a.Console.Progress()

@@ -81,7 +81,8 @@ func (b *Bundle) Content(item Item) io.Reader {
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := verified.Read(p)
 		if errors.Is(err, oci.ErrMismatch) {
-			err = b.archive.damaged(offset, offset+item.Size, "%s of %s does not match its digest", item.Digest, item.Name)
+			err = b.archive.damaged(offset, offset+item.Size, "%s of %s does not match its digest",
+				item.Digest, item.Name)
 		}
 		return n, err
 	})

@@ -29,7 +29,8 @@ func (b *Bundle) Whole() (*Bundle, error) {
 		return nil, b.archive.damaged(0, 1, "its lock does not end as a delta's does")
 	}
 
-	c := contents{lockFile: text[:cut+1], images: b.Images, holds: func(v1.Hash) bool { return true }, files: whole.Files}
+	holdsAll := func(v1.Hash) bool { return true }
+	c := contents{lockFile: text[:cut+1], images: b.Images, holds: holdsAll, files: whole.Files}
 	if signature := b.Lock.WholeSignature; signature != "" {
 		c.sign = func([]byte) ([]byte, error) { return []byte(signature), nil }
 	}

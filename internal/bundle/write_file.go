@@ -38,7 +38,9 @@ func (p *Packing) WriteFile(ctx context.Context, path string, partSize int64) (W
 }
 
 // WriteInOrder is WriteFile for size bytes that write gives in one pass.
-func WriteInOrder(ctx context.Context, path string, size, partSize int64, write func(io.Writer) error) (Written, error) {
+func WriteInOrder(
+	ctx context.Context, path string, size, partSize int64, write func(io.Writer) error,
+) (Written, error) {
 	if err := GuardOutput(ctx, path, partSize > 0, nil); err != nil {
 		return Written{}, err
 	}

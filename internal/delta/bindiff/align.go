@@ -23,7 +23,7 @@ const (
 	// reward is what a byte that agrees adds to a stretch's worth. One that differs takes 1 away.
 	reward = 2
 
-	// After every tableEvery places where nothing was found, a table is looked for, up to tableReach from a known shift.
+	// After every tableEvery places with no find, a table is looked for, up to tableReach from a known shift.
 	tableEvery  = 512
 	tableReach  = 8 << 10
 	tableSample = 128
@@ -31,23 +31,23 @@ const (
 	longStretch = 128 << 10
 )
 
-// stretch says that new[start:end] is like the old file from start+shift on.
+// stretch says that newer[start:end] is like the old file from start+shift on.
 type stretch struct {
 	start, end, shift int
 }
 
 type aligner struct {
-	old, new []byte
-	index    []int32
-	dropBits int
+	old, newer []byte
+	index      []int32
+	dropBits   int
 
 	knownShift int
 	misses     int
 }
 
-func newAligner(old, new []byte) *aligner {
+func newAligner(old, newer []byte) *aligner {
 	size := min(bits.Len(uint(len(old)/stride)), maxIndexBits)
-	a := &aligner{old: old, new: new, index: make([]int32, 1<<size), dropBits: 64 - size}
+	a := &aligner{old: old, newer: newer, index: make([]int32, 1<<size), dropBits: 64 - size}
 	for at := 0; at+keySize <= len(old); at += stride {
 		a.index[a.hash(old[at:])] = int32(at)
 	}
@@ -63,9 +63,9 @@ func (a *aligner) hash(data []byte) uint64 {
 // align calls found with stretches in order. They do not overlap, and may be empty.
 func (a *aligner) align(found func(stretch)) {
 	var current stretch
-	for at := 0; at+keySize <= len(a.new); {
-		at += a.exact(at, current.shift, len(a.new))
-		if at+keySize > len(a.new) {
+	for at := 0; at+keySize <= len(a.newer); {
+		at += a.exact(at, current.shift, len(a.newer))
+		if at+keySize > len(a.newer) {
 			break
 		}
 		if a.agreeing(at, current.shift, sampled) >= sampled-tolerated {
@@ -85,15 +85,15 @@ func (a *aligner) align(found func(stretch)) {
 		}
 	}
 
-	current.end, _ = a.divide(current, stretch{start: len(a.new), shift: len(a.old)})
+	current.end, _ = a.divide(current, stretch{start: len(a.newer), shift: len(a.old)})
 	found(current)
 }
 
 // search looks for a better shift in the next few bytes. If there is none, the stretch's end is where to go on.
 func (a *aligner) search(from, shift int) (stretch, bool) {
-	end := min(from+2*stride, len(a.new)-keySize+1)
+	end := min(from+2*stride, len(a.newer)-keySize+1)
 	for at := from; at < end; at++ {
-		candidate := int(a.index[a.hash(a.new[at:])]) - at
+		candidate := int(a.index[a.hash(a.newer[at:])]) - at
 		length := a.exact(at, candidate, compared)
 		if length < keySize {
 			continue
@@ -117,7 +117,7 @@ func (a *aligner) searchTable(at int) (stretch, bool) {
 	for offset := range tableReach {
 		for _, shift := range []int{a.knownShift + offset, a.knownShift - offset} {
 			if a.isShiftedTable(at, shift) {
-				return stretch{start: at, end: min(at+tableSample, len(a.new)), shift: shift}, true
+				return stretch{start: at, end: min(at+tableSample, len(a.newer)), shift: shift}, true
 			}
 		}
 	}
@@ -127,12 +127,12 @@ func (a *aligner) searchTable(at int) (stretch, bool) {
 // isShiftedTable reports whether each 8 bytes differ by the same amount.
 func (a *aligner) isShiftedTable(at, shift int) bool {
 	const row = 8
-	old, new := a.facing(at&^(row-1), shift, tableSample)
+	old, newer := a.facing(at&^(row-1), shift, tableSample)
 	if len(old) < tableSample {
 		return false
 	}
 
-	change := func(i int) uint64 { return binary.LittleEndian.Uint64(new[i:]) - binary.LittleEndian.Uint64(old[i:]) }
+	change := func(i int) uint64 { return binary.LittleEndian.Uint64(newer[i:]) - binary.LittleEndian.Uint64(old[i:]) }
 	for i := row; i < tableSample; i += row {
 		if change(i) != change(0) {
 			return false
@@ -142,23 +142,23 @@ func (a *aligner) isShiftedTable(at, shift int) bool {
 }
 
 // facing returns up to limit bytes of each file, from a place in the new one on.
-func (a *aligner) facing(at, shift, limit int) (old, new []byte) {
+func (a *aligner) facing(at, shift, limit int) (old, newer []byte) {
 	if at+shift < 0 || at+shift > len(a.old) {
 		return nil, nil
 	}
 
-	length := min(limit, len(a.new)-at, len(a.old)-at-shift)
-	return a.old[at+shift:][:length], a.new[at:][:length]
+	length := min(limit, len(a.newer)-at, len(a.old)-at-shift)
+	return a.old[at+shift:][:length], a.newer[at:][:length]
 }
 
 func (a *aligner) exact(at, shift, limit int) int { return commonLength(a.facing(at, shift, limit)) }
 
 func (a *aligner) agreeing(at, shift, limit int) int {
-	old, new := a.facing(at, shift, limit)
+	old, newer := a.facing(at, shift, limit)
 
 	count := 0
 	for i, b := range old {
-		if new[i] == b {
+		if newer[i] == b {
 			count++
 		}
 	}
@@ -168,9 +168,9 @@ func (a *aligner) agreeing(at, shift, limit int) int {
 // divide gives each of two stretches as much of the bytes between their starts as pays.
 func (a *aligner) divide(first, second stretch) (firstEnd, secondStart int) {
 	firstEnd = first.start
-	old, new := a.facing(first.start, first.shift, second.start-first.start)
+	old, newer := a.facing(first.start, first.shift, second.start-first.start)
 	for at, score, best := 0, 0, 0; at < len(old); at++ {
-		same := commonLength(old[at:], new[at:])
+		same := commonLength(old[at:], newer[at:])
 		at += same
 		score += reward * same
 		if score > best {
@@ -195,7 +195,7 @@ func (a *aligner) divide(first, second stretch) (firstEnd, secondStart int) {
 }
 
 func (a *aligner) gain(at, shift int) int {
-	if from := at + shift; from >= 0 && from < len(a.old) && a.old[from] == a.new[at] {
+	if from := at + shift; from >= 0 && from < len(a.old) && a.old[from] == a.newer[at] {
 		return reward
 	}
 	return -1

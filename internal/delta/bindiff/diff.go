@@ -2,11 +2,11 @@ package bindiff
 
 import "encoding/binary"
 
-// Diff describes new by old. Each may have up to 2 GiB. It gives up if that takes more than about limit bytes.
-func Diff(old, new []byte, limit int) (diff Streams[[]byte], isWithinLimit bool) {
+// Diff describes newer by old. Each may have up to 2 GiB. It gives up if that takes more than about limit bytes.
+func Diff(old, newer []byte, limit int) (diff Streams[[]byte], isWithinLimit bool) {
 	var stretches []stretch
-	literals := len(new)
-	newAligner(old, new).align(func(s stretch) {
+	literals := len(newer)
+	newAligner(old, newer).align(func(s stretch) {
 		if s.end > s.start {
 			stretches = append(stretches, s)
 			literals -= s.end - s.start
@@ -16,13 +16,13 @@ func Diff(old, new []byte, limit int) (diff Streams[[]byte], isWithinLimit bool)
 		return diff, false
 	}
 
-	d := differ{old: old, new: new, room: limit - literals}
+	d := differ{old: old, newer: newer, room: limit - literals}
 	d.Literals = make([]byte, 0, literals)
 	for _, s := range stretches {
 		d.addStep(s)
 	}
-	if d.done < len(new) {
-		d.addStep(stretch{start: len(new), end: len(new), shift: d.shift})
+	if d.done < len(newer) {
+		d.addStep(stretch{start: len(newer), end: len(newer), shift: d.shift})
 	}
 	return d.Streams, d.hasRoom()
 }
@@ -31,8 +31,8 @@ func (d *differ) hasRoom() bool { return len(d.Gaps)+len(d.Changes) <= d.room }
 
 type differ struct {
 	Streams[[]byte]
-	old, new []byte
-	// done is how much of new is described, and shift that of the last stretch.
+	old, newer []byte
+	// done is how much of newer is described, and shift that of the last stretch.
 	done, shift int
 	// room is for the gaps and the changes.
 	room int
@@ -42,27 +42,27 @@ func (d *differ) addStep(s stretch) {
 	d.Steps = binary.AppendUvarint(d.Steps, uint64(s.start-d.done))
 	d.Steps = binary.AppendUvarint(d.Steps, uint64(s.end-s.start))
 	d.Steps = binary.AppendVarint(d.Steps, int64(s.shift-d.shift))
-	d.Literals = append(d.Literals, d.new[d.done:s.start]...)
+	d.Literals = append(d.Literals, d.newer[d.done:s.start]...)
 	d.done, d.shift = s.end, s.shift
 
 	if s.end > s.start {
-		d.addChanges(d.old[s.start+s.shift:s.end+s.shift], d.new[s.start:s.end])
+		d.addChanges(d.old[s.start+s.shift:s.end+s.shift], d.newer[s.start:s.end])
 	}
 }
 
 // addChanges ends with the gap that reaches the end of the stretch, unless a change does.
-func (d *differ) addChanges(old, new []byte) {
+func (d *differ) addChanges(old, newer []byte) {
 	for len(old) > 0 && d.hasRoom() {
-		gap := commonLength(old, new)
+		gap := commonLength(old, newer)
 		d.Gaps = binary.AppendUvarint(d.Gaps, uint64(gap))
-		old, new = old[gap:], new[gap:]
+		old, newer = old[gap:], newer[gap:]
 		if len(old) == 0 {
 			return
 		}
 
 		size := min(len(old), wordSize)
-		d.Changes = binary.AppendVarint(d.Changes, int64(int32(wordOf(new[:size])-wordOf(old[:size]))))
-		old, new = old[size:], new[size:]
+		d.Changes = binary.AppendVarint(d.Changes, int64(int32(wordOf(newer[:size])-wordOf(old[:size]))))
+		old, newer = old[size:], newer[size:]
 	}
 }
 

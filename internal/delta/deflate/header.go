@@ -24,7 +24,8 @@ const (
 
 var (
 	fixedLiterals = newCode(slices.Concat(
-		bytes.Repeat([]byte{8}, 144), bytes.Repeat([]byte{9}, 112), bytes.Repeat([]byte{7}, 24), bytes.Repeat([]byte{8}, 8),
+		bytes.Repeat([]byte{8}, 144), bytes.Repeat([]byte{9}, 112),
+		bytes.Repeat([]byte{7}, 24), bytes.Repeat([]byte{8}, 8),
 	))
 	fixedDistances = newCode(bytes.Repeat([]byte{5}, 32))
 )

@@ -60,7 +60,7 @@ func TestACutList(t *testing.T) {
 		{name: "short", listed: 5, longest: 5},
 		{name: "short, whose images were deleted", listed: 1, longest: 1, runs: "a.io/other:1"},
 		{name: "of a small node", listed: 10, longest: 10, isPartial: true},
-		{name: "without a running image", listed: 12, longest: 12, runs: "a.io/b:1", isPartial: true, lacksSmallest: true},
+		{name: "without what runs", listed: 12, longest: 12, runs: "a.io/b:1", isPartial: true, lacksSmallest: true},
 	} {
 		state := &node.State{Images: make([]node.StoredImage, test.listed)}
 		state.Images[test.listed-1].AddName(test.last)
@@ -96,7 +96,8 @@ func TestReadGoesOnWithTheNamespacesThatItMayList(t *testing.T) {
 		"nodes", "pods", "namespaces/kube-system/pods", "namespaces/closed/pods", "namespaces/open/pods",
 	})
 	states, notes := nodes.States()
-	if len(notes) != 1 || !strings.Contains(notes[0], "in all namespaces, nor in closed") || len(states[0].Doubts) != 1 {
+	const want = "in all namespaces, nor in closed"
+	if len(notes) != 1 || !strings.Contains(notes[0], want) || len(states[0].Doubts) != 1 {
 		t.Errorf("got the notes %q and the doubts %v", notes, states[0].Doubts)
 	}
 }
