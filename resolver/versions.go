@@ -19,6 +19,8 @@ const (
 var (
 	// bareMinorPattern matches a version without a patch, such as 1.34.
 	bareMinorPattern = regexp.MustCompile(`^v?(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})$`)
+	// packagePattern matches a version with the revision of upstream's deb or rpm, such as 1.34.3-1.1.
+	packagePattern = regexp.MustCompile(`^(v?\d+\.\d+\.\d+)-(\d\.1|0\d|150500\.\d\.1)$`)
 	// labelPattern matches the versions that kubeadm looks up online, such as stable-1.34.
 	labelPattern = regexp.MustCompile(`^([a-z-]+/)?(stable|latest)(-[\d.]+)?$`)
 )
@@ -79,6 +81,11 @@ func (r *resolution) parseRequested(s string) (build, error) {
 	s = strings.TrimSpace(s)
 	if !r.req.AsKubeadm {
 		s = strings.TrimPrefix(s, "V") // kubeadm itself refuses a capital V.
+	}
+
+	if match := packagePattern.FindStringSubmatch(s); match != nil && !r.req.AsKubeadm {
+		r.plan.note("%s is taken as the package of %s", s, match[1])
+		s = match[1]
 	}
 
 	major, minor, isBareMinor := parseBareMinor(s)

@@ -15,11 +15,11 @@ import (
 const helpFlag = "--help"
 
 // flagsFirst puts a command's flags before its arguments, since urfave/cli stops reading flags at
-// the first argument. It refuses an unknown command or flag, and names the nearest one.
+// the first argument. It refuses an unknown command or flag, and names the nearest one. There must be a word.
 func flagsFirst(root *cli.App, args []string, warn func(format string, args ...any)) ([]string, error) {
 	program, rest := args[0], args[1:]
-	if len(rest) == 0 {
-		return nil, hint.Errorf("no command is given").Hint("`imgprep help` lists the commands")
+	if isQuiet := rest[0] == "-q" || rest[0] == "--quiet"; isQuiet && len(rest) > 1 {
+		rest = slices.Concat(rest[1:2], rest[:1], rest[2:])
 	}
 
 	switch rest[0] {
@@ -56,7 +56,7 @@ func flagsFirst(root *cli.App, args []string, warn func(format string, args ...a
 }
 
 // findSubcommand returns the index of the word that names one, or -1. Flags may stand before it. All those of a
-// command with subcommands take a value.
+// command with subcommands take a value, but for --quiet.
 func findSubcommand(command *cli.Command, words []string) int {
 	for i, word := range words {
 		isValue := i > 0 && wantsValue(words[i-1])
@@ -68,21 +68,9 @@ func findSubcommand(command *cli.Command, words []string) int {
 }
 
 func wantsValue(word string) bool {
-	isComplete := word == "--" || strings.Contains(word, "=") || slices.Contains(joinedOutputs, word)
+	isComplete := slices.Contains([]string{"--", "-q", "--quiet"}, word) ||
+		strings.Contains(word, "=") || slices.Contains(joinedOutputs, word)
 	return strings.HasPrefix(word, "-") && !isComplete
-}
-
-func unknownCommand(root *cli.App, word string) error {
-	if strings.HasPrefix(word, "-") {
-		return hint.Errorf("the command must come before %s", word).Hint("`imgprep help` lists the commands")
-	}
-
-	var names []string
-	for _, command := range root.Commands {
-		names = append(names, command.Name)
-	}
-	nearest, _ := hint.Nearest(word, names)
-	return hint.Errorf("unknown command %q", word).Hint("the nearest is %q; `imgprep help` lists them all", nearest)
 }
 
 // commandLine is the words after a command's name, sorted into flags and arguments.
@@ -132,7 +120,7 @@ func (l *commandLine) readFlag(words []string) (used int, err error) {
 		l.flags = append(l.flags, "-o", strings.TrimPrefix(word, "-o"))
 		l.noteValue(l.findFlag("o"), strings.TrimPrefix(word, "-o"))
 	case flag == nil:
-		return 0, l.unknownFlag(name)
+		return 0, unknownFlag(l.command, name)
 	case isSwitch || hasValue:
 		l.flags = append(l.flags, word)
 		l.noteValue(flag, cmp.Or(value, "true"))
@@ -165,20 +153,6 @@ func (l *commandLine) findFlag(name string) cli.Flag {
 		}
 	}
 	return nil
-}
-
-func (l *commandLine) unknownFlag(name string) error {
-	names := []string{"help"}
-	for _, flag := range l.command.Flags {
-		names = append(names, flag.Names()[0])
-	}
-
-	nearest, _ := hint.Nearest(name, names)
-	if strings.HasPrefix(name, "kubernetes") && l.findFlag("k8s") != nil {
-		nearest = "k8s"
-	}
-	return hint.Errorf("%s has no flag --%s", l.command.Name, name).
-		Hint("the nearest is --%s; --help lists them all", nearest)
 }
 
 // wantArgs requires between least and most arguments.

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/imgprep/imgprep/internal/app"
+	"github.com/imgprep/imgprep/internal/input"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/report"
 )
@@ -37,6 +38,13 @@ func (p *program) lock(c *cli.Context) error {
 	// Both flags have one variable, and either of them beats that.
 	if output := c.String("output"); output != os.Getenv(variableFor("lock")) {
 		options.LockPath = cmp.Or(output, options.LockPath)
+	}
+
+	if output := c.String("output"); isFormatName(output) && !input.Exists(output) {
+		if c.Bool("check") {
+			return app.UsageErrorf("-o names the lock's file, and chooses no format; there is no file %s", output)
+		}
+		p.warnIfOnlyAName(output)
 	}
 
 	var changes lock.Changes

@@ -15,7 +15,8 @@ const (
 
 	flagRules = "Flags work before or after arguments. " +
 		"Each has an environment variable: `--cache-dir` is `IMGPREP_CACHE_DIR`.\n" +
-		"A flag that takes a list may be repeated, and unless it takes paths, its value may be comma-separated.\n"
+		"A flag that takes a list may be repeated, and unless it takes paths, its value may be comma-separated.\n" +
+		"Every command takes `--quiet` or `-q`, which leaves out notes and progress. `NO_COLOR` turns colour off.\n"
 )
 
 func (p *program) manualCommand() *cli.Command {
@@ -64,10 +65,15 @@ func reference(root *cli.App) string {
 func (page *referencePage) addCommand(command *cli.Command) {
 	summary := strings.ToUpper(command.Usage[:1]) + command.Usage[1:] + "."
 	description := strings.TrimSpace(summary + "\n" + command.Description)
+	description = strings.Replace(description, ".\nExamples:", ".\n\nExamples:", 1)
 	fmt.Fprintf(&page.text, "\n## %s\n\n%s\n\n", command.UsageText, description)
 
 	sharedNames := map[flagGroup][]string{}
 	for _, flag := range command.Flags {
+		if flag.Names()[0] == quietFlag {
+			continue
+		}
+
 		group := groupOf(flag)
 		if group != requestGroup && group != registryGroup {
 			page.text.WriteString(flagLine(flag))

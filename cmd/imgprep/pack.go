@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
@@ -74,6 +76,8 @@ func (p *program) pack(c *cli.Context) error {
 		return err
 	}
 
+	p.warnIfOnlyAName(options.Output)
+
 	packed, err := p.app.Pack(c.Context, options)
 	if err != nil {
 		return err
@@ -87,6 +91,23 @@ func (p *program) printPacked(output string, packed *app.Packed) error {
 		printer.To = p.stderr // The summary must not end up in the bundle.
 	}
 	return printer.Packed(packed.Written, packed.Lock, packed.WholeSize)
+}
+
+// warnIfOnlyAName is for an output that seems to choose a format or a compression.
+func (p *program) warnIfOnlyAName(output string) {
+	compressed := []string{".gz", ".tgz", ".zst", ".xz", ".bz2", ".zip"}
+
+	switch {
+	case isFormatName(output):
+		p.console.Warn("-o names the file to write, so it will be called %s; the name chooses no format", output)
+	case slices.Contains(compressed, strings.ToLower(filepath.Ext(output))):
+		p.console.Warn("%s is only a name: the bundle is a plain tar, whose layers are compressed already", output)
+	}
+}
+
+func isFormatName(word string) bool {
+	formats := []report.Format{report.Text, report.JSON, report.YAML, report.JUnit, report.CycloneDX}
+	return slices.Contains(formats, report.Format(strings.ToLower(word)))
 }
 
 // parsePartSize returns zero if the bundle is not to be split.

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -12,6 +14,7 @@ import (
 	"github.com/imgprep/imgprep/internal/console"
 	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/report"
+	"github.com/imgprep/imgprep/internal/screen"
 )
 
 // program is one run of imgprep, with its streams.
@@ -30,6 +33,11 @@ func newProgram(stdin, stdout, stderr *os.File) *program {
 
 func (p *program) dispatch(ctx context.Context, args []string) error {
 	root := p.newCLI()
+	if len(args) == 1 {
+		err := root.RunContext(ctx, append(args, helpFlag))
+		return cmp.Or[error](err, hint.Errorf("no command is given").Hint("`imgprep COMMAND --help` has examples"))
+	}
+
 	args, err := flagsFirst(root, args, p.console.Warn)
 	if err != nil {
 		return err
@@ -46,27 +54,15 @@ func (p *program) newCLI() *cli.App {
 		UsageText: "imgprep COMMAND [FLAGS] [ARGUMENTS]",
 		Description: "Results go to standard output; notes and progress go to standard error.\n" +
 			"Exit codes: 0: success; 1: a check failed; 2: the command could not run; 130: interrupted.",
-		Commands: []*cli.Command{
-			p.listCommand(),
-			p.lockCommand(),
-			p.packCommand(),
-			p.inspectCommand(),
-			p.verifyCommand(),
-			p.rebuildCommand(),
-			p.extractCommand(),
-			p.loadCommand(),
-			p.checkCommand(),
-			p.preflightCommand(),
-			p.diffCommand(),
-			p.pruneCommand(),
-			p.pushCommand(),
-			p.serveCommand(),
-			p.daemonSetCommand(),
-			p.cacheCommand(),
-			p.versionCommand(),
-			p.completionCommand(),
-			p.manualCommand(),
-		},
+		Commands: slices.Concat(
+			inGroup("1. On the connected side", p.listCommand(), p.lockCommand(), p.packCommand(), p.diffCommand(),
+				p.cacheCommand()),
+			inGroup("2. On either side", p.inspectCommand(), p.verifyCommand()),
+			inGroup("3. On a node", p.rebuildCommand(), p.extractCommand(), p.loadCommand(), p.preflightCommand(),
+				p.checkCommand(), p.pruneCommand()),
+			inGroup("4. For a cluster", p.pushCommand(), p.serveCommand(), p.daemonSetCommand()),
+			inGroup("5. About imgprep", p.versionCommand(), p.completionCommand(), p.manualCommand()),
+		),
 		Writer:                    p.stdout,
 		ErrWriter:                 p.stderr,
 		DisableSliceFlagSeparator: true,
@@ -75,8 +71,37 @@ func (p *program) newCLI() *cli.App {
 
 	for _, command := range root.Commands {
 		addUsage(command, root.Name)
+		addExamples(command)
+		p.addQuiet(command)
 	}
 	return root
+}
+
+// inGroup puts commands under a heading of the help. Those are sorted, so each has a number.
+func inGroup(heading string, commands ...*cli.Command) []*cli.Command {
+	for _, command := range commands {
+		command.Category = heading
+	}
+	return commands
+}
+
+const quietFlag = "quiet"
+
+func (p *program) addQuiet(command *cli.Command) {
+	command.Flags = append(command.Flags, &cli.BoolFlag{
+		Name: quietFlag, Aliases: []string{"q"}, Usage: "print no notes and no progress",
+		EnvVars: []string{variableFor(quietFlag)}, DisableDefaultText: true,
+	})
+	command.Before = func(c *cli.Context) error {
+		if c.Bool(quietFlag) {
+			p.console.BeQuiet()
+		}
+		return nil
+	}
+
+	for _, subcommand := range command.Subcommands {
+		p.addQuiet(subcommand)
+	}
 }
 
 // addUsage gives a command its usage line, and makes that line the hint of each of its usage errors.
@@ -112,5 +137,5 @@ func withSubcommands(command *cli.Command) []*cli.Command {
 // printer takes the progress bars away, as a result is about to be printed.
 func (p *program) printer(format report.Format) report.Printer {
 	p.console.EndProgress()
-	return report.Printer{To: p.stdout, Format: format}
+	return report.Printer{To: p.stdout, Format: format, Screen: screen.Of(p.stdout)}
 }

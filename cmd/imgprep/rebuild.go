@@ -38,6 +38,7 @@ func (p *program) rebuild(c *cli.Context) error {
 	if err := p.checkStream(options.Output, 0); err != nil {
 		return err
 	}
+	p.warnIfOnlyAName(options.Output)
 
 	packed, err := p.app.Rebuild(c.Context, options)
 	if err != nil {

@@ -7,15 +7,15 @@ import (
 	"os"
 	"sync"
 
-	"golang.org/x/term"
-
 	"github.com/imgprep/imgprep/internal/escape"
+	"github.com/imgprep/imgprep/internal/screen"
 )
 
 // Console is safe for use from several goroutines.
 type Console struct {
 	out       io.Writer
 	showsBars bool
+	isQuiet   bool
 
 	mu    sync.Mutex
 	noted map[string]bool
@@ -32,10 +32,10 @@ func New(out io.Writer) *Console {
 }
 
 // IsTerminal reports whether w is a terminal.
-func IsTerminal(w io.Writer) bool {
-	f, isFile := w.(*os.File)
-	return isFile && term.IsTerminal(int(f.Fd()))
-}
+func IsTerminal(w io.Writer) bool { return screen.Of(w).IsTerminal() }
+
+// BeQuiet leaves out notes and progress. It must come before any other call.
+func (c *Console) BeQuiet() { c.isQuiet, c.showsBars = true, false }
 
 // Note says what was assumed or done. The same note is printed only once.
 func (c *Console) Note(format string, args ...any) {
@@ -46,7 +46,7 @@ func (c *Console) Note(format string, args ...any) {
 	c.noted[message] = true
 	c.mu.Unlock()
 
-	if !repeated {
+	if !repeated && !c.isQuiet {
 		c.print("note", message)
 	}
 }

@@ -44,7 +44,7 @@ func TestErrors(t *testing.T) {
 				errors.New("the node is arm64: pack again"),
 			),
 			want: []string{
-				"error: a:1, c:1: cannot reach host: refused", "error: b:1: not found",
+				"error: cannot reach host: refused; so these 2 failed: a:1, c:1", "error: b:1: not found",
 				"error: the node is arm64: pack again", "hint: check the network",
 			},
 		},
@@ -77,8 +77,13 @@ func TestAnImageHasOneBarForAllItsLayers(t *testing.T) {
 	first(4)
 	first(10)
 	second(5)
-	if bar := c.bars.byImage["a:1"]; len(c.bars.byImage) != 1 || bar.total != 30 || bar.Current() != 15 {
-		t.Errorf("the bar is at %d of %d", bar.Current(), bar.total)
+	if bar := c.bars.byImage["a:1"]; len(c.bars.byImage) != 1 || bar.size != 30 || bar.bar.Current() != 15 {
+		t.Errorf("the bar is at %d of %d", bar.done, bar.size)
+	}
+
+	second(20)
+	if c.bars.byImage["a:1"].bar != nil || c.bars.total.bar.Current() != 30 {
+		t.Error("a finished image is still shown, or is not in the total")
 	}
 
 	c.EndProgress()

@@ -2,6 +2,7 @@ package console
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"syscall"
@@ -30,7 +31,8 @@ func isOutOfSpace(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
-// errorLines gives each of several errors a line, and folds those that differ only in their image.
+// errorLines gives each of several errors a line, and folds those that differ only in their image. The cause
+// of those comes first, where it is seen.
 func errorLines(err error) []string {
 	var joined interface{ Unwrap() []error }
 	if !errors.As(err, &joined) || len(joined.Unwrap()) < 2 {
@@ -50,8 +52,11 @@ func errorLines(err error) []string {
 	}
 
 	for i, cause := range causes {
-		if len(images[cause]) > 0 {
-			causes[i] = strings.Join(images[cause], ", ") + ": " + cause
+		switch names := images[cause]; {
+		case len(names) == 1:
+			causes[i] = names[0] + ": " + cause
+		case len(names) > 1:
+			causes[i] = fmt.Sprintf("%s; so these %d failed: %s", cause, len(names), strings.Join(names, ", "))
 		}
 	}
 	return causes

@@ -90,8 +90,9 @@ func IsRuntime(name string) bool {
 	return slices.ContainsFunc(supportTable(), func(support supportRow) bool { return support.Runtime == name })
 }
 
-// SplitRuntime reads NAME[@VERSION], and spells the name as the release data does.
+// SplitRuntime reads NAME[@VERSION], or a Node's NAME://VERSION. It spells the name as the release data does.
 func SplitRuntime(s string) (name, version string) {
+	s = strings.Replace(s, "://", "@", 1)
 	name, version, _ = strings.Cut(strings.ToLower(strings.TrimSpace(s)), "@")
 	if name == "crio" {
 		name = CRIO

@@ -8,6 +8,7 @@ import (
 	"github.com/imgprep/imgprep/internal/load"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/phrase"
+	"github.com/imgprep/imgprep/internal/screen"
 )
 
 const dryRunLine = "dry run: nothing was changed"
@@ -68,7 +69,8 @@ func loadVerdict(out *page, r *load.Result) {
 		out.line(format, images, r.Node.Describe())
 		return
 	}
-	out.line("ready: the kubelet will find %s in %s, %s", images, r.Node.Describe(), forKubernetes(r.Kubernetes))
+	out.labelled(screen.Green, "ready", ": the kubelet will find %s in %s, %s",
+		images, r.Node.Describe(), forKubernetes(r.Kubernetes))
 }
 
 func loadRemarks(img load.Outcome, sandbox string) string {

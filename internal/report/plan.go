@@ -11,9 +11,12 @@ import (
 func (p Printer) Plan(plan *resolver.Plan, explain bool) error {
 	return write(p, plan, func(out *page) {
 		for _, img := range plan.Images {
-			if explain {
+			switch {
+			case explain:
 				explainImage(out, img)
-			} else {
+			case p.Screen.IsTerminal() && !img.Required:
+				out.line("%s (cover)", img.Name)
+			default:
 				out.line("%s", img.Name)
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/imgprep/imgprep/internal/screen"
 )
 
 // Format is the value of -o on a command that reports.
@@ -25,12 +27,13 @@ const (
 type Printer struct {
 	To     io.Writer
 	Format Format
+	Screen screen.Screen
 }
 
 // write prints value as JSON or YAML, or else what asText puts on a page. The report is built in memory,
 // so one that cannot be encoded prints nothing.
 func write[T any](p Printer, value T, asText func(*page)) error {
-	var out page
+	out := page{screen: p.Screen}
 	var err error
 
 	switch p.Format {

@@ -8,6 +8,7 @@ import (
 	"github.com/imgprep/imgprep/internal/finding"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/phrase"
+	"github.com/imgprep/imgprep/internal/screen"
 )
 
 // mostNodesNamed limits the list of the nodes that share a finding.
@@ -40,23 +41,56 @@ func verdictAsText(out *page, v finding.Verdict) {
 
 	errors := phrase.Count(count[finding.Error], "error")
 	warnings := phrase.Count(count[finding.Warning], "warning")
-	out.line("%s: %s and %s in %s", answer, errors, warnings, judged)
+	out.labelled(answerColours[v.Answer], answer, ": %s and %s in %s", errors, warnings, judged)
 }
 
-// listFindings prints each distinct finding, and counts them.
+var (
+	answerColours = map[finding.Answer]screen.Colour{
+		finding.Ready: screen.Green, finding.NotProved: screen.Yellow, finding.NotReady: screen.Red,
+	}
+	severityColours = map[finding.Severity]screen.Colour{finding.Error: screen.Red, finding.Warning: screen.Yellow}
+)
+
+// listFindings prints each distinct finding, and counts them. Those with one fix stand together, above it.
 func listFindings(out *page, v finding.Verdict) map[finding.Severity]int {
 	count := map[finding.Severity]int{}
-	for _, group := range groupByFault(v.Findings) {
-		f := group.first
-		count[f.Severity]++
-		out.line("%s[%s]: %s", f.Severity, f.Code, headline(f))
+	for _, faults := range groupByFix(groupByFault(v.Findings)) {
+		for _, group := range faults {
+			f := group.first
+			count[f.Severity]++
+			out.labelled(severityColours[f.Severity], fmt.Sprintf("%s[%s]", f.Severity, f.Code), ": %s", headline(f))
 
-		if len(v.Nodes) > 1 && f.Node != "" {
-			out.line("  on: %s", phrase.Some(group.nodes, mostNodesNamed))
+			if len(v.Nodes) > 1 && f.Node != "" {
+				out.line("  on: %s", phrase.Some(group.nodes, mostNodesNamed))
+			}
+			out.line("  evidence: %s", f.Evidence)
 		}
-		out.block("  ", details(f))
+
+		fix := faults[0].first.Fix
+		if len(faults) > 1 {
+			fix += fmt.Sprintf(" (for these %d)", len(faults))
+		}
+		out.line("  fix: %s", fix)
+		out.block("      ", faults[0].first.Lines)
 	}
 	return count
+}
+
+// groupByFix leaves a finding in a file alone, since its fix is for that place.
+func groupByFix(faults []*fault) [][]*fault {
+	var groups [][]*fault
+	known := map[finding.Finding]int{}
+
+	for _, each := range faults {
+		f := each.first
+		key := finding.Finding{Severity: f.Severity, Fix: f.Fix, Lines: f.Lines, File: f.File, Line: f.Line}
+		if _, isKnown := known[key]; !isKnown {
+			known[key] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[known[key]] = append(groups[known[key]], each)
+	}
+	return groups
 }
 
 // scopeOf says what the answer holds for.
@@ -120,7 +154,7 @@ func headline(f finding.Finding) string {
 	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
 }
 
-// details are the lines below a finding's headline.
+// details are all of a finding but its headline.
 func details(f finding.Finding) string {
 	var out page
 	out.line("evidence: %s", f.Evidence)

@@ -1,0 +1,30 @@
+package screen
+
+import (
+	"io"
+	"strings"
+	"testing"
+)
+
+func TestShorten(t *testing.T) {
+	long := "quay.io/cilium/cilium:v1.18.2@sha256:" + strings.Repeat("0123456789abcdef", 4)
+
+	for width, want := range map[int]string{
+		200: long,
+		40:  "quay.io/cilium/cilium:v1.18.2@01234567…",
+		26:  "…/cilium:v1.18.2@01234567…",
+	} {
+		if got := Shorten(long, width); got != want {
+			t.Errorf("at %d, got %s, want %s", width, got, want)
+		}
+	}
+}
+
+func TestOnlyATerminalHasColour(t *testing.T) {
+	if got := Of(io.Discard).Paint(Red, "a"); got != "a" {
+		t.Errorf("a pipe gets %q", got)
+	}
+	if got := (Screen{HasColour: true}).Paint(Red, "a"); got != "\x1b[31ma\x1b[0m" {
+		t.Errorf("a terminal gets %q", got)
+	}
+}
