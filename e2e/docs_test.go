@@ -102,7 +102,7 @@ func TestDocsUseRealFlags(t *testing.T) {
 	lab.Check(t, err)
 
 	checker := newFlagChecker(t)
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range append(pages, "../README.md", "../SECURITY.md", "../CONTRIBUTING.md") {
 		for _, flag := range checker.unknownFlags(lab.Read(t, page)) {
 			t.Errorf("%s uses `%s`, which does not exist", page, flag)
 		}
