@@ -18,8 +18,7 @@ archives:
     format_overrides:
       - {goos: windows, formats: [zip]}
     files:
-      - README.md
-      - docs/*.md
+      - {src: bin/doc, dst: .}
       - {src: bin/extras/*, dst: extras, strip_parent: true}
 nfpms:
   - formats: [deb, rpm]
@@ -30,8 +29,7 @@ nfpms:
       - {src: bin/extras/imgprep.1.gz, dst: /usr/share/man/man1/imgprep.1.gz}
       - {src: bin/extras/imgprep.bash, dst: /usr/share/bash-completion/completions/imgprep}
       - {src: bin/extras/imgprep.fish, dst: /usr/share/fish/vendor_completions.d/imgprep.fish}
-      - {src: README.md, dst: /usr/share/doc/imgprep/README.md}
-      - {src: docs/*.md, dst: /usr/share/doc/imgprep/docs/}
+      - {src: bin/doc, dst: /usr/share/doc/imgprep, type: tree}
 checksum:
   name_template: SHA256SUMS
 changelog:
