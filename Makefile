@@ -46,6 +46,7 @@ lint:
 	GOOS=darwin go vet $(UNIT)
 	go mod tidy -diff
 	golangci-lint run
+	actionlint
 
 docs:
 	go run ./cmd/imgprep manual --markdown >docs/commands.md
@@ -78,7 +79,8 @@ bench: $(IMGPREP_TOOLS)/layers
 	scripts/tools bench
 	go test -timeout 1h -run '^$$' -bench '$(BENCH)' -benchtime 1x ./e2e
 
-e2e-guest: $(IMGPREP_TOOLS)/layers
+# One job installs the deb from dist.
+e2e-guest: $(IMGPREP_TOOLS)/layers release
 	scripts/tools guest
 	e2e/guest/build $(IMGPREP_TOOLS)/guest
 	e2e/guest/build $(IMGPREP_TOOLS)/guest-trixie trixie

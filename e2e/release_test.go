@@ -14,19 +14,25 @@ func TestRelease(t *testing.T) {
 	repo, err := filepath.Abs("..")
 	lab.Check(t, err)
 
-	lab.NewShell(t, imgprep).Do(0, "cd %s/dist && sha256sum -c SHA256SUMS", repo).Says(
-		"linux_amd64.deb", "linux_arm64.deb",
-		"linux_amd64.rpm", "linux_arm64.rpm",
-		"darwin_arm64.tar.gz", "windows_amd64.zip",
-	)
+	commit := lab.Commit(t)
 
-	// Each script takes the repository's path, and installs under usr.
-	tests := []struct{ name, install string }{
-		{name: "the deb", install: `
+	t.Run("the checksums", func(t *testing.T) {
+		lab.NewShell(t, imgprep).Do(0, "cd %s/dist && sha256sum -c SHA256SUMS", repo).Says(
+			"linux_amd64.deb", "linux_arm64.deb",
+			"linux_amd64.rpm", "linux_arm64.rpm",
+			"darwin_arm64.tar.gz", "windows_amd64.zip",
+		)
+	})
+
+	// Each script takes the repository's path. binary and docs are where it puts those.
+	tests := []struct{ name, install, binary, docs string }{
+		{name: "the deb", binary: "usr/bin/imgprep", docs: "usr/share/doc/imgprep", install: `
 			dpkg -x %s/dist/*_amd64.deb .
 			zcat usr/share/man/man1/imgprep.1.gz | grep '^.TH'
 			bash -n usr/share/bash-completion/completions/imgprep`},
-		{name: "a git URL", install: `
+		{name: "the archive", binary: "imgprep", docs: ".", install: `
+			tar -xf %s/dist/*_linux_amd64.tar.gz`},
+		{name: "a git URL", binary: "usr/bin/imgprep", install: `
 			git clone -q file://%s clone
 			make -C clone install PREFIX=$PWD/usr
 			rm -rf clone`},
@@ -37,19 +43,22 @@ func TestRelease(t *testing.T) {
 			installer.Env = nil // It gets the caller's environment, which Go needs.
 			installer.Do(0, tt.install, repo)
 
-			requireWorkingBinary(t, installer.Path("usr/bin/imgprep"))
+			requireWorkingBinary(t, installer.Path(tt.binary), commit)
+			if tt.docs != "" {
+				requireWorkingLinks(t, installer.Path(tt.docs))
+			}
 		})
 	}
 }
 
-func requireWorkingBinary(t *testing.T, binary string) {
+func requireWorkingBinary(t *testing.T, binary, commit string) {
 	registry := lab.StartRegistry(t)
 	registry.Fill("v1.34.3", lab.Synthetic(t, small))
 	sh := lab.NewShell(t, binary).Mirror(registry.URL)
 	start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
 
 	sh.Run("ldd", binary).Warns("not a dynamic executable")
-	t.Log(sh.Do(0, "imgprep version").Says("release data").Out)
+	t.Log(sh.Do(0, "imgprep version").Says("commit "+commit, "release data").Out)
 
 	sh.Do(0, "imgprep list --k8s v1.34.3")
 	sh.Do(0, "imgprep pack --k8s v1.34.3")

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 )
 
 // T is the part of testing.TB that the lab needs, so that the demo can use it too.
@@ -99,4 +100,13 @@ func Build(ctx context.Context, dir string) (string, error) {
 		return "", fmt.Errorf("%w: %s", err, out)
 	}
 	return path, nil
+}
+
+// Commit returns the commit that is checked out, which a release must name.
+func Commit(t T) string {
+	t.Helper()
+
+	out, err := exec.CommandContext(t.Context(), "git", "rev-parse", "HEAD").Output()
+	Check(t, err)
+	return strings.TrimSpace(string(out))
 }
