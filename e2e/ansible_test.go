@@ -1,0 +1,203 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/imgprep/imgprep/e2e/lab"
+)
+
+// The end of a host's run, as the recap gives it.
+const (
+	hostOK            = "ok"
+	hostChanged       = "changed"
+	hostFailed        = "failed"
+	hostChangedFailed = "changed, failed"
+)
+
+var recapLine = regexp.MustCompile(`(?m)^(\S+) +: ok=\d+ +changed=(\d+) +unreachable=0 +failed=(\d+)`)
+
+// sshHost is an sshd with a containerd and an install directory of its own.
+type sshHost struct {
+	ssh        *lab.SSHD
+	containerd *lab.Containerd
+	// vars are the host's in the inventory.
+	vars map[string]any
+}
+
+func (h *sshHost) program() string { return fmt.Sprintf("%s/imgprep", h.vars["imgprep_install_dir"]) }
+
+// sshFleet is a controller and its hosts.
+type sshFleet struct {
+	sh    *lab.Shell
+	hosts map[string]*sshHost
+}
+
+func newSSHFleet(t *testing.T) *sshFleet {
+	lab.Tool(t, "ansible-playbook")
+
+	sh, _ := world(t, large)
+	sh.Do(0, `
+		for key in login packer stranger; do ssh-keygen -q -t ed25519 -N '' -f $key; done
+		imgprep pack --k8s v1.34.3 --sign packer -o 'the bundle.tar'
+		split -d -a 3 --numeric-suffixes=1 -n 3 'the bundle.tar' parts.tar.
+		install -D %s files/bin/%s/imgprep`, imgprep, runtime.GOARCH)
+
+	lab.Write(t, sh.Path("ansible.cfg"), fmt.Sprintf(`
+[defaults]
+inventory = inventory.json
+interpreter_python = /usr/bin/python3
+private_key_file = %s
+[ssh_connection]
+pipelining = true
+control_path_dir = %s
+`, sh.Path("login"), lab.Dir(t)))
+	sh.Set("ANSIBLE_CONFIG", sh.Path("ansible.cfg")).Set("LC_ALL", "C.UTF-8")
+
+	return &sshFleet{sh: sh, hosts: map[string]*sshHost{}}
+}
+
+func (f *sshFleet) add(name string, o lab.ContainerdOptions, vars map[string]any) *sshHost {
+	t := f.sh.T
+	host := &sshHost{containerd: lab.StartContainerd(t, o), vars: vars}
+	host.ssh = lab.StartSSHD(t, lab.Read(t, f.sh.Path("login.pub")))
+
+	vars["ansible_port"] = host.ssh.Port
+	vars["imgprep_socket"] = host.containerd.Socket
+	vars["imgprep_install_dir"] = filepath.Join(lab.Dir(t), "local bin")
+	f.hosts[name] = host
+	return host
+}
+
+// play runs the example playbook, and requires how each host ends.
+func (f *sshFleet) play(flags string, want map[string]string) lab.Result {
+	t := f.sh.T
+	t.Helper()
+	f.writeInventory()
+
+	playbook, err := filepath.Abs("../ansible/load.yml")
+	lab.Check(t, err)
+	result := f.sh.Run("ansible-playbook", append(strings.Fields(flags), playbook)...)
+
+	got := map[string]string{}
+	for _, line := range recapLine.FindAllStringSubmatch(result.Out, -1) {
+		got[line[1]] = hostOutcome(line[2], line[3])
+	}
+	if !maps.Equal(got, want) {
+		t.Fatalf("want %v, got %v from\n%s%s", want, got, result.Out, result.Err)
+	}
+	return result
+}
+
+func hostOutcome(changes, failures string) string {
+	switch {
+	case changes == "0" && failures == "0":
+		return hostOK
+	case failures == "0":
+		return hostChanged
+	case changes == "0":
+		return hostFailed
+	default:
+		return hostChangedFailed
+	}
+}
+
+func (f *sshFleet) writeInventory() {
+	var knownHosts strings.Builder
+	hosts := map[string]any{}
+	for name, host := range f.hosts {
+		knownHosts.WriteString(host.ssh.KnownHost)
+		hosts[name] = host.vars
+		host.ssh.Received.Store(0)
+	}
+
+	// No ssh gets in without the common arguments, since only they name the hosts' keys.
+	shared := map[string]any{
+		"ansible_host":            "127.0.0.1",
+		"ansible_become":          true,
+		"ansible_ssh_common_args": "-F /dev/null -o 'UserKnownHostsFile {{ known_hosts }}'",
+		"known_hosts":             lab.Write(f.sh.T, f.sh.Path("known_hosts"), knownHosts.String()),
+		"imgprep_bundle":          f.sh.Path("the bundle.tar"),
+		"imgprep_files":           f.sh.Path("files"),
+		"imgprep_key":             f.sh.Path("packer.pub"),
+	}
+
+	inventory, err := json.Marshal(map[string]any{"all": map[string]any{"vars": shared, "hosts": hosts}})
+	lab.Check(f.sh.T, err)
+	lab.Check(f.sh.T, os.WriteFile(f.sh.Path("inventory.json"), inventory, 0o600)) // Ansible runs an executable one.
+}
+
+func TestAnsibleRole(t *testing.T) {
+	const strangeSandbox = "registry.example.com/pause:1"
+
+	fleet := newSSHFleet(t)
+	sh := fleet.sh
+
+	control := fleet.add("control", lab.ContainerdOptions{Binary: lab.Containerd2}, map[string]any{
+		"ansible_user":            lab.PasswordUser,
+		"ansible_become_password": lab.SudoPassword,
+	})
+	worker := fleet.add("worker", lab.ContainerdOptions{Binary: lab.Containerd17}, map[string]any{
+		"ansible_user":   lab.SudoUser,
+		"imgprep_role":   "worker",
+		"imgprep_bundle": sh.Path("parts.tar"),
+	})
+	broken := fleet.add("broken", lab.ContainerdOptions{Binary: lab.Containerd17, Sandbox: strangeSandbox},
+		map[string]any{
+			"ansible_user":            "root",
+			"ansible_become_password": "a password that nothing asks for",
+		})
+
+	t.Log("check mode foresees the changes and the failure, and changes nothing")
+	fleet.play("--check", map[string]string{"control": hostChanged, "worker": hostChanged, "broken": hostChangedFailed}).
+		Says(strangeSandbox)
+	for name, host := range fleet.hosts {
+		if _, err := os.Stat(filepath.Dir(host.program())); err == nil || host.containerd.Status(pause) != nil {
+			t.Fatalf("check mode changed %s", name)
+		}
+	}
+
+	t.Log("the first run goes on without the broken host")
+	fleet.play("-vvv", map[string]string{"control": hostChanged, "worker": hostChanged, "broken": hostChangedFailed}).
+		Exits(2).Says("the node is not ready", "pack again with --sandbox-image").Omits("$ecret", "nothing asks for")
+	sh.Do(0, "'%s' check --bundle 'the bundle.tar' --socket %s", control.program(), control.containerd.Socket)
+	if worker.containerd.Status(pause) == nil || worker.containerd.Status(etcd) != nil {
+		t.Fatal("the worker does not have just a worker's images")
+	}
+
+	t.Log("the second run changes nothing, and does not send the layers")
+	fleet.play("", map[string]string{"control": hostOK, "worker": hostOK, "broken": hostFailed})
+	size := fileSize(t, sh.Path("the bundle.tar"))
+	for name, host := range fleet.hosts {
+		received := host.ssh.Received.Load()
+		t.Logf("%s received %d bytes for a bundle of %d", name, received, size)
+		if received > size/4 {
+			t.Errorf("%s received too much", name)
+		}
+	}
+
+	t.Log("a fixed host passes, and one that has lost an image gets it back")
+	sh.Do(0, "sed -i '/^sandbox_image/d' %s", broken.containerd.ConfigFile())
+	broken.containerd.Restart()
+	sh.On(control.containerd).Do(0, "ctr images rm %s", etcd)
+
+	fleet.play("", map[string]string{"control": hostChanged, "worker": hostOK, "broken": hostChanged}).Exits(0)
+	if control.containerd.Status(etcd) == nil {
+		t.Fatal("the lost image is not back")
+	}
+
+	t.Log("a host that has every image still fails if it is not proved, the key is wrong, or imgprep is missing")
+	sh.Do(0, "echo '# edited' >>%s", control.containerd.ConfigFile())
+	worker.vars["imgprep_key"] = sh.Path("stranger.pub")
+	broken.vars["imgprep_files"] = lab.Dir(t)
+
+	fleet.play("", map[string]string{"control": hostFailed, "worker": hostFailed, "broken": hostFailed}).
+		Says("the node is not proved", "which is not in imgprep_key", "There is no imgprep for "+runtime.GOARCH)
+}
