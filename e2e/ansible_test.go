@@ -43,7 +43,11 @@ type sshFleet struct {
 func newSSHFleet(t *testing.T) *sshFleet {
 	lab.Tool(t, "ansible-playbook")
 
+	source, err := filepath.Abs("../ansible")
+	lab.Check(t, err)
+
 	sh, _ := world(t, large)
+	sh.Do(0, "cp -r %s/. . && sed 's/^  become: true/  check_mode: true/' load.yml >dry.yml", source)
 	sh.Do(0, `
 		for key in login packer stranger; do ssh-keygen -q -t ed25519 -N '' -f $key; done
 		imgprep pack --k8s v1.34.3 --sign packer -o 'the bundle.tar'
@@ -76,15 +80,13 @@ func (f *sshFleet) add(name string, o lab.ContainerdOptions, vars map[string]any
 	return host
 }
 
-// play runs the example playbook, and requires how each host ends.
-func (f *sshFleet) play(flags string, want map[string]string) lab.Result {
+// play runs ansible-playbook, and requires how each host ends.
+func (f *sshFleet) play(args string, want map[string]string) lab.Result {
 	t := f.sh.T
 	t.Helper()
 	f.writeInventory()
 
-	playbook, err := filepath.Abs("../ansible/load.yml")
-	lab.Check(t, err)
-	result := f.sh.Run("ansible-playbook", append(strings.Fields(flags), playbook)...)
+	result := f.sh.Run("ansible-playbook", strings.Fields(args)...)
 
 	got := map[string]string{}
 	for _, line := range recapLine.FindAllStringSubmatch(result.Out, -1) {
@@ -156,8 +158,8 @@ func TestAnsibleRole(t *testing.T) {
 		})
 
 	t.Log("check mode foresees the changes and the failure, and changes nothing")
-	fleet.play("--check", map[string]string{"control": hostChanged, "worker": hostChanged, "broken": hostChangedFailed}).
-		Says(strangeSandbox)
+	firstRun := map[string]string{"control": hostChanged, "worker": hostChanged, "broken": hostChangedFailed}
+	fleet.play("--check load.yml", firstRun).Says(strangeSandbox)
 	for name, host := range fleet.hosts {
 		if _, err := os.Stat(filepath.Dir(host.program())); err == nil || host.containerd.Status(pause) != nil {
 			t.Fatalf("check mode changed %s", name)
@@ -165,7 +167,7 @@ func TestAnsibleRole(t *testing.T) {
 	}
 
 	t.Log("the first run goes on without the broken host")
-	fleet.play("-vvv", map[string]string{"control": hostChanged, "worker": hostChanged, "broken": hostChangedFailed}).
+	fleet.play("-vvv load.yml", firstRun).
 		Exits(2).Says("the node is not ready", "pack again with --sandbox-image").Omits("$ecret", "nothing asks for")
 	sh.Do(0, "'%s' check --bundle 'the bundle.tar' --socket %s", control.program(), control.containerd.Socket)
 	if worker.containerd.Status(pause) == nil || worker.containerd.Status(etcd) != nil {
@@ -173,7 +175,7 @@ func TestAnsibleRole(t *testing.T) {
 	}
 
 	t.Log("the second run changes nothing, and does not send the layers")
-	fleet.play("", map[string]string{"control": hostOK, "worker": hostOK, "broken": hostFailed})
+	fleet.play("load.yml", map[string]string{"control": hostOK, "worker": hostOK, "broken": hostFailed})
 	size := fileSize(t, sh.Path("the bundle.tar"))
 	for name, host := range fleet.hosts {
 		received := host.ssh.Received.Load()
@@ -183,12 +185,18 @@ func TestAnsibleRole(t *testing.T) {
 		}
 	}
 
+	t.Log("the keyword check_mode holds as the flag does")
+	sh.On(control.containerd).Do(0, "ctr images rm %s", etcd)
+	fleet.play("--limit control dry.yml", map[string]string{"control": hostChanged})
+	if control.containerd.Status(etcd) != nil {
+		t.Fatal("check_mode loaded an image")
+	}
+
 	t.Log("a fixed host passes, and one that has lost an image gets it back")
 	sh.Do(0, "sed -i '/^sandbox_image/d' %s", broken.containerd.ConfigFile())
 	broken.containerd.Restart()
-	sh.On(control.containerd).Do(0, "ctr images rm %s", etcd)
 
-	fleet.play("", map[string]string{"control": hostChanged, "worker": hostOK, "broken": hostChanged}).Exits(0)
+	fleet.play("load.yml", map[string]string{"control": hostChanged, "worker": hostOK, "broken": hostChanged}).Exits(0)
 	if control.containerd.Status(etcd) == nil {
 		t.Fatal("the lost image is not back")
 	}
@@ -198,6 +206,6 @@ func TestAnsibleRole(t *testing.T) {
 	worker.vars["imgprep_key"] = sh.Path("stranger.pub")
 	broken.vars["imgprep_files"] = lab.Dir(t)
 
-	fleet.play("", map[string]string{"control": hostFailed, "worker": hostFailed, "broken": hostFailed}).
+	fleet.play("load.yml", map[string]string{"control": hostFailed, "worker": hostFailed, "broken": hostFailed}).
 		Says("the node is not proved", "which is not in imgprep_key", "There is no imgprep for "+runtime.GOARCH)
 }

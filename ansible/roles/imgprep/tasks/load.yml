@@ -22,11 +22,11 @@
   vars:
     _imgprep_step: load --dry-run
     _imgprep_args: "{{ ['load', '--dry-run', '-o', 'json'] + _imgprep_load_flags + ['-'] }}"
-    _imgprep_changed: "{{ ansible_check_mode and _imgprep_output_has_changes }}"
+    _imgprep_changed: "{{ _imgprep_is_check_mode and _imgprep_output_has_changes }}"
     # Where something stands in the way, a real run still loads what it can, as imgprep does.
     _imgprep_passed: >-
       {{ _imgprep_run.rc | default(2) == 0 and 'images' in _imgprep_output
-         or (_imgprep_output_has_changes and not ansible_check_mode) }}
+         or (_imgprep_output_has_changes and not _imgprep_is_check_mode) }}
 
 - name: Note whether the node needs the layers
   ansible.builtin.set_fact:
@@ -40,7 +40,7 @@
     # A load that ended without a report may have changed the node.
     _imgprep_changed: "{{ _imgprep_output_has_changes or 'images' not in _imgprep_output }}"
     _imgprep_passed: "{{ _imgprep_is_ready }}"
-  when: _imgprep_needs_load | bool and not ansible_check_mode
+  when: _imgprep_needs_load | bool and not _imgprep_is_check_mode
 
 - name: Check
   ansible.builtin.import_tasks: stream.yml
@@ -49,4 +49,4 @@
     _imgprep_args: "{{ ['check', '--bundle', '-', '-o', 'json'] + _imgprep_node_flags + imgprep_check_args }}"
     _imgprep_changed: false
     _imgprep_passed: "{{ _imgprep_is_ready }}"
-  when: not (_imgprep_needs_load | bool and ansible_check_mode)
+  when: not (_imgprep_needs_load | bool and _imgprep_is_check_mode)

@@ -8,6 +8,12 @@
     msg: imgprep_key is empty. Name a file of SSH public keys, or leave the variable out.
   when: imgprep_key is defined and not imgprep_key
 
+# ansible_check_mode knows only --check, and not the keyword check_mode of a play, a role or a block.
+- name: Find out whether this is check mode, which skips a command
+  ansible.builtin.command: "true"
+  register: _imgprep_mode
+  changed_when: false
+
 - name: Ask for the architecture and the user
   ansible.builtin.shell: uname -m && id -un
   register: _imgprep_probe

@@ -13,7 +13,8 @@ _imgprep_user: "{{ _imgprep_probe.stdout_lines[1] }}"
 _imgprep_become_password: >-
   {{ ansible_sudo_pass | default(ansible_become_pass) | default(ansible_become_password) | default('', true) }}
 
-_imgprep_needs_copy: "{{ ansible_check_mode and _imgprep_install is changed }}"
+_imgprep_is_check_mode: "{{ _imgprep_mode is skipped }}"
+_imgprep_needs_copy: "{{ _imgprep_is_check_mode and _imgprep_install is changed }}"
 _imgprep_program: "{{ _imgprep_work.path if _imgprep_needs_copy else imgprep_install_dir }}/imgprep"
 
 _imgprep_node_flags: >-
