@@ -10,7 +10,7 @@ builds:
     goarch: [amd64, arm64]
     ignore:
       - {goos: windows, goarch: arm64}
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=auto]
     ldflags: ["-s -w -X main.version=v{{.Version}}"]
     mod_timestamp: "{{.CommitTimestamp}}"
 archives:

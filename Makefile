@@ -14,8 +14,9 @@ UNIT := ./cache/... ./cmd/... ./internal/... ./manifests/... ./resolver/...
 
 .PHONY: build install demo unit coverage test lint docs data operator-data fuzz trials bench e2e-guest release e2e-release
 
+# With -buildvcs, `imgprep version` names the commit whatever GOFLAGS says.
 build:
-	go build -trimpath -o bin/imgprep ./cmd/imgprep
+	go build -trimpath -buildvcs=auto -o bin/imgprep ./cmd/imgprep
 
 install: build
 	install -D bin/imgprep $(DESTDIR)$(PREFIX)/bin/imgprep
