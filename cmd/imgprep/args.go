@@ -15,10 +15,11 @@ import (
 const helpFlag = "--help"
 
 // flagsFirst puts a command's flags before its arguments, since urfave/cli stops reading flags at
-// the first argument. It refuses an unknown command or flag, and names the nearest one. There must be a word.
+// the first argument. It refuses an unknown command or flag, and names the nearest one.
+// args is the program's name and at least one more word.
 func flagsFirst(root *cli.App, args []string, warn func(format string, args ...any)) ([]string, error) {
 	program, rest := args[0], args[1:]
-	if isQuiet := rest[0] == "-q" || rest[0] == "--quiet"; isQuiet && len(rest) > 1 {
+	if isQuietFlag(rest[0]) && len(rest) > 1 {
 		rest = slices.Concat(rest[1:2], rest[:1], rest[2:])
 	}
 
@@ -26,10 +27,11 @@ func flagsFirst(root *cli.App, args []string, warn func(format string, args ...a
 	case "--version", "-v", "-V":
 		return []string{program, "version"}, nil
 	case helpFlag, "-h", "help":
-		if len(rest) == 1 {
+		topic := slices.DeleteFunc(slices.Clone(rest[1:]), isQuietFlag)
+		if len(topic) == 0 {
 			return []string{program, helpFlag}, nil
 		}
-		rest = append(slices.Clone(rest[1:]), helpFlag)
+		rest = slices.Concat(topic, []string{helpFlag})
 	}
 
 	command := root.Command(rest[0])
@@ -68,10 +70,12 @@ func findSubcommand(command *cli.Command, words []string) int {
 }
 
 func wantsValue(word string) bool {
-	isComplete := slices.Contains([]string{"--", "-q", "--quiet"}, word) ||
+	isComplete := word == "--" || isQuietFlag(word) ||
 		strings.Contains(word, "=") || slices.Contains(joinedOutputs, word)
 	return strings.HasPrefix(word, "-") && !isComplete
 }
+
+func isQuietFlag(word string) bool { return word == "-q" || word == "--"+quietFlag }
 
 // commandLine is the words after a command's name, sorted into flags and arguments.
 type commandLine struct {

@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// examples has the arguments of one or two, by command.
+// examples are shown in each command's help. Each is what follows the command's name.
 var examples = map[string][]string{
 	"list":      {"--k8s v1.34.3 --runtime containerd@1.7.28", "--config kubeadm.yaml --manifests cni/ --explain"},
 	"lock":      {"--k8s v1.34.3 --arch amd64,arm64", "--check"},

@@ -106,7 +106,7 @@ func (p *program) warnIfOnlyAName(output string) {
 }
 
 func isFormatName(word string) bool {
-	formats := []report.Format{report.Text, report.JSON, report.YAML, report.JUnit, report.CycloneDX}
+	formats := []report.Format{report.Text, report.JSON, report.YAML, "yml", report.JUnit, report.CycloneDX}
 	return slices.Contains(formats, report.Format(strings.ToLower(word)))
 }
 

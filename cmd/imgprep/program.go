@@ -33,6 +33,11 @@ func newProgram(stdin, stdout, stderr *os.File) *program {
 
 func (p *program) dispatch(ctx context.Context, args []string) error {
 	root := p.newCLI()
+
+	var help strings.Builder // The library writes nothing else.
+	root.Writer = &help
+	defer func() { _, _ = p.stdout.WriteString(screen.Of(p.stdout).Wrap(help.String())) }()
+
 	if len(args) == 1 {
 		err := root.RunContext(ctx, append(args, helpFlag))
 		return cmp.Or[error](err, hint.Errorf("no command is given").Hint("`imgprep COMMAND --help` has examples"))
@@ -63,7 +68,6 @@ func (p *program) newCLI() *cli.App {
 			inGroup("4. For a cluster", p.pushCommand(), p.serveCommand(), p.daemonSetCommand()),
 			inGroup("5. About imgprep", p.versionCommand(), p.completionCommand(), p.manualCommand()),
 		),
-		Writer:                    p.stdout,
 		ErrWriter:                 p.stderr,
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {}, // run decides the exit code.

@@ -74,7 +74,12 @@ func unknownFlag(command *cli.Command, name string) error {
 		names = append(names, flag.Names()[0])
 	}
 
-	err := hint.Errorf("%s has no flag --%s", command.Name, name)
+	dashes := "--"
+	if len(name) == 1 {
+		dashes = "-"
+	}
+
+	err := hint.Errorf("%s has no flag %s%s", command.Name, dashes, name)
 	if meant := suggest(name, names, flagsOfOthers); meant != "" {
 		return err.Hint("the nearest is --%s; --help lists them all", meant)
 	}

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
 
 	"github.com/imgprep/imgprep/internal/escape"
 	"github.com/imgprep/imgprep/internal/screen"
@@ -53,33 +54,40 @@ const (
 	narrowest = 24
 )
 
-// fit returns the cells as they are to be shown. On a terminal, the widest column gives way.
+// fit returns the cells as they are to be shown. On a terminal, the widest columns give way.
 func (p *page) fit(rows [][]string) [][]string {
-	var widths []int
+	widths := columnWidths(rows)
+	for p.overflows(widths) && slices.Max(widths) > narrowest {
+		widths[slices.Index(widths, slices.Max(widths))]--
+	}
+
 	shown := make([][]string, len(rows))
 	for r, row := range rows {
+		for i, cell := range row {
+			shown[r] = append(shown[r], screen.Shorten(escape.Line(cell), widths[i]))
+		}
+	}
+	return shown
+}
+
+func columnWidths(rows [][]string) []int {
+	var widths []int
+	for _, row := range rows {
 		for i, cell := range row {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			shown[r] = append(shown[r], escape.Line(cell))
-			widths[i] = max(widths[i], utf8.RuneCountInString(shown[r][i]))
+			widths[i] = max(widths[i], runewidth.StringWidth(escape.Line(cell)))
 		}
 	}
-	if !p.screen.IsTerminal() || len(widths) == 0 {
-		return shown
-	}
+	return widths
+}
 
-	room := p.screen.Width + columnGap
+// overflows is never true of a pipe or a file.
+func (p *page) overflows(widths []int) bool {
+	total := -columnGap
 	for _, width := range widths {
-		room -= width + columnGap
+		total += width + columnGap
 	}
-
-	widest := slices.Index(widths, slices.Max(widths))
-	for _, row := range shown {
-		if widest < len(row) {
-			row[widest] = screen.Shorten(row[widest], max(widths[widest]+room, narrowest))
-		}
-	}
-	return shown
+	return p.screen.IsTerminal() && total > p.screen.Width
 }

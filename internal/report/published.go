@@ -1,10 +1,13 @@
 package report
 
 import (
+	"strings"
+
 	"github.com/dustin/go-humanize"
 
 	"github.com/imgprep/imgprep/internal/fleet"
 	"github.com/imgprep/imgprep/internal/registry"
+	"github.com/imgprep/imgprep/internal/screen"
 )
 
 // Published is where images can be pulled, and the settings that make nodes do so.
@@ -72,7 +75,15 @@ func (r Published) listNames(out *page) {
 		}
 		rows = append(rows, row)
 	}
-	out.table(rows)
+
+	if !out.overflows(columnWidths(rows)) {
+		out.table(rows)
+		return
+	}
+	for _, row := range rows { // Users copy the new name, so it is never shortened.
+		out.line("%s", screen.Shorten(row[0], out.screen.Width))
+		out.line("  %s", strings.Join(row[1:], "  "))
+	}
 }
 
 func (r Published) asText(out *page) {

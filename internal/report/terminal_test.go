@@ -36,7 +36,7 @@ func TestOneFixIsGivenOnce(t *testing.T) {
 	verdict := finding.Judge("check", nil, []finding.Finding{missing("a"), other, missing("b")}, false)
 
 	got := onTerminal(t, func(p Printer) error { return p.Verdict(verdict) })
-	want := "\x1b[31merror[image-missing]\x1b[0m: b\n  evidence: \n  fix: load (for these 2)\n"
+	want := "\x1b[31merror[image-missing]\x1b[0m: b\n  evidence: \n  fix: load (the same for all 2)\n"
 	if strings.Count(got, "fix: load") != 1 || !strings.Contains(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -45,11 +45,21 @@ func TestOneFixIsGivenOnce(t *testing.T) {
 func TestOneLongNameDoesNotWidenATable(t *testing.T) {
 	long := "quay.io/cilium/operator-generic:v1.18.2@sha256:" + strings.Repeat("f", 64)
 	out := page{screen: screen.Screen{Width: 60}}
-	out.table([][]string{{"added", long, "pinned"}, {"added", "a:1", "the sandbox image"}})
+	out.table([][]string{{"added", long, "pinned"}, {"added", "a:1", long}})
 
 	for line := range strings.Lines(out.String()) {
 		if utf8.RuneCountInString(strings.TrimSpace(line)) > 60 {
 			t.Errorf("%q is too long", line)
 		}
+	}
+}
+
+func TestAPushedNameIsNeverShortened(t *testing.T) {
+	long := "cilium/operator-generic:v1.18.2@sha256:" + strings.Repeat("f", 64)
+	pushed := Published{Images: []PublishedImage{{Name: "a:1", As: "b/a:1"}, {Name: long, As: "b/" + long}}}
+
+	got := onTerminal(t, func(p Printer) error { return p.Published(pushed) })
+	if want := "a:1\n  -> b/a:1\ncilium/operator-generic:v1.18.2@ffffffff…\n  -> b/" + long + "\n"; got != want {
+		t.Errorf("got %q", got)
 	}
 }

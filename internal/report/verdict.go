@@ -68,7 +68,7 @@ func listFindings(out *page, v finding.Verdict) map[finding.Severity]int {
 
 		fix := faults[0].first.Fix
 		if len(faults) > 1 {
-			fix += fmt.Sprintf(" (for these %d)", len(faults))
+			fix += fmt.Sprintf(" (the same for all %d)", len(faults))
 		}
 		out.line("  fix: %s", fix)
 		out.block("      ", faults[0].first.Lines)

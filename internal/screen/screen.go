@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
@@ -56,7 +57,8 @@ func (s Screen) Paint(colour Colour, text string) string {
 
 var digest = regexp.MustCompile(`@sha256:([0-9a-f]{8})[0-9a-f]{56}`)
 
-// Shorten fits an image's name into a width. It cuts the digest first, and then the start, since the end tells most.
+// Shorten fits an image's name into a width. The last part of its path tells most, so the digest goes first, then
+// the start of the path, and then the end of the tag.
 func Shorten(name string, width int) string {
 	const ellipsis = "…"
 	if runewidth.StringWidth(name) <= width {
@@ -64,8 +66,16 @@ func Shorten(name string, width int) string {
 	}
 
 	name = digest.ReplaceAllString(name, "@$1"+ellipsis)
-	if excess := runewidth.StringWidth(name) - width; excess > 0 {
+	excess := runewidth.StringWidth(name) - width
+	slash := strings.LastIndex(name, "/")
+
+	switch {
+	case excess <= 0:
+		return name
+	case slash < 1:
+		return runewidth.Truncate(name, width, ellipsis)
+	case runewidth.StringWidth(name[:slash]) > excess:
 		return runewidth.TruncateLeft(name, excess+1, ellipsis)
 	}
-	return name
+	return runewidth.Truncate(ellipsis+name[slash:], width, ellipsis)
 }
