@@ -28,7 +28,7 @@ func TestAddOnsOnly(t *testing.T) {
 	sh.Do(0, "imgprep load addons.tar").Says("add-ons loaded: the kubelet will find 1 image").Omits("ready")
 	sh.Do(0, "imgprep check --bundle addons.tar").Says("ok: ", "for add-ons only")
 	sh.Do(0, "imgprep check %s -o json", request).Says(`"addOnsOnly": true`)
-	sh.Do(0, "echo %s | imgprep check --bundle addons.tar --from -", quayAgent).Says("ok: ")
+	sh.Do(0, "echo %s | imgprep check --bundle addons.tar --from -", quayAgent).Says("not proved: ")
 	sh.Do(1, "imgprep preflight --bundle addons.tar").Says("Kubernetes' own images were not checked")
 
 	sh.Do(0, "imgprep pack --k8s v1.34.3 --image %s --since addons.tar -o rest.tar", quayAgent)

@@ -203,6 +203,8 @@ func TestAnsibleRole(t *testing.T) {
 
 	t.Log("a host that has every image still fails if it is not proved, the key is wrong, or imgprep is missing")
 	sh.Do(0, "echo '# edited' >>%s", control.containerd.ConfigFile())
+	// Only the check is left in doubt. A load in doubt would pin every sandbox image, which is a change.
+	control.vars["imgprep_load_args"] = []string{"--sandbox-image", "registry.k8s.io/pause:3.10.2"}
 	worker.vars["imgprep_key"] = sh.Path("stranger.pub")
 	broken.vars["imgprep_files"] = lab.Dir(t)
 

@@ -20,6 +20,8 @@ var (
 	// helpEntry is the first column of a row of --help, such as "--output FILE, -o FILE". Lines that
 	// continue a row are indented further.
 	helpEntry = regexp.MustCompile(`(?m)^   (\S+(?: \S+)*)`)
+	// commandEntry is a command's name, which a heading may indent further.
+	commandEntry = regexp.MustCompile(`(?m)^ +([a-z]+)  `)
 )
 
 // commandHelp is what --help lists.
@@ -84,14 +86,17 @@ func (c *flagChecker) help(command string) commandHelp {
 	before, options, _ := strings.Cut(c.sh.Do(0, "%s --help", command).Out, "OPTIONS:\n")
 	_, commands, _ := strings.Cut(before, "COMMANDS:\n")
 
-	c.helps[command] = commandHelp{subcommands: entryWords(commands), flags: entryWords(options)}
+	c.helps[command] = commandHelp{
+		subcommands: entryWords(commandEntry, commands),
+		flags:       entryWords(helpEntry, options),
+	}
 	return c.helps[command]
 }
 
 // entryWords returns the words in the first column of a list in --help.
-func entryWords(list string) []string {
+func entryWords(pattern *regexp.Regexp, list string) []string {
 	var words []string
-	for _, entry := range helpEntry.FindAllStringSubmatch(list, -1) {
+	for _, entry := range pattern.FindAllStringSubmatch(list, -1) {
 		words = append(words, strings.Fields(strings.ReplaceAll(entry[1], ",", " "))...)
 	}
 	return words

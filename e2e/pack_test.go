@@ -155,7 +155,7 @@ func TestFailedPackLeavesTheEarlierBundle(t *testing.T) {
 		{
 			name: "absent images", dir: disk,
 			flags:   "--k8s v1.34.3 --image quay.io/a/absent:1 --image quay.io/a/gone:1",
-			refusal: "quay.io/a/absent:1, quay.io/a/gone:1: " + registry.Host + " answered 404",
+			refusal: "404 Not Found: manifest unknown; so these 2 failed: quay.io/a/absent:1, quay.io/a/gone:1",
 		},
 		{name: "an absent platform", dir: disk, flags: "--k8s v1.34.3 --arch ppc64le", refusal: "not linux/ppc64le"},
 		{name: "a full disk", dir: disk, flags: "--k8s v1.34.3 --arch amd64,arm64", refusal: "no space left"},
