@@ -141,7 +141,7 @@ func requireNoTemporaryFile(sh *lab.Shell, dir string) {
 }
 
 func TestFailedPackLeavesTheEarlierBundle(t *testing.T) {
-	sh, registry := packed(t, small)
+	sh, _ := packed(t, small)
 	disk := lab.SmallDisk(t, "2m") // It has room for one bundle.
 	sh.Do(0, "cp bundle.tar %s && cp bundle.tar earlier", disk)
 
