@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/imgprep/imgprep/internal/ref"
 )
@@ -78,6 +79,9 @@ func FuzzContainerImage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, image string, skipped uint8) {
 		if image != strings.TrimSpace(image) || image == "" || isSomethingElse(image) {
 			t.Skip("a variable's value would not be cover")
+		}
+		if !utf8.ValidString(image) {
+			t.Skip("YAML reads an escaped byte as a character, so it cannot hold this name")
 		}
 
 		var scan Scan
