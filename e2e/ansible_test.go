@@ -205,6 +205,7 @@ func TestAnsibleRole(t *testing.T) {
 	sh.Do(0, "echo '# edited' >>%s", control.containerd.ConfigFile())
 	// Only the check is left in doubt. A load in doubt would pin every sandbox image, which is a change.
 	control.vars["imgprep_load_args"] = []string{"--sandbox-image", "registry.k8s.io/pause:3.10.2"}
+	control.vars["imgprep_check_args"] = []string{"--waive", "sandbox-changed"} // The check then exits 0.
 	worker.vars["imgprep_key"] = sh.Path("stranger.pub")
 	broken.vars["imgprep_files"] = lab.Dir(t)
 
