@@ -62,7 +62,7 @@ operator-data:
 
 fuzz:
 	@set -e; grep -ro --include '*_test.go' '^func Fuzz\w*' . | while IFS=': ' read -r file _ name; do \
-		echo $$name; go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s $$(dirname $$file) | tail -n 30 | tee /dev/stderr | grep -q '^ok'; done
+		echo $$name; go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s $$(dirname $$file); done
 
 trials:
 	scripts/tools test
