@@ -113,6 +113,8 @@ var storeDamages = []struct {
 }
 
 func TestDamagedStore(t *testing.T) {
+	t.Parallel()
+
 	sh, registry := packed(t, small)
 	etcdParts(t, sh)
 
@@ -174,6 +176,8 @@ func requireLoadMends(sh *lab.Shell, c *lab.Containerd) {
 }
 
 func TestRepairKeepsWhatIsBuiltOnTheDamage(t *testing.T) {
+	t.Parallel()
+
 	sh, _ := packed(t, small)
 	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2, Snapshotter: "overlayfs"})
 	sh.Do(0, "imgprep load")
@@ -195,6 +199,8 @@ func TestRepairKeepsWhatIsBuiltOnTheDamage(t *testing.T) {
 }
 
 func TestDamagedBlobOfTwoNamespaces(t *testing.T) {
+	t.Parallel()
+
 	sh, _ := packed(t, small)
 	etcdParts(t, sh)
 	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2})
@@ -209,6 +215,8 @@ func TestDamagedBlobOfTwoNamespaces(t *testing.T) {
 
 // CRI starts a container from the first of an image's names, whichever the pod gave.
 func TestDamageUnderAnotherName(t *testing.T) {
+	t.Parallel()
+
 	const alias = "quay.io/a/etcd:1"
 
 	sh, registry := packed(t, small)

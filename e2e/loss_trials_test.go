@@ -52,6 +52,8 @@ type lossTrial struct {
 }
 
 func TestNoSequenceOfCommandsLosesAnything(t *testing.T) {
+	t.Parallel()
+
 	const steps = 25
 
 	base, registry := world(t, small)

@@ -30,6 +30,8 @@ func putAgents(t *testing.T, registry *lab.Registry) {
 }
 
 func TestPushWithTLSAndAPassword(t *testing.T) {
+	t.Parallel()
+
 	sh, _ := packed(t, small)
 	locked := lockOf(sh, "bundle.tar").Images
 	etcdIndex := imageOf(sh, "bundle.tar", etcd).Digest.String()
@@ -86,6 +88,8 @@ func TestPushWithTLSAndAPassword(t *testing.T) {
 }
 
 func TestPushNames(t *testing.T) {
+	t.Parallel()
+
 	sh, registry := packed(t, small)
 	target := lab.StartRegistry(t).Host
 	sh.Do(2, "imgprep push bundle.tar").Refuses("no registry is given")
@@ -107,6 +111,8 @@ func TestPushNames(t *testing.T) {
 }
 
 func TestPushSurvivesFaults(t *testing.T) {
+	t.Parallel()
+
 	sh, _ := packed(t, large)
 
 	tests := []struct {
