@@ -14,9 +14,9 @@ import (
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
-// canMount has ctr do what CRI does for a container: read the image, unpack it if need be, and make a snapshot.
+// tryMount has ctr do what CRI does for a container: read the image, unpack it if need be, and make a snapshot.
 // It then runs a script among the files. The mount is in a namespace of its own, and no container runs.
-func canMount(sh *lab.Shell, snapshotter, name, script string) bool {
+func tryMount(sh *lab.Shell, snapshotter, name, script string) error {
 	sh.T.Helper()
 
 	const mount = `ctr containers create --snapshotter "$1" "$2" mounted /pause
@@ -24,12 +24,16 @@ func canMount(sh *lab.Shell, snapshotter, name, script string) bool {
 		ctr snapshots --snapshotter "$1" mounts "$3" mounted | sh -e
 		cd "$3"
 		`
-	return sh.Run("unshare", "--mount", "bash", "-ec", mount+script, "-", snapshotter, name, lab.Dir(sh.T)).Code == 0
+	result := sh.Run("unshare", "--mount", "bash", "-ec", mount+script, "-", snapshotter, name, lab.Dir(sh.T))
+	if result.Code != 0 {
+		return fmt.Errorf("the mount fails: %s%s", result.Out, result.Err)
+	}
+	return nil
 }
 
-// canStart is the judge of these tests, and shares no code with imgprep: CRI must find a stand-in by its
+// tryStart is the judge of these tests, and shares no code with imgprep: CRI must find a stand-in by its
 // name, and its mount must hold the files that it was made of.
-func canStart(sh *lab.Shell, c *lab.Containerd, name string) bool {
+func tryStart(sh *lab.Shell, c *lab.Containerd, name string) error {
 	sh.T.Helper()
 
 	index := lab.Synthetic(sh.T, small)(ref.Split(name))
@@ -40,10 +44,10 @@ func canStart(sh *lab.Shell, c *lab.Containerd, name string) bool {
 	id, err := img.ConfigName()
 	lab.Check(sh.T, err)
 
-	if c.Status(name).GetId() != id.String() {
-		return false
+	if found := c.Status(name).GetId(); found != id.String() {
+		return fmt.Errorf("CRI finds %q, and not %s", found, id)
 	}
-	return canMount(sh, c.Snapshotter, name, "sha256sum -c <<END\n"+fileSums(sh.T, img)+"END")
+	return tryMount(sh, c.Snapshotter, name, "sha256sum -c <<END\n"+fileSums(sh.T, img)+"END")
 }
 
 // fileSums is the input of `sha256sum -c` for an image with one file in each layer.
@@ -160,8 +164,8 @@ func requireCheckAgrees(sh *lab.Shell, c *lab.Containerd, sound bool) {
 		sh.Do(1, checkBundle).Says("error[image-missing]", etcd)
 	}
 
-	if canStart(sh, c, etcd) != sound {
-		sh.T.Fatalf("a mount contradicts check, which says that etcd can start: %t", sound)
+	if err := tryStart(sh, c, etcd); (err == nil) != sound {
+		sh.T.Fatalf("check says that etcd can start: %t, and a mount shows otherwise: %v", sound, err)
 	}
 }
 
@@ -170,8 +174,8 @@ func requireLoadMends(sh *lab.Shell, c *lab.Containerd) {
 
 	sh.Do(0, "imgprep load").Says("ready:")
 	sh.Do(0, "imgprep load").Omits("updated")
-	if !canStart(sh, c, etcd) {
-		sh.T.Fatalf("etcd cannot start after a load")
+	if err := tryStart(sh, c, etcd); err != nil {
+		sh.T.Fatalf("etcd cannot start after a load: %v", err)
 	}
 }
 

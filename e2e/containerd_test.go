@@ -300,7 +300,7 @@ func TestRuntimeClassWithItsOwnSnapshotter(t *testing.T) {
 			pullAll(sh, c, registry, "bundle.tar")
 
 			sh.Do(0, "imgprep check --bundle bundle.tar").Says("not proved", "kata", "discard_unpacked_layers is on")
-			if canMount(sh, "native", etcd, "true") {
+			if tryMount(sh, "native", etcd, "true") == nil {
 				t.Fatal("the class could start a container after all")
 			}
 
@@ -316,8 +316,8 @@ func TestRuntimeClassWithItsOwnSnapshotter(t *testing.T) {
 
 			sh.Do(0, "imgprep load")
 			sh.Do(0, "imgprep check --strict --bundle bundle.tar")
-			if !canMount(sh, "native", etcd, "true") {
-				t.Error("the class cannot start a container")
+			if err := tryMount(sh, "native", etcd, "true"); err != nil {
+				t.Errorf("the class cannot start a container: %v", err)
 			}
 		})
 	}

@@ -237,8 +237,8 @@ func (d *damageTrial) requireTrue(verdict finding.Verdict) {
 			continue // The mount would copy a damaged snapshot into a new one, which would pass for whole.
 		}
 
-		if canStart(d.sh, d.containerd, name) == refused {
-			d.t.Fatalf("%s: refused is %t, and a mount shows otherwise: %+v", name, refused, verdict.Findings)
+		if err := tryStart(d.sh, d.containerd, name); (err != nil) != refused {
+			d.t.Fatalf("%s: refused is %t, and a mount shows otherwise: %v\n%+v", name, refused, err, verdict.Findings)
 		}
 		d.tally.add("images with refused=%t", refused)
 	}
@@ -257,8 +257,8 @@ func (d *damageTrial) requireMended() {
 
 	d.sh.Do(0, checkBundle).Says("ok:")
 	for _, name := range append(slices.Clone(d.required), d.sandbox) {
-		if !canStart(d.sh, d.containerd, name) {
-			d.t.Fatalf("%s cannot start after a load", name)
+		if err := tryStart(d.sh, d.containerd, name); err != nil {
+			d.t.Fatalf("%s cannot start after a load: %v", name, err)
 		}
 	}
 }
