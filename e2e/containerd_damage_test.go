@@ -19,9 +19,11 @@ import (
 func tryMount(sh *lab.Shell, snapshotter, name, script string) error {
 	sh.T.Helper()
 
-	const mount = `ctr containers create --snapshotter "$1" "$2" mounted /pause
-		trap 'cd /; umount "$3" || true; ctr containers rm mounted' EXIT
-		ctr snapshots --snapshotter "$1" mounts "$3" mounted | sh -e
+	// Each try has its own name, since one that fails leaves its snapshot until containerd collects it.
+	const mount = `id=$(basename "$3")
+		ctr containers create --snapshotter "$1" "$2" $id /pause
+		trap 'cd /; umount "$3" || true; ctr containers rm $id' EXIT
+		ctr snapshots --snapshotter "$1" mounts "$3" $id | sh -e
 		cd "$3"
 		`
 	result := sh.Run("unshare", "--mount", "bash", "-ec", mount+script, "-", snapshotter, name, lab.Dir(sh.T))
