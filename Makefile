@@ -36,15 +36,17 @@ coverage:
 		|| { cat bin/unit.log; exit 1; }
 	go tool cover -func bin/unit.cover | tail -n 1
 
+# Tests wait for daemons much of the time, so more of them run at once than a small machine has cores.
 test:
 	scripts/tools test
-	go test -tags tools -timeout 18m ./...
+	go test -tags tools -parallel 4 -timeout 18m ./...
 
+# Fewer collections make the compiler and the linter faster.
+lint: export GOGC := 300
 lint:
 	scripts/tools lint
 	go build ./...
 	go vet -tags tools,guest,release ./...
-	GOOS=darwin go vet $(UNIT)
 	go mod tidy -diff
 	golangci-lint run
 	actionlint
@@ -93,5 +95,6 @@ release:
 	goreleaser release --clean --skip publish $(if $(shell git tag --points-at HEAD),,--snapshot)
 
 e2e-release: release
+	GOOS=darwin go vet $(UNIT)
 	scripts/tools demo
 	go test -count 1 -v -tags release -run TestRelease ./e2e
