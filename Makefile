@@ -41,8 +41,6 @@ test:
 	scripts/tools test
 	go test -tags tools -parallel 4 -timeout 18m ./...
 
-# Fewer collections make the compiler and the linter faster.
-lint: export GOGC := 300
 lint:
 	scripts/tools lint
 	go build ./...
