@@ -7,8 +7,6 @@ import (
 )
 
 func TestAddOnsOnly(t *testing.T) {
-	t.Parallel()
-
 	const request = "--addons-only --image " + quayAgent
 
 	sh, registry := world(t, small)
@@ -52,8 +50,6 @@ func TestAddOnsOnly(t *testing.T) {
 }
 
 func TestAChartWithoutAKubernetesVersionIsADoubt(t *testing.T) {
-	t.Parallel()
-
 	sh := withTools(lab.NewShell(t, imgprep), map[string]string{"helm": "helm"})
 
 	sh.Do(0, "imgprep list --addons-only --manifests chart").Warns("plan-incomplete", "with --k8s")

@@ -137,8 +137,6 @@ func (f *sshFleet) writeInventory() {
 }
 
 func TestAnsibleRole(t *testing.T) {
-	t.Parallel()
-
 	const strangeSandbox = "registry.example.com/pause:1"
 
 	fleet := newSSHFleet(t)

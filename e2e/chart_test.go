@@ -46,8 +46,6 @@ func eachHelm(t *testing.T, test func(t *testing.T, tools map[string]string)) {
 }
 
 func TestAChartIsRenderedForTheKubernetesVersion(t *testing.T) {
-	t.Parallel()
-
 	eachHelm(t, func(t *testing.T, tools map[string]string) {
 		sh := withTools(lab.NewShell(t, imgprep), tools)
 
@@ -65,8 +63,6 @@ func TestAChartIsRenderedForTheKubernetesVersion(t *testing.T) {
 }
 
 func TestAChartsValues(t *testing.T) {
-	t.Parallel()
-
 	eachHelm(t, func(t *testing.T, tools map[string]string) {
 		sh := withTools(lab.NewShell(t, imgprep), tools)
 		lab.Write(t, sh.Path("site/values.yaml"), "\ufefftag: from-file\r\noption: true\r\n")
@@ -109,8 +105,6 @@ func requireLockedChart(sh *lab.Shell, name, version string) {
 }
 
 func TestARepositorysChartStaysAsLocked(t *testing.T) {
-	t.Parallel()
-
 	eachHelm(t, func(t *testing.T, tools map[string]string) {
 		sh, _ := chartWorld(t, tools)
 		repo := httptest.NewServer(http.FileServer(http.Dir(sh.Path("repo"))))
@@ -143,8 +137,6 @@ func TestARepositorysChartStaysAsLocked(t *testing.T) {
 }
 
 func TestAChartInARegistry(t *testing.T) {
-	t.Parallel()
-
 	eachHelm(t, func(t *testing.T, tools map[string]string) {
 		sh, registry := chartWorld(t, tools)
 		charts := "oci://" + strings.TrimPrefix(registry.URL, "http://") + "/charts"
@@ -161,8 +153,6 @@ func TestAChartInARegistry(t *testing.T) {
 }
 
 func TestAKustomizationIsBuilt(t *testing.T) {
-	t.Parallel()
-
 	for _, tool := range []string{"kustomize", "kubectl"} {
 		t.Run(tool, func(t *testing.T) {
 			sh := withTools(lab.NewShell(t, imgprep), map[string]string{tool: tool, "helm": "helm-3"})

@@ -96,8 +96,6 @@ func inGuest(t *testing.T) {
 }
 
 func TestContainerdConforms(t *testing.T) {
-	t.Parallel()
-
 	eachContainerd(t, func(t *testing.T, binary string) { conform(t, realContainerd(binary)) })
 }
 

@@ -119,8 +119,6 @@ var storeDamages = []struct {
 }
 
 func TestDamagedStore(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := packed(t, small)
 	etcdParts(t, sh)
 
@@ -182,8 +180,6 @@ func requireLoadMends(sh *lab.Shell, c *lab.Containerd) {
 }
 
 func TestRepairKeepsWhatIsBuiltOnTheDamage(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2, Snapshotter: "overlayfs"})
 	sh.Do(0, "imgprep load")
@@ -205,8 +201,6 @@ func TestRepairKeepsWhatIsBuiltOnTheDamage(t *testing.T) {
 }
 
 func TestDamagedBlobOfTwoNamespaces(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 	etcdParts(t, sh)
 	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2})
@@ -221,8 +215,6 @@ func TestDamagedBlobOfTwoNamespaces(t *testing.T) {
 
 // CRI starts a container from the first of an image's names, whichever the pod gave.
 func TestDamageUnderAnotherName(t *testing.T) {
-	t.Parallel()
-
 	const alias = "quay.io/a/etcd:1"
 
 	sh, registry := packed(t, small)

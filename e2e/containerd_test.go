@@ -80,8 +80,6 @@ func pullAll(sh *lab.Shell, c *lab.Containerd, registry *lab.Registry, bundle st
 }
 
 func TestPackLoadCheck(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 	defaultSandbox := map[string]string{
 		lab.Containerd1:  "pause:3.6",
@@ -109,8 +107,6 @@ func TestPackLoadCheck(t *testing.T) {
 }
 
 func TestSandboxImageOfTheNode(t *testing.T) {
-	t.Parallel()
-
 	const sandbox = "example.com/pause:9"
 	sh, _ := packed(t, small)
 
@@ -133,8 +129,6 @@ func TestSandboxImageOfTheNode(t *testing.T) {
 }
 
 func TestPins(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 
 	eachContainerd(t, func(t *testing.T, binary string) {
@@ -155,8 +149,6 @@ func TestPins(t *testing.T) {
 }
 
 func TestLoadRestoresPins(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2})
 	sh.Do(0, "imgprep load")
@@ -171,8 +163,6 @@ func TestLoadRestoresPins(t *testing.T) {
 }
 
 func TestDigestNames(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 	img := imageOf(sh, "bundle.tar", etcd)
 
@@ -196,8 +186,6 @@ func TestDigestNames(t *testing.T) {
 }
 
 func TestDigestNamedAddOn(t *testing.T) {
-	t.Parallel()
-
 	const agent = "quay.io/a/agent:1"
 
 	sh, registry := world(t, small)
@@ -214,8 +202,6 @@ func TestDigestNamedAddOn(t *testing.T) {
 }
 
 func TestUnpacksForCRIsSnapshotter(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 
 	eachContainerd(t, func(t *testing.T, binary string) {
@@ -233,8 +219,6 @@ func TestUnpacksForCRIsSnapshotter(t *testing.T) {
 }
 
 func TestDiscardedLayers(t *testing.T) {
-	t.Parallel()
-
 	const oldProxy = "registry.k8s.io/kube-proxy:v1.34.2"
 
 	sh, registry := packed(t, small)
@@ -259,8 +243,6 @@ func TestDiscardedLayers(t *testing.T) {
 }
 
 func TestDeltaOnADiscardedLayer(t *testing.T) {
-	t.Parallel()
-
 	const older, newer = "quay.io/a/app:1", "quay.io/a/app:2"
 
 	sh, registry := world(t, small)
@@ -284,8 +266,6 @@ func TestDeltaOnADiscardedLayer(t *testing.T) {
 }
 
 func TestRuntimeClassWithItsOwnSnapshotter(t *testing.T) {
-	t.Parallel()
-
 	const class = `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.%s]
 		runtime_type = "io.containerd.runc.v2"
 		snapshotter = %q
@@ -324,8 +304,6 @@ func TestRuntimeClassWithItsOwnSnapshotter(t *testing.T) {
 }
 
 func TestImageStoredUnderAnotherForm(t *testing.T) {
-	t.Parallel()
-
 	const busybox = "docker.io/library/busybox:1.37"
 
 	sh, registry := world(t, small)
@@ -360,8 +338,6 @@ func TestImageStoredUnderAnotherForm(t *testing.T) {
 }
 
 func TestUnpinnedImagesOnAFullDisk(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 
 	eachContainerd(t, func(t *testing.T, binary string) {
@@ -387,8 +363,6 @@ func TestUnpinnedImagesOnAFullDisk(t *testing.T) {
 }
 
 func TestImageThatLostItsContent(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 	c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
 	sh.Do(0, "ctr images import --no-unpack bundle.tar")
@@ -403,8 +377,6 @@ func TestImageThatLostItsContent(t *testing.T) {
 }
 
 func TestFullDisk(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := packed(t, 1<<20)
 
 	// This layer is tiny until it is unpacked, so no estimate sees it coming.
@@ -436,8 +408,6 @@ func TestFullDisk(t *testing.T) {
 }
 
 func TestLoadsAtOnce(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, 2<<20)
 
 	eachContainerd(t, func(t *testing.T, binary string) {
@@ -459,8 +429,6 @@ func TestLoadsAtOnce(t *testing.T) {
 }
 
 func TestPipeNeedsNoTemporaryFile(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 	start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
 
@@ -469,8 +437,6 @@ func TestPipeNeedsNoTemporaryFile(t *testing.T) {
 }
 
 func TestCtrListings(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 	start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
 	sh.Do(0, "imgprep load")

@@ -76,8 +76,6 @@ func (c cosign) findsNone(image string) {
 }
 
 func TestCosignVerifiesWhatIsServedOrPushed(t *testing.T) {
-	t.Parallel()
-
 	eachCosignForm(t, func(t *testing.T, c cosign, upstream *lab.Registry) {
 		c.Do(0, "imgprep pack %s", signedRequest).Warns("no signature or attestation for", pause, "--arch all")
 		c.Do(0, "imgprep pack %s --image-arch 'quay.io/*=all' -o whole.tar", signedRequest).Omits("--arch all")
@@ -119,8 +117,6 @@ func TestCosignVerifiesWhatIsServedOrPushed(t *testing.T) {
 }
 
 func TestAPushKeepsTheSitesOwnSignatures(t *testing.T) {
-	t.Parallel()
-
 	eachCosignForm(t, func(t *testing.T, c cosign, _ *lab.Registry) {
 		site := lab.StartRegistry(t).Host
 		image := site + "/team/index:1"
@@ -144,8 +140,6 @@ func TestAPushKeepsTheSitesOwnSignatures(t *testing.T) {
 }
 
 func TestLoadAndPeersPassOverSignatures(t *testing.T) {
-	t.Parallel()
-
 	eachCosignForm(t, func(_ *testing.T, c cosign, _ *lab.Registry) {
 		c.Do(0, "imgprep pack %s", signedRequest)
 		locked := imageOf(c.Shell, "bundle.tar", indexSigned)

@@ -86,8 +86,6 @@ type damageTrial struct {
 // Each trial harms a loaded containerd. load, check and preflight must then agree with each other and with
 // a real mount of each image, and a load must mend it all, with at most the restart that it asks for.
 func TestDamageTrials(t *testing.T) {
-	t.Parallel()
-
 	binaries := slices.Sorted(maps.Values(containerds))
 
 	sh, _ := packed(t, small)

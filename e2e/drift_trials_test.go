@@ -73,8 +73,6 @@ var faults = []fault{
 }
 
 func TestDriftTrials(t *testing.T) {
-	t.Parallel()
-
 	cluster := lab.StartCluster(t)
 	cluster.AddNamespaces(fleetNamespaces[2:]...)
 	sh, _, plans := fleetWorld(t)

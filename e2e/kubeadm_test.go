@@ -22,8 +22,6 @@ exec %s/kubeadm "$@"
 }
 
 func TestAsksTheKubeadmThatIsNamed(t *testing.T) {
-	t.Parallel()
-
 	sh := lab.NewShell(t, imgprep)
 
 	sh.Do(0, "imgprep list --kubeadm %s/kubeadm --k8s v1.29.1 --explain", lab.Kubeadm(t, "1.30.3")).
@@ -32,8 +30,6 @@ func TestAsksTheKubeadmThatIsNamed(t *testing.T) {
 }
 
 func TestAsksTheKubeadmOnPathBeyondTheData(t *testing.T) {
-	t.Parallel()
-
 	const config = `apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
 imageRepository: example.com/k8s
@@ -55,8 +51,6 @@ dns: {imageTag: v9}
 }
 
 func TestFetchKubeadm(t *testing.T) {
-	t.Parallel()
-
 	const list = "imgprep list --k8s v1.34.99 --fetch-kubeadm"
 
 	sh := lab.NewShell(t, imgprep)

@@ -52,8 +52,6 @@ type lossTrial struct {
 }
 
 func TestNoSequenceOfCommandsLosesAnything(t *testing.T) {
-	t.Parallel()
-
 	const steps = 25
 
 	base, registry := world(t, small)

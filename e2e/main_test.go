@@ -2,8 +2,6 @@
 //
 // IMGPREP_BINARY names a binary to test in place of a fresh build. IMGPREP_CONTAINERD2 names a containerd 2
 // for the tests of its config, in place of the one that `make test` builds.
-//
-// Tests run in parallel, except those that time their kills and those that share the guest's one runtime.
 package e2e_test
 
 import (
@@ -15,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"sync"
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -40,8 +37,6 @@ const (
 var (
 	// scratch is a directory that lasts for the whole run.
 	scratch string
-	// scratchInUse keeps a test from copying what another is still saving.
-	scratchInUse sync.Mutex
 	// imgprep is the path of the binary under test.
 	imgprep = os.Getenv("IMGPREP_BINARY")
 
@@ -76,9 +71,6 @@ func world(t testing.TB, layerSize int64) (*lab.Shell, *lab.Registry) {
 
 	registry := lab.StartRegistry(t)
 	sh := lab.NewShell(t, imgprep).Mirror(registry.URL)
-
-	scratchInUse.Lock()
-	defer scratchInUse.Unlock()
 
 	// Copying a registry's files is many times faster than pushing again.
 	live := filepath.Join(registry.Store, "docker")

@@ -30,8 +30,6 @@ func putAgents(t *testing.T, registry *lab.Registry) {
 }
 
 func TestPushWithTLSAndAPassword(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 	locked := lockOf(sh, "bundle.tar").Images
 	etcdIndex := imageOf(sh, "bundle.tar", etcd).Digest.String()
@@ -88,8 +86,6 @@ func TestPushWithTLSAndAPassword(t *testing.T) {
 }
 
 func TestPushNames(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := packed(t, small)
 	target := lab.StartRegistry(t).Host
 	sh.Do(2, "imgprep push bundle.tar").Refuses("no registry is given")
@@ -111,8 +107,6 @@ func TestPushNames(t *testing.T) {
 }
 
 func TestPushSurvivesFaults(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, large)
 
 	tests := []struct {

@@ -100,8 +100,6 @@ func nodeStates() []nodeState {
 
 // These states go beyond those of the conformance suite, in each of which saved output is no better than the node.
 func TestWhatSavedOutputShows(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := packed(t, small)
 	sh.Do(0, "imgprep pack --k8s v1.34.3 --arch arm64 -o arm.tar")
 	etcdParts(t, sh)

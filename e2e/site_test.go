@@ -54,8 +54,6 @@ func (s site) written(t *testing.T) map[string]time.Time {
 }
 
 func TestPushesWithTokens(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := world(t, small)
 	putAgents(t, registry)
 	sh.Do(0, "imgprep pack %s --image %s,%s --arch amd64", eightImages, quayAgent, ghcrAgent) // Eight share a layer.
@@ -101,8 +99,6 @@ func putAttested(t *testing.T, registry *lab.Registry) string {
 }
 
 func TestContainerdPullsWithOnlyThePrintedSettings(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := world(t, small)
 	putAgents(t, registry)
 	byDigest := putAttested(t, registry)
@@ -138,8 +134,6 @@ func TestContainerdPullsWithOnlyThePrintedSettings(t *testing.T) {
 }
 
 func TestEveryEntryOfAnIndexCrosses(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := world(t, small)
 	byDigest := putAttested(t, registry)
 	target := lab.StartRegistry(t)
@@ -160,8 +154,6 @@ func TestEveryEntryOfAnIndexCrosses(t *testing.T) {
 }
 
 func TestASecondArchitectureKeepsTheFirst(t *testing.T) {
-	t.Parallel()
-
 	sh, _ := world(t, small)
 	target := lab.StartRegistry(t)
 
@@ -199,8 +191,6 @@ func TestASecondArchitectureKeepsTheFirst(t *testing.T) {
 }
 
 func TestARegistryIsNotCalledReadyInDoubt(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := world(t, small)
 	target := lab.StartRegistry(t).Host
 	check := "imgprep check --strict --registry " + target
@@ -223,8 +213,6 @@ func TestARegistryIsNotCalledReadyInDoubt(t *testing.T) {
 }
 
 func TestKustomizeAppliesThePrintedNames(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := world(t, small)
 	byDigest := putAttested(t, registry)
 	registry.Put("busybox:1", noiseImage(t, "amd64", "busybox"))

@@ -26,8 +26,6 @@ func repack(sh *lab.Shell, flags string) lab.Result {
 }
 
 func TestBrokenTransfersResume(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := packed(t, large)
 	whole := fileSize(t, sh.Path("bundle.tar"))
 
@@ -96,8 +94,6 @@ func noiseUnder(dir string) int64 {
 }
 
 func TestRetryAfter(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := packed(t, small)
 
 	var firstAsked sync.Map
@@ -123,8 +119,6 @@ func TestRetryAfter(t *testing.T) {
 }
 
 func TestJobsBoundTheRequests(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := packed(t, large)
 
 	var clients sync.Map
@@ -144,8 +138,6 @@ func TestJobsBoundTheRequests(t *testing.T) {
 }
 
 func TestAlteredBytesNeverEnter(t *testing.T) {
-	t.Parallel()
-
 	sh, registry := world(t, small)
 	sh.Mirror(registry.Behind(t, alterKubeLayers))
 
