@@ -36,10 +36,10 @@ coverage:
 		|| { cat bin/unit.log; exit 1; }
 	go tool cover -func bin/unit.cover | tail -n 1
 
-# Tests wait for daemons much of the time, so more of them run at once than a small machine has cores.
+# `make lint` vets, with every check and every build tag.
 test:
 	scripts/tools test
-	go test -tags tools -parallel 4 -timeout 18m ./...
+	go test -tags tools -vet off -timeout 18m ./...
 
 lint:
 	scripts/tools lint
