@@ -46,6 +46,7 @@ func (p *program) check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	p.warnOfIgnoredTargets(c)
 
 	verdict, err := p.app.Check(c.Context, app.CheckOptions{
 		OnDemand:       c.Bool("on-demand"),
@@ -62,6 +63,21 @@ func (p *program) check(c *cli.Context) error {
 		return err
 	}
 	return p.printVerdict(formatOf(c), verdict)
+}
+
+// warnOfIgnoredTargets names the flags that point at something which is not checked, since the verdict would be
+// taken to be about that. It cannot refuse them: the first release did not.
+func (p *program) warnOfIgnoredTargets(c *cli.Context) {
+	checksHost := !c.IsSet("from") && !c.Bool("cluster") && !c.IsSet("registry")
+	if isTyped(c, "socket") && !checksHost {
+		p.console.Warn("--socket is ignored: with --from, --cluster or --registry, this host is not checked")
+	}
+
+	for _, name := range []string{"kubeconfig", "context"} {
+		if isTyped(c, name) && !c.Bool("cluster") {
+			p.console.Warn("--%s is ignored without --cluster, so no cluster is asked", name)
+		}
+	}
 }
 
 // savedOutputFiles takes the arguments as more values of --from, so that `--from *.txt` works.

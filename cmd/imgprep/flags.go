@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -57,6 +58,11 @@ func (g flagGroup) duration(name string, value time.Duration, usage string) cli.
 	return &cli.DurationFlag{
 		Name: name, Usage: usage, Category: string(g), EnvVars: []string{variableFor(name)}, Value: value,
 	}
+}
+
+// isTyped says whether a text flag has a value that its variable did not give. A variable may be set for other commands.
+func isTyped(c *cli.Context, name string) bool {
+	return c.String(name) != "" && c.String(name) != os.Getenv(variableFor(name))
 }
 
 // listValues returns the items of a list flag, without the empty ones.
