@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -125,9 +124,12 @@ func (l *commandLine) readFlag(words []string) (used int, err error) {
 		l.noteValue(l.findFlag("o"), strings.TrimPrefix(word, "-o"))
 	case flag == nil:
 		return 0, unknownFlag(l.command, name)
-	case isSwitch || hasValue:
+	case hasValue:
 		l.flags = append(l.flags, word)
-		l.noteValue(flag, cmp.Or(value, "true"))
+		l.noteValue(flag, value)
+	case isSwitch:
+		l.flags = append(l.flags, word)
+		l.noteValue(flag, "true")
 	case len(words) == 1 || strings.HasPrefix(words[1], "--"):
 		return 0, hint.Errorf("%s needs a value", word).Hint("`imgprep %s --help` says what it takes", l.command.Name)
 	default:
@@ -138,12 +140,15 @@ func (l *commandLine) readFlag(words []string) (used int, err error) {
 	return 1, nil
 }
 
-// noteValue warns of a flag that takes one value, and gets a second.
+// noteValue warns of an empty value, and of a second one for a flag that takes only one.
 func (l *commandLine) noteValue(flag cli.Flag, value string) {
 	name := flag.Names()[0]
 	earlier, isRepeated := l.values[name]
 	l.values[name] = value
 
+	if value == "" {
+		l.warn("--%s has an empty value; if it comes from a shell variable, check that this is set", name)
+	}
 	if _, isList := flag.(*cli.StringSliceFlag); isRepeated && !isList && earlier != value {
 		l.warn("--%s takes one value, so only the last one counts", name)
 	}

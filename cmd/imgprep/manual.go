@@ -16,6 +16,7 @@ const (
 	flagRules = "Flags work before or after arguments. " +
 		"Each has an environment variable: `--cache-dir` is `IMGPREP_CACHE_DIR`.\n" +
 		"A flag that takes a list may be repeated, and unless it takes paths, its value may be comma-separated.\n" +
+		"An empty value on the command line gets a warning, since it usually comes from an unset shell variable.\n" +
 		"Every command takes `--quiet` or `-q`, which leaves out notes and progress. `NO_COLOR` turns colour off.\n"
 )
 
