@@ -60,7 +60,7 @@ func (g flagGroup) duration(name string, value time.Duration, usage string) cli.
 	}
 }
 
-// isTyped says whether a text flag has a value that its variable did not give. A variable may be set for other commands.
+// isTyped says whether a text flag has a value that its variable did not give, which may be set for other commands.
 func isTyped(c *cli.Context, name string) bool {
 	return c.String(name) != "" && c.String(name) != os.Getenv(variableFor(name))
 }
