@@ -13,6 +13,7 @@ const saveClusterJSON = "for nodes and pods, save `kubectl get nodes,pods -A -o 
 // Why a block is passed over.
 const (
 	isPlan      = "it lists the images that a node needs, not those that it has"
+	isElsewhere = "it describes a plan, a bundle or a registry, and not what a node has"
 	isUnread    = "it is no list of a node's images or containers; " + saveClusterJSON
 	isNameless  = "it has IDs and no names; save `crictl images -o json`"
 	isUnlabeled = "no row has CRI's label, so it is not of the namespace k8s.io; save `ctr -n k8s.io images ls`"

@@ -25,6 +25,7 @@ func ctrRow(name, rest string) string {
 func TestBlocksThatShowNoImageOfTheNode(t *testing.T) {
 	const (
 		plan      = "it lists the images that a node needs"
+		elsewhere = "a plan, a bundle or a registry"
 		unread    = "save `kubectl get nodes,pods -A -o json`"
 		unsourced = "nothing says which command printed these names"
 	)
@@ -36,6 +37,11 @@ func TestBlocksThatShowNoImageOfTheNode(t *testing.T) {
 		{"kubeadm's YAML", "kind: Images\nimages:\n- " + other + "\n", "3-5", plan},
 		{"kubeadm's list in a loop", "$ for i in $(kubeadm config images list); do echo $i; done\n" + other, "4", plan},
 		{"imgprep's list", "$ imgprep list\n" + other, "4", plan},
+		{"imgprep's plan as JSON", `{"images": [{"name": "` + other + `", "required": true}]}`, "3", elsewhere},
+		{"a dry run of load", `{"images": [{"name": "` + other + `", "id": "` + digest + `"}]}`, "3", elsewhere},
+		{"a dry run as YAML", "images:\n- name: " + other + "\n  id: " + digest + "\n", "3-5", elsewhere},
+		{"kubeadm's list without its kind", `{"images": ["` + other + `"]}`, "3", elsewhere},
+		{"an archive's manifest.json", `[{"RepoTags": ["` + other + `"], "Layers": ["a.tar"]}]`, "3", elsewhere},
 		{"names without a command", other, "3", unsourced},
 		{"names from a file", "$ cat images.txt\n" + other, "4", unsourced},
 		{"removed names", "$ ctr -n k8s.io images rm x\n" + other, "4", unread},

@@ -5,6 +5,10 @@
 package listing
 
 import (
+	"archive/tar"
+	"bytes"
+
+	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/node/cluster"
 )
@@ -20,6 +24,12 @@ type Reader struct {
 
 // Read takes in one file.
 func (r *Reader) Read(file string, data []byte) error {
+	// The JSON inside an archive of images would be read as a node's.
+	if _, err := tar.NewReader(bytes.NewReader(data)).Next(); err == nil {
+		return hint.Errorf("%s is a tar archive, and not the saved output of a node", file).
+			Hint("a bundle goes after --bundle; from any other archive, extract the saved output first")
+	}
+
 	p := parser{into: r, file: file}
 	return p.parse(data)
 }

@@ -2,6 +2,7 @@ package listing
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ type record struct {
 
 	// Of an image or a container:
 	ID    string     `yaml:"id"`
-	Name  string     `yaml:"-"`
+	Name  string     `yaml:"name"`
 	Names stringList `yaml:"-"`
 
 	// Of an image:
@@ -30,6 +31,9 @@ type record struct {
 	RepoTags     stringList `yaml:"repoTags"`
 	RepoDigests  stringList `yaml:"repoDigests"`
 	Pinned       *bool      `yaml:"pinned"`
+
+	// Of an image in an archive or a registry:
+	Layers json.RawMessage `yaml:"-"`
 
 	// Of a container:
 	Image    stringList `yaml:"image"`
@@ -67,6 +71,14 @@ func (rec record) image() (node.StoredImage, bool) {
 	// crictl's pods have IDs too, and they have metadata.
 	isNamelessImage := img.ID != "" && rec.Metadata.Name == ""
 	return img, len(img.Names) > 0 || isNamelessImage
+}
+
+// isOffNode knows the records that name images which no node need have. No runtime's list of `images` has entries
+// with just a name, as imgprep's own output and its lock do. Layers without an ID are from an archive's manifest.json,
+// or from `skopeo inspect`.
+func (rec record) isOffNode() bool {
+	isOnlyNamed := func(img record) bool { return img.Name != "" && img.Repository == "" }
+	return slices.ContainsFunc(rec.Images, isOnlyNamed) || rec.Layers != nil && rec.ID == ""
 }
 
 // looksLikeCrictls knows the list of `crictl images -o json`, also an empty one.

@@ -26,7 +26,7 @@ const (
 var (
 	// A bracket alone may start a prompt or a log line, so the next character counts too.
 	jsonStartPattern = regexp.MustCompile(`^[ \t]*(\{\s*["}]|\[\s*[{\]"])`)
-	yamlStartPattern = regexp.MustCompile(`^[ \t]*(apiVersion|kind|items|images|containers):(\s|$)`)
+	yamlStartPattern = regexp.MustCompile(`^[ \t]*(apiVersion|kind|formatVersion|items|images|containers):(\s|$)`)
 	yamlKeyPattern   = regexp.MustCompile(`^[a-z]\w*:(\s|$)`)
 )
 
@@ -166,6 +166,11 @@ func (p *parser) addObject(object *cluster.Object) {
 }
 
 func (p *parser) addRecords(records []record) {
+	if slices.ContainsFunc(records, record.isOffNode) {
+		p.passOver(isElsewhere)
+		return
+	}
+
 	found := false
 	for _, rec := range records {
 		found = p.addRecord(rec) || found
