@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
+	"github.com/imgprep/imgprep/internal/release"
 	"github.com/imgprep/imgprep/internal/ref"
 )
 
@@ -72,8 +73,7 @@ func (r *resolution) kubeadmImages(t *target, arch string) ([]kubeadmImage, erro
 	}
 
 	if t.kubeadm.Metadata() != "" {
-		r.plan.note("kubeadm %s is taken to pick what upstream's %s does; --kubeadm PATH asks the vendor's binary",
-			t.kubeadm, t.kubeadm.Core())
+		r.doubtVendor(t.kubeadm)
 	}
 
 	return fromData, nil
@@ -89,13 +89,18 @@ func (r *resolution) imagesOfUpstreamsKubeadm(t *target, arch string) ([]kubeadm
 		return nil, err
 	}
 
-	r.plan.doubt(Doubt{
-		What: fmt.Sprintf("kubeadm %s is a vendor's, and is taken to pick what upstream's %s does",
-			t.kubeadm, upstream.kubeadm),
-		Fix: "give the vendor's binary to --kubeadm, so that it is asked",
-	})
+	r.doubtVendor(t.kubeadm)
 
 	return images, nil
+}
+
+func (r *resolution) doubtVendor(kubeadm release.Version) {
+	r.plan.doubt(Doubt{
+		What: fmt.Sprintf("kubeadm %s is a vendor's, and is taken to pick what upstream's %s does",
+			kubeadm, kubeadm.Core()),
+		Fix: fmt.Sprintf("give the vendor's binary to --kubeadm, so that it is asked; "+
+			"or, if the suffix is only a package's revision, give %s", kubeadm.Core()),
+	})
 }
 
 func (r *resolution) questionFor(t *target) (Question, error) {

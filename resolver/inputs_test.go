@@ -66,12 +66,17 @@ func TestTheObjectsOfTwoClustersAreRefused(t *testing.T) {
 }
 
 func TestAVendorsVersionIsADoubt(t *testing.T) {
-	plan := mustResolve(t, resolver.Request{Kubernetes: k8s("v1.30.3-eks-1-30-12")})
+	for version, tag := range map[string]string{
+		"v1.30.3-eks-1-30-12": "v1.30.3-eks-1-30-12",
+		"v1.30.3+vmware.1":    "v1.30.3_vmware.1",
+	} {
+		plan := mustResolve(t, resolver.Request{Kubernetes: k8s(version)})
 
-	want := []string{"registry.k8s.io/kube-apiserver:v1.30.3-eks-1-30-12", "registry.k8s.io/etcd:3.5.12-0"}
-	checkEqual(t, "images", namesOf(plan, resolver.APIServer, resolver.Etcd), want)
-	if len(plan.Doubts) != 1 || !strings.Contains(plan.Doubts[0].Fix, "--kubeadm") {
-		t.Errorf("got the doubts %+v", plan.Doubts)
+		want := []string{"registry.k8s.io/kube-apiserver:" + tag, "registry.k8s.io/etcd:3.5.12-0"}
+		checkEqual(t, "images", namesOf(plan, resolver.APIServer, resolver.Etcd), want)
+		if len(plan.Doubts) != 1 || !strings.Contains(plan.Doubts[0].Fix, "--kubeadm") {
+			t.Errorf("%s: got the doubts %+v", version, plan.Doubts)
+		}
 	}
 
 	if _, err := resolver.Resolve(resolver.Request{Kubernetes: k8s("v1.30.3-rc.1")}); err == nil {

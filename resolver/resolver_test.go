@@ -119,11 +119,10 @@ func TestVersions(t *testing.T) {
 		wantNote: "kubeadm v1.34.3 lists images for the newer Kubernetes v1.35.0, " +
 			"but upstream does not support such a cluster",
 	}, {
-		name:           "a vendor's build",
-		req:            resolver.Request{Kubernetes: k8s("v1.34.3+x")},
-		wantKubernetes: "v1.34.3+x",
-		wantNote: "kubeadm v1.34.3+x is taken to pick what upstream's v1.34.3 does; " +
-			"--kubeadm PATH asks the vendor's binary",
+		name:           "the revision of upstream's older rpm",
+		req:            resolver.Request{Kubernetes: k8s("1.18.20-0.x86_64")},
+		wantKubernetes: "v1.18.20",
+		wantNote:       "1.18.20-0.x86_64 is taken as the package of 1.18.20",
 	}, {
 		name:           "the config's own notes",
 		req:            resolver.Request{Kubernetes: k8s("v1.34.3"), Config: initConfig("v1beta4", "imageTag: x")},

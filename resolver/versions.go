@@ -19,8 +19,8 @@ const (
 var (
 	// bareMinorPattern matches a version without a patch, such as 1.34.
 	bareMinorPattern = regexp.MustCompile(`^v?(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})$`)
-	// packagePattern matches a version with the revision of upstream's deb or rpm, such as 1.34.3-1.1.
-	packagePattern = regexp.MustCompile(`^(v?\d+\.\d+\.\d+)-(\d\.1|0\d|150500\.\d\.1)(\.[a-z]\w+)?$`)
+	// packagePattern matches a version with the revision of upstream's deb or rpm, such as 1.34.3-1.1 or 1.18.20-0.
+	packagePattern = regexp.MustCompile(`^(v?\d+\.\d+\.\d+)-(\d\.1|0\d?|150500\.\d\.1)(\.[a-z]\w+)?$`)
 	// labelPattern matches the versions that kubeadm looks up online, such as stable-1.34.
 	labelPattern = regexp.MustCompile(`^([a-z-]+/)?(stable|latest)(-[\d.]+)?$`)
 )
