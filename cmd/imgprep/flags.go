@@ -107,6 +107,12 @@ func formatFlag(more ...report.Format) cli.Flag {
 	return flag
 }
 
+// isFormatFlag tells the two kinds of -o apart.
+func isFormatFlag(flag cli.Flag) bool {
+	text, isText := flag.(*cli.StringFlag)
+	return isText && slices.Contains(text.EnvVars, variableFor("output"))
+}
+
 func formatOf(c *cli.Context) report.Format {
 	return report.Format(strings.ToLower(c.String("output")))
 }

@@ -1,6 +1,6 @@
 package main
 
-// This file says what an unknown command or flag may have meant.
+// This file says what an unknown command, flag or finding code may have meant.
 
 import (
 	"slices"
@@ -15,7 +15,8 @@ import (
 var (
 	commandsOfOthers = map[string]string{
 		"pull": "pack", "save": "pack", "export": "pack", "download": "pack", "import": "load",
-		"ls": "list", "images": "list", "copy": "push", "unpack": "extract", "gc": "prune", "status": "check",
+		"ls": "list", "images": "list", "copy": "push", "upload": "push", "unpack": "extract", "gc": "prune",
+		"status": "check",
 	}
 	flagsOfOthers = map[string]string{
 		"platform": "arch", "architecture": "arch", "kubernetes-version": "k8s", "kubernetes": "k8s",
@@ -26,29 +27,11 @@ var (
 
 // suggest returns what a word may have meant, or "" if any guess would be far-fetched.
 func suggest(word string, names []string, ofOthers map[string]string) string {
-	word = strings.ToLower(word)
-	if ours := ofOthers[word]; slices.Contains(names, ours) {
+	if ours := ofOthers[strings.ToLower(word)]; slices.Contains(names, ours) {
 		return ours
 	}
-
-	// A slip is one edit in three letters. Two swapped letters count as two edits.
-	nearest, edits := hint.Nearest(word, names)
-	isSwap := edits == 2 && slices.Equal(lettersOf(word), lettersOf(nearest))
-	if edits <= len(word)/3 || isSwap {
-		return nearest
-	}
-
-	const shortestStem = 3
-	i := slices.IndexFunc(names, func(name string) bool {
-		return len(word) >= shortestStem && strings.HasPrefix(name, word)
-	})
-	if i < 0 {
-		return ""
-	}
-	return names[i]
+	return hint.Suggest(word, names)
 }
-
-func lettersOf(word string) []byte { return slices.Sorted(slices.Values([]byte(word))) }
 
 func unknownCommand(root *cli.App, word string) error {
 	const listHint = "`imgprep help` lists the commands"
@@ -68,6 +51,14 @@ func unknownCommand(root *cli.App, word string) error {
 	return err.Hint(listHint)
 }
 
+func unknownCode(word string, codes []string) error {
+	err := hint.Errorf("no finding has the code %q", word)
+	if meant := hint.Suggest(word, codes); meant != "" {
+		return err.Hint("the nearest is %s", meant)
+	}
+	return err.Hint("a finding's code is in its brackets, as in error[image-missing]")
+}
+
 func unknownFlag(command *cli.Command, name string) error {
 	names := []string{"help"}
 	for _, flag := range command.Flags {
@@ -80,7 +71,9 @@ func unknownFlag(command *cli.Command, name string) error {
 	}
 
 	err := hint.Errorf("%s has no flag %s%s", command.Name, dashes, name)
-	if meant := suggest(name, names, flagsOfOthers); meant != "" {
+	meant := suggest(name, names, flagsOfOthers)
+	isFileForFormat := strings.EqualFold(name, "format") && !slices.ContainsFunc(command.Flags, isFormatFlag)
+	if meant != "" && !isFileForFormat {
 		return err.Hint("the nearest is --%s; --help lists them all", meant)
 	}
 	return err.Hint("`imgprep %s --help` lists its flags", command.Name)

@@ -47,7 +47,7 @@ func parseCodes(words []string) ([]finding.Code, error) {
 	for _, word := range words {
 		nearest, edits := hint.Nearest(word, known)
 		if edits > 0 {
-			return nil, hint.Errorf("no finding has the code %q", word).Hint("the nearest is %s", nearest)
+			return nil, unknownCode(word, known)
 		}
 		codes = append(codes, finding.Code(nearest))
 	}

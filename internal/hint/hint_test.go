@@ -33,3 +33,12 @@ func TestNearest(t *testing.T) {
 		t.Errorf("got %s, %d", nearest, edits)
 	}
 }
+
+func TestSuggestMakesNoFarFetchedGuess(t *testing.T) {
+	choices := []string{"list", "load", "preflight"}
+	for word, want := range map[string]string{"LOAF": "load", "lsit": "list", "pre": "preflight", "foo": "", "": ""} {
+		if got := Suggest(word, choices); got != want {
+			t.Errorf("%q: got %q, want %q", word, got, want)
+		}
+	}
+}

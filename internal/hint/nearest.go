@@ -1,6 +1,7 @@
 package hint
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -22,3 +23,26 @@ func Nearest(word string, choices []string) (nearest string, edits int) {
 	}
 	return nearest, edits
 }
+
+// Suggest returns the choice that word may have meant, or "" if any guess would be far-fetched.
+func Suggest(word string, choices []string) string {
+	word = strings.ToLower(word[:min(len(word), maxWord)])
+
+	// A slip is one edit in three letters. Two swapped letters count as two edits.
+	nearest, edits := Nearest(word, choices)
+	isSwap := edits == 2 && slices.Equal(lettersOf(word), lettersOf(nearest))
+	if edits <= len(word)/3 || isSwap {
+		return nearest
+	}
+
+	const shortestStem = 3
+	i := slices.IndexFunc(choices, func(choice string) bool {
+		return len(word) >= shortestStem && strings.HasPrefix(choice, word)
+	})
+	if i < 0 {
+		return ""
+	}
+	return choices[i]
+}
+
+func lettersOf(word string) []byte { return slices.Sorted(slices.Values([]byte(word))) }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imgprep/imgprep/internal/hint"
 	"github.com/imgprep/imgprep/internal/yamldoc"
 )
 
@@ -92,8 +91,8 @@ func (c *Chart) readField(name string, key, value yamldoc.Node) error {
 
 	switch {
 	case !isKnown:
-		nearest, _ := hint.Nearest(name, append(slices.Sorted(maps.Keys(fields)), "values"))
-		return key.Errorf("a chart has no key %q", key.Text()).Hint("the nearest key is %q", nearest)
+		keys := append(slices.Collect(maps.Keys(fields)), "values")
+		return key.Errorf("a chart has no key %q", key.Text()).Hint("%s", nearestOrAll(name, keys))
 	case value.Exists() && !value.IsScalar():
 		return value.Errorf("%s cannot hold this kind of value", name).Hint("give it one word")
 	}

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ func (p *parser) claimKey(name yamldoc.Node) (Key, error) {
 	lower := strings.ToLower(name.Text())
 	key, known := findKey(lower)
 	if !known {
-		return key, name.Errorf("unknown key %q", name.Text()).Hint("the nearest key is %q", nearestKey(lower))
+		return key, name.Errorf("unknown key %q", name.Text()).Hint("%s", keyHint(lower))
 	}
 
 	if line, seen := p.firstLine[key.Name]; seen {
@@ -60,19 +61,25 @@ func (p *parser) claimKey(name yamldoc.Node) (Key, error) {
 	return key, nil
 }
 
-func nearestKey(name string) string {
+func keyHint(name string) string {
 	if strings.HasPrefix(name, "kubernetes") || name == "version" {
-		return "k8s"
+		name = "k8s"
 	}
 
 	var names []string
 	for _, key := range Keys {
 		names = append(names, key.Name)
 	}
-	slices.Sort(names)
+	return nearestOrAll(name, names)
+}
 
-	nearest, _ := hint.Nearest(name, names)
-	return nearest
+// nearestOrAll is the hint for a name that is none of the keys.
+func nearestOrAll(name string, keys []string) string {
+	slices.Sort(keys)
+	if meant := hint.Suggest(name, keys); meant != "" {
+		return fmt.Sprintf("the nearest key is %q", meant)
+	}
+	return "the keys are " + strings.Join(keys, ", ")
 }
 
 // readValue takes scalars as they were written, so that 1.30 does not become 1.3.
