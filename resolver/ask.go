@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
-	"github.com/imgprep/imgprep/internal/release"
 	"github.com/imgprep/imgprep/internal/ref"
+	"github.com/imgprep/imgprep/internal/release"
 )
 
 // kubeadmImage is an image that kubeadm lists or deploys, in kubeadm's spelling. It has one reason.
