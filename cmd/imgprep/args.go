@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	"github.com/urfave/cli/v2"
 
 	"github.com/imgprep/imgprep/internal/app"
@@ -173,6 +174,15 @@ func wantArgs(c *cli.Context, least, most int) error {
 		return app.UsageErrorf("unexpected argument %q", c.Args().Get(most))
 	}
 	return nil
+}
+
+// wantRequestAsFlags is for the commands that take no argument, and that people give a version.
+func wantRequestAsFlags(c *cli.Context) error {
+	word := c.Args().First()
+	if _, err := semver.NewVersion(word); err == nil {
+		return hint.Errorf("unexpected argument %q", word).Hint("give a version as --k8s %s", word)
+	}
+	return wantArgs(c, 0, 0)
 }
 
 // bundleArg is the command's one optional argument. An empty one, as an unset shell variable gives,

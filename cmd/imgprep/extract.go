@@ -33,6 +33,9 @@ func (p *program) extract(c *cli.Context) error {
 	if dir == "" || dir == app.StdoutPath {
 		return app.UsageErrorf("extract needs a directory, as -o DIR")
 	}
+	if isFormatName(dir) {
+		p.console.Warn("-o names the directory to write to, so it will be called %s; the name chooses no format", dir)
+	}
 
 	options := app.ExtractOptions{BundleOptions: bundleOptions(c, path), Dir: dir, Force: c.Bool("force")}
 	result, err := p.app.Extract(c.Context, options)

@@ -17,7 +17,7 @@ func (p *program) listCommand() *cli.Command {
 }
 
 func (p *program) list(c *cli.Context) error {
-	if err := wantArgs(c, 0, 0); err != nil {
+	if err := wantRequestAsFlags(c); err != nil {
 		return err
 	}
 

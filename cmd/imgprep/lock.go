@@ -31,7 +31,7 @@ func (p *program) lockCommand() *cli.Command {
 }
 
 func (p *program) lock(c *cli.Context) error {
-	if err := wantArgs(c, 0, 0); err != nil {
+	if err := wantRequestAsFlags(c); err != nil {
 		return err
 	}
 	options := app.LockOptions{PlanOptions: planOptions(c), Keep: c.Bool("keep"), Stdout: p.stdout}

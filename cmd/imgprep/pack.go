@@ -48,7 +48,7 @@ func (p *program) packCommand() *cli.Command {
 }
 
 func (p *program) pack(c *cli.Context) error {
-	if err := wantArgs(c, 0, 0); err != nil {
+	if err := wantRequestAsFlags(c); err != nil {
 		return err
 	}
 	if c.IsSet("sign") && c.String("sign") == "" { // An unset shell variable must not leave a bundle unsigned.

@@ -49,7 +49,8 @@ func Parse(file string, data []byte) (*Lock, error) {
 	// The version comes first, since the other fields of a later format may not decode.
 	version, isLock := formatVersionOf(docs)
 	if !isLock {
-		return nil, fmt.Errorf("%s is not an imgprep lock: it has no formatVersion", file)
+		return nil, hint.Errorf("%s is not an imgprep lock: it has no formatVersion", file).
+			Hint("a lock is what `imgprep lock` writes, as %s; restore a damaged one from version control", FileName)
 	}
 	if version > FormatVersion {
 		return nil, hint.Wrap(&NewerError{File: file, Version: version}).

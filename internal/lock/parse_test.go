@@ -113,6 +113,7 @@ func TestRead(t *testing.T) {
 func TestReadGivesOneHint(t *testing.T) {
 	for text, want := range map[string]string{
 		"formatVersion: 1":  "restore it from version control",
+		"k8s: v1.34.3":      "a lock is what `imgprep lock` writes",
 		"formatVersion: 99": "use the imgprep that wrote it",
 	} {
 		_, err := Read(input.NewReader(strings.NewReader(text)), input.StdinPath)
