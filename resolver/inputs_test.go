@@ -68,6 +68,7 @@ func TestTheObjectsOfTwoClustersAreRefused(t *testing.T) {
 func TestAVendorsVersionIsADoubt(t *testing.T) {
 	for version, tag := range map[string]string{
 		"v1.30.3-eks-1-30-12": "v1.30.3-eks-1-30-12",
+		"v1.30.3-0.gke1":      "v1.30.3-0.gke1",
 		"v1.30.3+vmware.1":    "v1.30.3_vmware.1",
 	} {
 		plan := mustResolve(t, resolver.Request{Kubernetes: k8s(version)})

@@ -20,7 +20,8 @@ var (
 	// bareMinorPattern matches a version without a patch, such as 1.34.
 	bareMinorPattern = regexp.MustCompile(`^v?(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})$`)
 	// packagePattern matches a version with the revision of upstream's deb or rpm, such as 1.34.3-1.1 or 1.18.20-0.
-	packagePattern = regexp.MustCompile(`^(v?\d+\.\d+\.\d+)-(\d\.1|0\d?|150500\.\d\.1)(\.[a-z]\w+)?$`)
+	packagePattern = regexp.MustCompile(`^(v?\d+\.\d+\.\d+)-(\d\.1|0\d?|150500\.\d\.1)` +
+		`(\.(x86_64|amd64|aarch64|arm\w*|ppc64\w*|s390x))?$`)
 	// labelPattern matches the versions that kubeadm looks up online, such as stable-1.34.
 	labelPattern = regexp.MustCompile(`^([a-z-]+/)?(stable|latest)(-[\d.]+)?$`)
 )
