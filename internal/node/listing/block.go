@@ -56,9 +56,9 @@ type block struct {
 
 	// cutAt is the line that stands for rows that were left out, or 0.
 	cutAt int
-	// fromCrictl and fromDocker go by the output, since the command may not have been saved.
-	fromCrictl, fromDocker bool
-	hasCRILabel            bool
+	// These go by the output, since the command may not have been saved.
+	fromCrictl, fromDocker, fromImgprep bool
+	hasCRILabel                         bool
 }
 
 func (b *block) isEmpty() bool { return b.lines.first == 0 }
@@ -80,6 +80,8 @@ func (b *block) whyNoEvidence() string {
 		return ""
 	case b.command.subject == plannedImages || b.form == asNames && b.command.runsPlan:
 		return isPlan
+	case b.fromImgprep && b.isUnsourced():
+		return isElsewhere
 	case b.command.subject == otherSubject || b.table.kind == otherTable:
 		return isUnread
 	case b.command.subject == usedImages && b.form != noImages:

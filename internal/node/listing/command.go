@@ -27,7 +27,7 @@ const maxCommandLength = 1000
 
 // toolAndArgs captures a tool and its arguments.
 const toolAndArgs = `(?:\S*/|microk8s\.)?(docker|podman|crictl|ctr|nerdctl|kubectl|kubeadm|imgprep)(?:\.exe)?\s+` +
-	`(-.*|(?:images?|i|img|ps|c|containers?|get|describe|config|list)\b.*)$`
+	`(-.*|(?:images?|i|img|ps|c|containers?|get|describe|config|list|diff|prune)\b.*)$`
 
 var (
 	commandPattern = regexp.MustCompile(`^` +
@@ -41,6 +41,11 @@ var (
 	filterPattern = regexp.MustCompile(`\|\s*(e?grep|head|tail|findstr|sls|Select-String)\b|--filter\b|\s-f\s`)
 
 	planPattern = regexp.MustCompile(`\bconfig\s+images\s+list\b`)
+
+	// imgprepsLinePattern is a line by which imgprep's output or project file is known without a command: a message,
+	// a line of diff, or a key that has a list of names.
+	imgprepsLinePattern = regexp.MustCompile(
+		`^(imgprep: (note|warning): |~ .* -> |\+ \S+[:@]\w\S*$|(added|removed|unpinned|image):$)`)
 
 	// optionPattern is an option that takes a value, with that value.
 	optionPattern = regexp.MustCompile(

@@ -50,6 +50,11 @@ func (t table) isContainerRow(words []string) bool {
 		return false
 	}
 
+	isChecksum := len(words) == 2 && len(first) == node.FullIDLength && !isVersionedName(image) && !isID(image)
+	if isChecksum && !t.hasHeader() {
+		return false
+	}
+
 	// An ID with "sha256:" is an image's.
 	if isID(first) && !strings.HasPrefix(first, "sha256:") {
 		return true

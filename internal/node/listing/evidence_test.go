@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/imgprep/imgprep/internal/node/listing"
 )
 
 const (
@@ -42,6 +44,10 @@ func TestBlocksThatShowNoImageOfTheNode(t *testing.T) {
 		{"a dry run as YAML", "images:\n- name: " + other + "\n  id: " + digest + "\n", "3-5", elsewhere},
 		{"kubeadm's list without its kind", `{"images": ["` + other + `"]}`, "3", elsewhere},
 		{"an archive's manifest.json", `[{"RepoTags": ["` + other + `"], "Layers": ["a.tar"]}]`, "3", elsewhere},
+		{"a plan's entries", `[{"name": "` + other + `", "component": "add-on"}]`, "3", elsewhere},
+		{"an entry of load", `{"name": "` + other + `", "id": "` + digest + `", "action": "added"}`, "3", elsewhere},
+		{"an entry of push", `{"name": "` + other + `", "as": "a.test/b:1"}`, "3", elsewhere},
+		{"imgprep's diff", "$ imgprep diff a b\n- " + other, "4", plan},
 		{"names without a command", other, "3", unsourced},
 		{"names from a file", "$ cat images.txt\n" + other, "4", unsourced},
 		{"removed names", "$ ctr -n k8s.io images rm x\n" + other, "4", unread},
@@ -76,6 +82,22 @@ func TestBlocksThatShowNoImageOfTheNode(t *testing.T) {
 			}
 			t.Errorf("got the notes %q, want one on the lines %s with %q", notes, c.lines, c.why)
 		})
+	}
+}
+
+func TestFilesThatShowNoNode(t *testing.T) {
+	for name, file := range map[string]string{
+		"prune's YAML":        "dryRun: false\nremoved:\n  - " + app + "\nunpinned: []\n",
+		"diff's YAML":         "added:\n  - " + app + "\n",
+		"a diff of settings":  "~ kubernetes v1.34.2 -> none\n- " + app + "\n",
+		"a diff of images":    "- " + app + "\n+ " + other + "\n",
+		"a project file":      "k8s: v1.34.3\nimage:\n  - " + app + "\n",
+		"list with its notes": "imgprep: note: the plan has no network plugin\n" + app + "\n",
+		"checksums":           strings.TrimPrefix(digest, "sha256:") + "  bundle.tar.001\n",
+	} {
+		if err := new(listing.Reader).Read("f", []byte(file)); err == nil {
+			t.Errorf("%s was read as a node", name)
+		}
 	}
 }
 

@@ -104,6 +104,11 @@ func (p *parser) readLine(line string) {
 	if p.readRow(words) {
 		return
 	}
+	if imgprepsLinePattern.MatchString(line) {
+		p.block.fromImgprep = true
+		p.skip()
+		return
+	}
 	if cmd, ok := parseCommand(line); ok {
 		p.startCommand(cmd, line)
 		return

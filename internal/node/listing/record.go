@@ -35,6 +35,9 @@ type record struct {
 	// Of an image in an archive or a registry:
 	Layers json.RawMessage `yaml:"-"`
 
+	// Of an image in imgprep's output: one of these is in each.
+	Component, Action, As json.RawMessage `yaml:"-"`
+
 	// Of a container:
 	Image    stringList `yaml:"image"`
 	ImageID  string     `yaml:"imageId"`
@@ -78,7 +81,9 @@ func (rec record) image() (node.StoredImage, bool) {
 // or from `skopeo inspect`.
 func (rec record) isOffNode() bool {
 	isOnlyNamed := func(img record) bool { return img.Name != "" && img.Repository == "" }
-	return slices.ContainsFunc(rec.Images, isOnlyNamed) || rec.Layers != nil && rec.ID == ""
+	isImgpreps := rec.Component != nil || rec.Action != nil || rec.As != nil
+	isArchived := rec.Layers != nil && rec.ID == ""
+	return isImgpreps || isArchived || slices.ContainsFunc(rec.Images, isOnlyNamed)
 }
 
 // looksLikeCrictls knows the list of `crictl images -o json`, also an empty one.
