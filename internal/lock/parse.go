@@ -135,6 +135,16 @@ func (e Entry) validate(arches []string) error {
 		}
 	}
 
+	return e.validatePlatforms(arches)
+}
+
+func (e Entry) validatePlatforms(arches []string) error {
+	for _, platform := range e.Platforms {
+		if platform.Manifest.Hex == "" || platform.Config.Hex == "" {
+			return fmt.Errorf("%s lacks its digests for %.200s", e.Name, platform.Arch)
+		}
+	}
+
 	for _, arch := range arches {
 		_, locked := e.For(arch)
 		if !locked && e.Required && e.IsFor(arch) && !e.WholeIndex {

@@ -42,6 +42,18 @@ func TestParseTellsALaterFormatFromDamage(t *testing.T) {
 	}
 }
 
+// As after a bad merge. Such a lock cannot say what a node should hold, and could not be read once written again.
+func TestAPlatformNeedsBothDigests(t *testing.T) {
+	for _, key := range []string{"manifest:", "config:"} {
+		damaged := strings.Replace(string(fixture(t)), key, "other:", 1)
+
+		_, err := Parse("f", []byte(damaged))
+		if err == nil || !strings.Contains(err.Error(), "lacks its digests for amd64") {
+			t.Errorf("without %s got %v", key, err)
+		}
+	}
+}
+
 func TestParseChecksTheContent(t *testing.T) {
 	const incomplete = "f lacks its images, versions or architectures"
 	otherDigest := digestOf('0').String()
