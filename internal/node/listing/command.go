@@ -27,7 +27,7 @@ const maxCommandLength = 1000
 
 // toolAndArgs captures a tool and its arguments.
 const toolAndArgs = `(?:\S*/|microk8s\.)?(docker|podman|crictl|ctr|nerdctl|kubectl|kubeadm|imgprep)(?:\.exe)?\s+` +
-	`(-.*|(?:images?|i|img|ps|c|containers?|get|describe|config|list|diff|prune)\b.*)$`
+	`(-.*|(?:images?|i|img|ps|c|containers?|get|describe|config|list|diff)\b.*)$`
 
 var (
 	commandPattern = regexp.MustCompile(`^` +
@@ -45,13 +45,15 @@ var (
 	// imgprepsLinePattern is a line by which imgprep's output or project file is known without a command: a message,
 	// a line of diff, or a key that has a list of names.
 	imgprepsLinePattern = regexp.MustCompile(
-		`^(imgprep: (note|warning): |~ .* -> |\+ \S+[:@]\w\S*$|(added|removed|unpinned|image):$)`)
+		`^(imgprep: (note|warning): |~ .* -> |\+ \S+[:@]\w\S*$|(added|removed|unpinned|image):\s*(#.*)?$)`)
 
 	// optionPattern is an option that takes a value, with that value.
 	optionPattern = regexp.MustCompile(
 		`(^|\s)(-[no]|--(format|output|namespace|snapshotter|sort))[\s=]+('[^']*'|"[^"]*"|\S+)`)
 	// endPattern is where a command gives way to a pipe, a redirection, a comment or the next command.
 	endPattern = regexp.MustCompile(`\d?>|[|;&#]`)
+	// chainPattern stands between two commands of one line.
+	chainPattern = regexp.MustCompile(`&&|\|\||;`)
 
 	namespaceOption   = regexp.MustCompile(`(?:^|\s)(?:--?namespace[\s=]+|-n[\s=]*)["']?([\w.-]+)`)
 	namespaceVariable = regexp.MustCompile(`\bCONTAINERD_NAMESPACE=["']?([\w.-]+)`)
@@ -80,6 +82,8 @@ type command struct {
 	runsPlan bool
 	// namespace is containerd's, if the line names one.
 	namespace string
+	// later are the commands after it on its line that list images.
+	later []command
 }
 
 // parseCommand returns a command without a tool for a prompt with another command, or with none.
@@ -98,11 +102,41 @@ func parseCommand(line string) (command, bool) {
 	}
 
 	tool, args := match[1], match[2]
-	c := command{tool: tool, filtered: filterPattern.MatchString(args), namespace: namespaceIn(line, args)}
+	c := newCommand(line, tool, args)
 	c.runsPlan = planPattern.MatchString(line)
-	c.readArguments(args)
+
+	for _, part := range chainPattern.Split(args, -1)[1:] {
+		match := wrappedPattern.FindStringSubmatch(" " + part)
+		if match == nil {
+			continue
+		}
+		if next := newCommand(part, match[1], match[2]); next.subject == storedImages {
+			next.runsPlan = c.runsPlan
+			c.later = append(c.later, next)
+		}
+	}
 	return c, true
 }
+
+// newCommand takes a tool and its arguments, and the text in which they were found.
+func newCommand(text, tool, args string) command {
+	c := command{tool: tool, filtered: filterPattern.MatchString(args), namespace: namespaceIn(text, args)}
+	c.readArguments(args)
+	return c
+}
+
+// next returns the command that printed the line's next list of images, or none.
+func (c command) next() command {
+	if len(c.later) == 0 {
+		return command{}
+	}
+	next := c.later[0]
+	next.later = c.later[1:]
+	return next
+}
+
+// isOutsideCRI reports whether the command lists another of containerd's namespaces than the kubelet's.
+func (c command) isOutsideCRI() bool { return c.hasNamespaces() && c.namespace != criNamespace }
 
 func namespaceIn(line, args string) string {
 	if match := namespaceOption.FindStringSubmatch(ownArguments(args)); match != nil {

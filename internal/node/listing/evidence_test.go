@@ -61,6 +61,8 @@ func TestBlocksThatShowNoImageOfTheNode(t *testing.T) {
 		{"k8s.io in a filter", "$ ctr images ls -q | grep k8s.io\n" + other, "4", "without -n k8s.io"},
 		{"nerdctl elsewhere", "$ nerdctl --namespace=moby images\n" + otherRow, "4", "in the namespace moby"},
 		{"ctr twice", "$ ctr i ls; ctr i check\n" + ctrHeader + unlabelled, "5-6", "without -n k8s.io"},
+		{"after another command", "$ imgprep prune b && nerdctl images\n" + otherRow, "4", "without -n k8s.io"},
+		{"names of two namespaces", "$ ctr -n k8s.io i ls -q; ctr i ls -q\n" + other, "4", "another namespace"},
 		{"ctr without its command", unlabelled, "3-4", "no row has CRI's label"},
 		{
 			"a variable that sudo drops", "$ export CONTAINERD_NAMESPACE=k8s.io\n$ sudo ctr i ls -q\n" + other,
@@ -92,6 +94,7 @@ func TestFilesThatShowNoNode(t *testing.T) {
 		"a diff of settings":  "~ kubernetes v1.34.2 -> none\n- " + app + "\n",
 		"a diff of images":    "- " + app + "\n+ " + other + "\n",
 		"a project file":      "k8s: v1.34.3\nimage:\n  - " + app + "\n",
+		"a key and a comment": "image:  # ours\n  - " + app + "\n",
 		"list with its notes": "imgprep: note: the plan has no network plugin\n" + app + "\n",
 		"checksums":           strings.TrimPrefix(digest, "sha256:") + "  bundle.tar.001\n",
 	} {
@@ -109,6 +112,7 @@ func TestWaysToReachCRIsNamespace(t *testing.T) {
 		"$ CONTAINERD_NAMESPACE=k8s.io ctr images ls -q",
 		"$ export CONTAINERD_NAMESPACE=k8s.io\n$ ctr images ls -q",
 		"$ sudo k3s ctr images ls -q",
+		"$ imgprep prune b.tar && ctr -n k8s.io images ls -q",
 		"$ microk8s.ctr images ls -q",
 		"$ docker exec kind-worker ctr -n k8s.io images ls -q",
 		"$ nerdctl -n k8s.io images --no-trunc --format '{{.Repository}}:{{.Tag}}'",
@@ -119,6 +123,36 @@ func TestWaysToReachCRIsNamespace(t *testing.T) {
 		wantEqual(t, start+": tags", tags(state), []string{app})
 		wantEqual(t, start+": partial", state.Partial, "")
 	}
+}
+
+// In each file the node has only app.
+func TestSeveralCommandsOnOneLine(t *testing.T) {
+	const containers = "CONTAINER IMAGE CREATED STATE NAME ATTEMPT POD ID POD\n"
+	const nerdctl = "REPOSITORY TAG IMAGE ID CREATED PLATFORM SIZE BLOB SIZE\n"
+	inCRI := ctrHeader + ctrRow(app, "1 MiB linux/amd64 "+managed)
+	outside := ctrHeader + ctrRow(other, "1 MiB linux/amd64 -")
+
+	for line, output := range map[string]string{
+		"ctr -n k8s.io i ls; ctr i ls":                           inCRI + outside,
+		"ctr i ls; ctr -n k8s.io i ls":                           outside + inCRI,
+		"nerdctl -n k8s.io images && sudo nerdctl images":        nerdctl + appRow + nerdctl + otherRow,
+		"crictl images; crictl ps; nerdctl images":               crictlHeader + appRow + containers + nerdctl,
+		"crictl ps;ctr -n k8s.io i ls;nerdctl images":            containers + inCRI + nerdctl + otherRow,
+		"imgprep diff a b; nerdctl images; ctr -n k8s.io i list": "same\n" + nerdctl + otherRow + inCRI,
+		"crictl images; crictl images | grep -e IMAGE":           crictlHeader + appRow + crictlHeader,
+	} {
+		states, _ := read(t, "$ "+line+"\n"+output)
+
+		wantEqual(t, line, tags(states[0]), []string{app})
+	}
+}
+
+func TestImgprepsListAfterATableOfContainers(t *testing.T) {
+	states, _ := read(t, "CONTAINER IMAGE CREATED STATE NAME ATTEMPT POD ID POD\n"+
+		"0123456789abc abcdef0123451 2 days ago Running etcd 0 0123456789abd etcd-n\n"+
+		"imgprep: note: the plan has no network plugin\n"+app)
+
+	wantEqual(t, "images", len(states[0].Images), 0)
 }
 
 func TestSeveralListsOfOneNode(t *testing.T) {

@@ -132,6 +132,9 @@ func (p *parser) startCommand(cmd command, line string) {
 	// sudo does not pass the variable on.
 	if !strings.Contains(line, "sudo ") {
 		cmd.namespace = cmp.Or(cmd.namespace, p.namespace)
+		for i, later := range cmd.later {
+			cmd.later[i].namespace = cmp.Or(later.namespace, p.namespace)
+		}
 	}
 	p.startBlock(cmd)
 }
@@ -166,10 +169,13 @@ func (p *parser) startOutput(cmd command) {
 }
 
 func (p *parser) startTable(header table) {
-	// One line may run ctr twice.
-	var cmd command
-	if p.block.command.tool == toolCtr && header.has("REF") {
-		cmd = p.block.command
+	cmd := p.block.command
+	switch {
+	case header.kind != imageTable:
+		cmd = command{later: cmd.later}
+	case len(cmd.later) == 0 && cmd.tool == toolCtr && header.has("REF"): // A loop may run ctr twice.
+	default:
+		cmd = cmd.next()
 	}
 	p.startOutput(cmd)
 
@@ -184,7 +190,7 @@ func (p *parser) startTable(header table) {
 
 // startList starts crictl's JSON or YAML.
 func (p *parser) startList() {
-	p.startOutput(command{})
+	p.startOutput(p.block.command.next())
 	p.block.form = asRecords
 	p.block.fromCrictl = true
 }
@@ -199,7 +205,8 @@ func (p *parser) addImage(img node.StoredImage, given form) {
 	b := p.block
 	followsOtherForm := b.form != noImages && b.form != given
 	if followsOtherForm || b.table.kind != imageTable {
-		p.startBlock(command{})
+		p.startBlock(b.command.next())
+		p.block.fromImgprep = b.fromImgprep
 	}
 
 	p.take()
