@@ -2,6 +2,7 @@ package lock
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 
 	"github.com/imgprep/imgprep/internal/hint"
@@ -141,7 +142,7 @@ func (e Entry) validate(arches []string) error {
 func (e Entry) validatePlatforms(arches []string) error {
 	for _, platform := range e.Platforms {
 		if platform.Manifest.Hex == "" || platform.Config.Hex == "" {
-			return fmt.Errorf("%s lacks its digests for %.200s", e.Name, platform.Arch)
+			return fmt.Errorf("%s lacks its digests for %.200s", e.Name, cmp.Or(platform.Arch, "a platform"))
 		}
 	}
 
