@@ -179,7 +179,8 @@ func wantArgs(c *cli.Context, least, most int) error {
 // wantRequestAsFlags is for the commands that take no argument, and that people give a version.
 func wantRequestAsFlags(c *cli.Context) error {
 	word := c.Args().First()
-	if _, err := semver.NewVersion(word); err == nil && strings.Contains(word, ".") {
+	numbers, _, _ := strings.Cut(word, "-")
+	if _, err := semver.NewVersion(word); err == nil && strings.Contains(numbers, ".") {
 		return hint.Errorf("unexpected argument %q", word).Hint("give a version as --k8s %s", word)
 	}
 	return wantArgs(c, 0, 0)
