@@ -1,6 +1,7 @@
 package listing
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -49,6 +50,8 @@ type block struct {
 	command command
 	table   table
 	form    form
+	// mixed: its command line lists another namespace than the kubelet's, among other things.
+	mixed bool
 
 	images     []node.StoredImage
 	containers []node.Container
@@ -83,14 +86,14 @@ func (b *block) whyNoEvidence() string {
 		return isPlan
 	case b.fromImgprep && b.isUnsourced():
 		return isElsewhere
-	case b.form == asNames && slices.ContainsFunc(b.command.later, command.isOutsideCRI):
-		return isMixed
 	case b.command.subject == otherSubject || b.table.kind == otherTable:
 		return isUnread
 	case b.command.subject == usedImages && b.form != noImages:
 		return isUnread
 	case b.form == asNames && !slices.ContainsFunc(b.images, hasName):
 		return isNameless
+	case b.mayBeOfOtherNamespace():
+		return cmp.Or(b.whyOtherNamespace(), isMixed)
 	default:
 		return b.whyOtherNamespace()
 	}
@@ -113,6 +116,12 @@ func (b *block) whyOtherNamespace() string {
 	default:
 		return tool + " was run without -n k8s.io" + consequence
 	}
+}
+
+// mayBeOfOtherNamespace spares a block that shows damage, since a node would look sound without it.
+func (b *block) mayBeOfOtherNamespace() bool {
+	showsDamage := slices.ContainsFunc(b.images, func(img node.StoredImage) bool { return img.Incomplete })
+	return b.mixed && b.form != noImages && !b.fromCrictl && !showsDamage
 }
 
 // isUnsourced reports whether the block is bare names that anything may have printed, kubeadm's plan included.

@@ -52,8 +52,6 @@ var (
 		`(^|\s)(-[no]|--(format|output|namespace|snapshotter|sort))[\s=]+('[^']*'|"[^"]*"|\S+)`)
 	// endPattern is where a command gives way to a pipe, a redirection, a comment or the next command.
 	endPattern = regexp.MustCompile(`\d?>|[|;&#]`)
-	// chainPattern stands between two commands of one line.
-	chainPattern = regexp.MustCompile(`&&|\|\||;`)
 
 	namespaceOption   = regexp.MustCompile(`(?:^|\s)(?:--?namespace[\s=]+|-n[\s=]*)["']?([\w.-]+)`)
 	namespaceVariable = regexp.MustCompile(`\bCONTAINERD_NAMESPACE=["']?([\w.-]+)`)
@@ -82,8 +80,6 @@ type command struct {
 	runsPlan bool
 	// namespace is containerd's, if the line names one.
 	namespace string
-	// later are the commands after it on its line that list images.
-	later []command
 }
 
 // parseCommand returns a command without a tool for a prompt with another command, or with none.
@@ -101,42 +97,16 @@ func parseCommand(line string) (command, bool) {
 		return command{runsPlan: planPattern.MatchString(line)}, isPrompt
 	}
 
-	tool, args := match[1], match[2]
-	c := newCommand(line, tool, args)
-	c.runsPlan = planPattern.MatchString(line)
-
-	for _, part := range chainPattern.Split(args, -1)[1:] {
-		match := wrappedPattern.FindStringSubmatch(" " + part)
-		if match == nil {
-			continue
-		}
-		if next := newCommand(part, match[1], match[2]); next.subject == storedImages {
-			next.runsPlan = c.runsPlan
-			c.later = append(c.later, next)
-		}
-	}
-	return c, true
+	return newCommand(line, match[1], match[2]), true
 }
 
-// newCommand takes a tool and its arguments, and the text in which they were found.
-func newCommand(text, tool, args string) command {
-	c := command{tool: tool, filtered: filterPattern.MatchString(args), namespace: namespaceIn(text, args)}
+// newCommand takes a tool and its arguments, and the line in which they were found.
+func newCommand(line, tool, args string) command {
+	c := command{tool: tool, filtered: filterPattern.MatchString(args), namespace: namespaceIn(line, args)}
+	c.runsPlan = planPattern.MatchString(line)
 	c.readArguments(args)
 	return c
 }
-
-// next returns the command that printed the line's next list of images, or none.
-func (c command) next() command {
-	if len(c.later) == 0 {
-		return command{}
-	}
-	next := c.later[0]
-	next.later = c.later[1:]
-	return next
-}
-
-// isOutsideCRI reports whether the command lists another of containerd's namespaces than the kubelet's.
-func (c command) isOutsideCRI() bool { return c.hasNamespaces() && c.namespace != criNamespace }
 
 func namespaceIn(line, args string) string {
 	if match := namespaceOption.FindStringSubmatch(ownArguments(args)); match != nil {

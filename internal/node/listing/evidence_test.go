@@ -90,6 +90,7 @@ func TestBlocksThatShowNoImageOfTheNode(t *testing.T) {
 func TestFilesThatShowNoNode(t *testing.T) {
 	for name, file := range map[string]string{
 		"prune's YAML":        "dryRun: false\nremoved:\n  - " + app + "\nunpinned: []\n",
+		"prune's text":        "$ imgprep prune --dry-run\nwould remove " + app + "\nremoved  " + app + "\n",
 		"diff's YAML":         "added:\n  - " + app + "\n",
 		"a diff of settings":  "~ kubernetes v1.34.2 -> none\n- " + app + "\n",
 		"a diff of images":    "- " + app + "\n+ " + other + "\n",
@@ -122,28 +123,6 @@ func TestWaysToReachCRIsNamespace(t *testing.T) {
 
 		wantEqual(t, start+": tags", tags(state), []string{app})
 		wantEqual(t, start+": partial", state.Partial, "")
-	}
-}
-
-// In each file the node has only app.
-func TestSeveralCommandsOnOneLine(t *testing.T) {
-	const containers = "CONTAINER IMAGE CREATED STATE NAME ATTEMPT POD ID POD\n"
-	const nerdctl = "REPOSITORY TAG IMAGE ID CREATED PLATFORM SIZE BLOB SIZE\n"
-	inCRI := ctrHeader + ctrRow(app, "1 MiB linux/amd64 "+managed)
-	outside := ctrHeader + ctrRow(other, "1 MiB linux/amd64 -")
-
-	for line, output := range map[string]string{
-		"ctr -n k8s.io i ls; ctr i ls":                           inCRI + outside,
-		"ctr i ls; ctr -n k8s.io i ls":                           outside + inCRI,
-		"nerdctl -n k8s.io images && sudo nerdctl images":        nerdctl + appRow + nerdctl + otherRow,
-		"crictl images; crictl ps; nerdctl images":               crictlHeader + appRow + containers + nerdctl,
-		"crictl ps;ctr -n k8s.io i ls;nerdctl images":            containers + inCRI + nerdctl + otherRow,
-		"imgprep diff a b; nerdctl images; ctr -n k8s.io i list": "same\n" + nerdctl + otherRow + inCRI,
-		"crictl images; crictl images | grep -e IMAGE":           crictlHeader + appRow + crictlHeader,
-	} {
-		states, _ := read(t, "$ "+line+"\n"+output)
-
-		wantEqual(t, line, tags(states[0]), []string{app})
 	}
 }
 

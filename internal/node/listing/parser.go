@@ -24,6 +24,8 @@ type parser struct {
 	block *block
 	// namespace is what the session has exported as CONTAINERD_NAMESPACE.
 	namespace string
+	// mixed: the last command line mixes namespaces.
+	mixed bool
 
 	hasEvidence bool
 	notes       []string
@@ -132,17 +134,16 @@ func (p *parser) startCommand(cmd command, line string) {
 	// sudo does not pass the variable on.
 	if !strings.Contains(line, "sudo ") {
 		cmd.namespace = cmp.Or(cmd.namespace, p.namespace)
-		for i, later := range cmd.later {
-			cmd.later[i].namespace = cmp.Or(later.namespace, p.namespace)
-		}
 	}
+
+	p.mixed = mixesNamespaces(line, p.namespace)
 	p.startBlock(cmd)
 }
 
 // startBlock hands the block so far to the Reader, or notes why it does not count.
 func (p *parser) startBlock(cmd command) {
 	ended := p.block
-	p.block = &block{file: p.file, command: cmd}
+	p.block = &block{file: p.file, command: cmd, mixed: p.mixed}
 	p.skipping = false
 	if ended.isEmpty() {
 		return
@@ -169,13 +170,10 @@ func (p *parser) startOutput(cmd command) {
 }
 
 func (p *parser) startTable(header table) {
-	cmd := p.block.command
-	switch {
-	case header.kind != imageTable:
-		cmd = command{later: cmd.later}
-	case len(cmd.later) == 0 && cmd.tool == toolCtr && header.has("REF"): // A loop may run ctr twice.
-	default:
-		cmd = cmd.next()
+	// One line may run ctr twice.
+	var cmd command
+	if p.block.command.tool == toolCtr && header.has("REF") {
+		cmd = p.block.command
 	}
 	p.startOutput(cmd)
 
@@ -190,7 +188,7 @@ func (p *parser) startTable(header table) {
 
 // startList starts crictl's JSON or YAML.
 func (p *parser) startList() {
-	p.startOutput(p.block.command.next())
+	p.startOutput(command{})
 	p.block.form = asRecords
 	p.block.fromCrictl = true
 }
@@ -205,7 +203,7 @@ func (p *parser) addImage(img node.StoredImage, given form) {
 	b := p.block
 	followsOtherForm := b.form != noImages && b.form != given
 	if followsOtherForm || b.table.kind != imageTable {
-		p.startBlock(b.command.next())
+		p.startBlock(command{})
 		p.block.fromImgprep = b.fromImgprep
 	}
 
