@@ -18,7 +18,7 @@ const (
 	isUnread    = "it is no list of a node's images or containers; " + saveClusterJSON
 	isNameless  = "it has IDs and no names; save `crictl images -o json`"
 	isUnlabeled = "no row has CRI's label, so it is not of the namespace k8s.io; save `ctr -n k8s.io images ls`"
-	isMixed     = "its command line also lists another namespace than k8s.io; save each command on a line of its own"
+	isMixed     = "its command line may also list another namespace than k8s.io; save each command on a line of its own"
 	isUnsourced = "nothing says which command printed these names, and the node's own list is given too"
 )
 

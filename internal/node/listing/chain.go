@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"github.com/imgprep/imgprep/internal/hint"
 )
 
 // chainPattern stands between two commands of one line that both print.
@@ -30,4 +32,13 @@ func mixesNamespaces(line, exportedNamespace string) bool {
 		}
 	}
 	return false
+}
+
+// checkMixed refuses a file in which the kubelet's own list may have been passed over. A weaker list, such as
+// Docker's or an earlier one, would decide in its place.
+func (p *parser) checkMixed() error {
+	if p.mixedAt.first == 0 || p.hasCrictlsList {
+		return nil
+	}
+	return hint.Errorf("%s:%s: %s", p.file, p.mixedAt, isMixed).Hint("or add the output of `crictl images -o json`")
 }

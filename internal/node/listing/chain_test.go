@@ -60,3 +60,19 @@ func TestDamageCountsOnALineThatMixesNamespaces(t *testing.T) {
 	isDamaged := func(img node.StoredImage) bool { return img.Incomplete }
 	wantEqual(t, "damaged", slices.ContainsFunc(states[0].Images, isDamaged), true)
 }
+
+func TestNoWeakerListStandsInForAMixedLine(t *testing.T) {
+	mixed := "$ ctr -n k8s.io i ls; ctr i ls\n" + criTable + ctrHeader
+
+	for _, earlier := range []string{
+		"$ docker images\n" + dockerHeader + otherRow,
+		"$ cat images.txt\n" + other + "\n",
+		"$ ctr -n k8s.io i ls -q\n" + other + "\n",
+		"$ crictl images other\n" + crictlHeader + otherRow,
+	} {
+		err := new(listing.Reader).Read("f", []byte(earlier+mixed))
+		if err == nil || !strings.Contains(err.Error(), "on a line of its own") {
+			t.Errorf("after %q got %v, want a refusal", earlier, err)
+		}
+	}
+}

@@ -26,6 +26,10 @@ type parser struct {
 	namespace string
 	// mixed: the last command line mixes namespaces.
 	mixed bool
+	// mixedAt are the lines of the last block that was passed over for that alone.
+	mixedAt lines
+	// hasCrictlsList: a whole list of crictl counts.
+	hasCrictlsList bool
 
 	hasEvidence bool
 	notes       []string
@@ -58,6 +62,9 @@ func (p *parser) parse(data []byte) error {
 
 	if !p.hasEvidence {
 		return p.noEvidenceError()
+	}
+	if err := p.checkMixed(); err != nil {
+		return err
 	}
 
 	p.noteSkipped()
@@ -151,8 +158,12 @@ func (p *parser) startBlock(cmd command) {
 
 	if why := ended.whyNoEvidence(); why != "" {
 		p.notes = append(p.notes, passedOver(p.file, ended.lines, why))
+		if why == isMixed {
+			p.mixedAt = ended.lines
+		}
 		return
 	}
+	p.hasCrictlsList = p.hasCrictlsList || ended.fromCrictl && ended.isWhole()
 
 	// An empty table of containers is a sound answer, and yet describes no node.
 	p.hasEvidence = true
