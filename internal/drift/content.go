@@ -23,6 +23,12 @@ func (c *checker) checkContent(want demand.Demand, stored node.StoredImage) {
 		return
 	}
 
+	held := stored.IndexArches
+	if arch != "" {
+		held = []string{arch}
+	}
+	c.ruleOutArches(want, held)
+
 	isSaved := !c.state.IsLive() && c.state.Role == ""
 	if isSaved && want.Digest.Hex != "" && len(digestsOf(stored)) == 0 {
 		c.reportNamesOnly()

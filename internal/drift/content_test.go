@@ -121,14 +121,7 @@ func TestWrongPlatform(t *testing.T) {
 			change: func(s scene) { s.stored(cni).Arch = "arm64" },
 		},
 		{
-			name: "a node of unknown architecture may have any that is planned",
-			change: func(s scene) {
-				s.state.Arch = ""
-				s.stored(cni).ID = configOf(cni, "arm64").Hex
-			},
-		},
-		{
-			name: "a node of unknown architecture may have no other",
+			name: "a node of unknown architecture may have none outside the plan",
 			change: func(s scene) {
 				s.state.Arch = ""
 				s.stored(cni).ID = otherID

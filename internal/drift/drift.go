@@ -35,6 +35,8 @@ type checker struct {
 	reported map[findingKey]bool
 	// differing has the locked digests for which the node holds another image.
 	differing map[v1.Hash]bool
+	// ruledOut says, by architecture, which image shows that the node cannot be of it.
+	ruledOut map[string]string
 	// These collect image names, for one finding each.
 	unproven, absentCover, unpinned, collectable, pulledAgain []string
 }
@@ -79,6 +81,7 @@ func (f *fleet) newChecker(state *node.State) *checker {
 		role:      cmp.Or(state.Role, f.want.Role),
 		sandbox:   sandboxOf(f.want, state),
 		differing: map[v1.Hash]bool{},
+		ruledOut:  map[string]string{},
 		reported:  map[findingKey]bool{},
 	}
 }
@@ -94,6 +97,7 @@ func (c *checker) check() []finding.Finding {
 	} else {
 		c.checkImages()
 	}
+	c.reportMixedArches()
 	c.checkSandbox()
 	if c.withContainers {
 		c.checkContainers()
