@@ -120,8 +120,15 @@ func (b *block) whyOtherNamespace() string {
 
 // mayBeOfOtherNamespace spares a block that shows damage, since a node would look sound without it.
 func (b *block) mayBeOfOtherNamespace() bool {
-	showsDamage := slices.ContainsFunc(b.images, func(img node.StoredImage) bool { return img.Incomplete })
-	return b.mixed && b.form != noImages && !b.fromCrictl && !showsDamage
+	isDamaged := func(img node.StoredImage) bool { return img.Incomplete }
+	return b.mixed && b.form != noImages && !b.fromCrictl && !slices.ContainsFunc(b.images, isDamaged)
+}
+
+// isKubeletsList reports whether the block is surely of the kubelet's store. An empty table of ctr or nerdctl
+// is not: a node with CRI-O may have an idle containerd too.
+func (b *block) isKubeletsList() bool {
+	isOfCRI := b.hasCRILabel || b.command.hasNamespaces() && b.command.namespace == criNamespace
+	return b.fromCrictl || isOfCRI && b.table.hasHeader() && len(b.images) > 0
 }
 
 // isUnsourced reports whether the block is bare names that anything may have printed, kubeadm's plan included.

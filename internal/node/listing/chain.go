@@ -3,6 +3,7 @@ package listing
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/hint"
@@ -14,12 +15,11 @@ var chainPattern = regexp.MustCompile(`&&|;`)
 // mixesNamespaces reports whether a line runs several commands, of which one lists another namespace than the
 // kubelet's. Its rows cannot be told from those of the others: any command may print nothing, or no header.
 func mixesNamespaces(line, exportedNamespace string) bool {
-	parts := chainPattern.Split(line, -1)
-	if len(parts) < 2 || len(line) > maxCommandLength {
+	if len(line) > maxCommandLength || !chainPattern.MatchString(line) {
 		return false
 	}
 
-	for _, part := range parts {
+	for _, part := range chainPattern.Split(line, -1) {
 		match := wrappedPattern.FindStringSubmatch(" " + part)
 		if match == nil || strings.HasPrefix(strings.TrimSpace(part), "echo ") {
 			continue
@@ -37,7 +37,10 @@ func mixesNamespaces(line, exportedNamespace string) bool {
 // checkMixed refuses a file in which the kubelet's own list may have been passed over. A weaker list, such as
 // Docker's or an earlier one, would decide in its place.
 func (p *parser) checkMixed() error {
-	if p.mixedAt.first == 0 || p.hasCrictlsList {
+	makesUpForIt := func(b *block) bool {
+		return b.file == p.file && b.lines.first > p.mixedAt.first && b.fromCrictl && b.isWhole()
+	}
+	if p.mixedAt.first == 0 || slices.ContainsFunc(p.into.blocks, makesUpForIt) {
 		return nil
 	}
 	return hint.Errorf("%s:%s: %s", p.file, p.mixedAt, isMixed).Hint("or add the output of `crictl images -o json`")

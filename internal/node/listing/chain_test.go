@@ -68,6 +68,7 @@ func TestNoWeakerListStandsInForAMixedLine(t *testing.T) {
 		"$ docker images\n" + dockerHeader + otherRow,
 		"$ cat images.txt\n" + other + "\n",
 		"$ ctr -n k8s.io i ls -q\n" + other + "\n",
+		"$ crictl images\n" + crictlHeader + otherRow + "$ crictl rmi " + other + "\n",
 		"$ crictl images other\n" + crictlHeader + otherRow,
 	} {
 		err := new(listing.Reader).Read("f", []byte(earlier+mixed))

@@ -62,7 +62,6 @@ func TestBlocksThatShowNoImageOfTheNode(t *testing.T) {
 		{"nerdctl elsewhere", "$ nerdctl --namespace=moby images\n" + otherRow, "4", "in the namespace moby"},
 		{"ctr twice", "$ ctr i ls; ctr i check\n" + ctrHeader + unlabelled, "5-6", "without -n k8s.io"},
 		{"after another command", "$ imgprep prune b && nerdctl images\n" + otherRow, "4", "without -n k8s.io"},
-		{"names of two namespaces", "$ ctr -n k8s.io i ls -q; ctr i ls -q\n" + other, "4", "another namespace"},
 		{"ctr without its command", unlabelled, "3-4", "no row has CRI's label"},
 		{
 			"a variable that sudo drops", "$ export CONTAINERD_NAMESPACE=k8s.io\n$ sudo ctr i ls -q\n" + other,
@@ -135,13 +134,20 @@ func TestImgprepsListAfterATableOfContainers(t *testing.T) {
 }
 
 func TestSeveralListsOfOneNode(t *testing.T) {
-	const onlyApp = crictlHeader + appRow
+	const (
+		onlyApp = crictlHeader + appRow
+		both    = onlyApp + otherRow
+		nerdctl = "$ nerdctl -n k8s.io images\n" + nerdctlHeader
+	)
 	cases := []struct {
 		name, file string
 		want       []string
 	}{
-		{name: "removed since", file: crictlHeader + appRow + otherRow + onlyApp, want: []string{app}},
-		{name: "loaded since", file: onlyApp + crictlHeader + appRow + otherRow, want: []string{app, other}},
+		{name: "removed since", file: both + onlyApp, want: []string{app}},
+		{name: "removed before ctr's list", file: both + criTable, want: []string{app}},
+		{name: "removed before nerdctl's list", file: both + nerdctl + appRow, want: []string{app}},
+		{name: "beside an idle containerd", file: both + nerdctl, want: []string{app, other}},
+		{name: "loaded since", file: onlyApp + both, want: []string{app, other}},
 		{name: "pulled, and removed since", file: pulledOther + dockerHeader + appRow, want: []string{app}},
 		{name: "pulled since", file: onlyApp + pulledOther, want: []string{app, other}},
 		{name: "only in Docker's store", file: onlyApp + dockerHeader + otherRow, want: []string{app}},

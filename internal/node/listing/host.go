@@ -100,7 +100,7 @@ func rowsOf(blocks []*block) (rows []node.StoredImage, notes []string) {
 // Rows without a header may be only a part of a list, so they never decide.
 func decidingList(blocks []*block) int {
 	preferences := []func(*block) bool{
-		func(b *block) bool { return b.fromCrictl },
+		(*block).isKubeletsList,
 		func(b *block) bool { return b.table.hasHeader() && !b.fromDocker },
 		func(b *block) bool { return b.table.hasHeader() },
 	}

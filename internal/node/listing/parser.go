@@ -26,10 +26,10 @@ type parser struct {
 	namespace string
 	// mixed: the last command line mixes namespaces.
 	mixed bool
-	// mixedAt are the lines of the last block that was passed over for that alone.
+	// commandAt is that line's number.
+	commandAt int
+	// mixedAt reaches from its command line to the end of the last block that was passed over for that alone.
 	mixedAt lines
-	// hasCrictlsList: a whole list of crictl counts.
-	hasCrictlsList bool
 
 	hasEvidence bool
 	notes       []string
@@ -145,6 +145,7 @@ func (p *parser) startCommand(cmd command, line string) {
 
 	p.mixed = mixesNamespaces(line, p.namespace)
 	p.startBlock(cmd)
+	p.commandAt = p.at.first
 }
 
 // startBlock hands the block so far to the Reader, or notes why it does not count.
@@ -159,11 +160,10 @@ func (p *parser) startBlock(cmd command) {
 	if why := ended.whyNoEvidence(); why != "" {
 		p.notes = append(p.notes, passedOver(p.file, ended.lines, why))
 		if why == isMixed {
-			p.mixedAt = ended.lines
+			p.mixedAt = lines{first: p.commandAt, last: ended.lines.last}
 		}
 		return
 	}
-	p.hasCrictlsList = p.hasCrictlsList || ended.fromCrictl && ended.isWhole()
 
 	// An empty table of containers is a sound answer, and yet describes no node.
 	p.hasEvidence = true
