@@ -1,7 +1,6 @@
 package listing
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -50,8 +49,8 @@ type block struct {
 	command command
 	table   table
 	form    form
-	// mixed: its command line lists another namespace than the kubelet's, among other things.
-	mixed bool
+	// mix is that of its command line.
+	mix mix
 
 	images     []node.StoredImage
 	containers []node.Container
@@ -92,8 +91,8 @@ func (b *block) whyNoEvidence() string {
 		return isUnread
 	case b.form == asNames && !slices.ContainsFunc(b.images, hasName):
 		return isNameless
-	case b.mayBeOfOtherNamespace():
-		return cmp.Or(b.whyOtherNamespace(), isMixed)
+	case b.mayHideKubeletsList():
+		return isMixed
 	default:
 		return b.whyOtherNamespace()
 	}
@@ -118,17 +117,24 @@ func (b *block) whyOtherNamespace() string {
 	}
 }
 
-// mayBeOfOtherNamespace spares a block that shows damage, since a node would look sound without it.
-func (b *block) mayBeOfOtherNamespace() bool {
-	isDamaged := func(img node.StoredImage) bool { return img.Incomplete }
-	return b.mixed && b.form != noImages && !b.fromCrictl && !slices.ContainsFunc(b.images, isDamaged)
+// mayHideKubeletsList reports whether the block may hold the kubelet's rows and another namespace's. A block that
+// shows damage is spared, since a node would look sound without it.
+func (b *block) mayHideKubeletsList() bool {
+	if !b.mix.listsOther || b.form == noImages || b.fromCrictl {
+		return false
+	}
+
+	if b.whyOtherNamespace() != "" { // That goes by the line's first command.
+		return b.mix.listsCRIs
+	}
+	return !slices.ContainsFunc(b.images, func(img node.StoredImage) bool { return img.Incomplete })
 }
 
-// isKubeletsList reports whether the block is surely of the kubelet's store. An empty table of ctr or nerdctl
-// is not: a node with CRI-O may have an idle containerd too.
+// isKubeletsList reports whether the block is surely of the kubelet's store, and as its tool printed it. An empty
+// table of ctr or nerdctl is not: a node with CRI-O may have an idle containerd too.
 func (b *block) isKubeletsList() bool {
-	isOfCRI := b.hasCRILabel || b.command.hasNamespaces() && b.command.namespace == criNamespace
-	return b.fromCrictl || isOfCRI && b.table.hasHeader() && len(b.images) > 0
+	isOfCRI := b.command.hasNamespaces() && (b.command.namespace == criNamespace || b.hasCRILabel)
+	return b.fromCrictl || isOfCRI && b.command.isAlone && len(b.images) > 0
 }
 
 // isUnsourced reports whether the block is bare names that anything may have printed, kubeadm's plan included.

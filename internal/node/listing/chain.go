@@ -12,11 +12,17 @@ import (
 // chainPattern stands between two commands of one line that both print.
 var chainPattern = regexp.MustCompile(`&&|;`)
 
-// mixesNamespaces reports whether a line runs several commands, of which one lists another namespace than the
-// kubelet's. Its rows cannot be told from those of the others: any command may print nothing, or no header.
-func mixesNamespaces(line, exportedNamespace string) bool {
+// mix says which namespaces a line of several commands lists. If one is not the kubelet's, its rows cannot be told
+// from those of the others: any command may print nothing, or no header.
+type mix struct {
+	// listsCRIs is true of a namespace in a variable too.
+	listsCRIs  bool
+	listsOther bool
+}
+
+func mixOf(line, exportedNamespace string) (m mix) {
 	if len(line) > maxCommandLength || !chainPattern.MatchString(line) {
-		return false
+		return m
 	}
 
 	for _, part := range chainPattern.Split(line, -1) {
@@ -26,22 +32,27 @@ func mixesNamespaces(line, exportedNamespace string) bool {
 		}
 
 		c := newCommand(part, match[1], match[2])
-		namespace := cmp.Or(c.namespace, namespaceSetIn(line), exportedNamespace)
-		if c.subject == storedImages && c.hasNamespaces() && namespace != criNamespace {
-			return true
+		if c.subject != storedImages || !c.hasNamespaces() {
+			continue
 		}
+
+		namespace := cmp.Or(c.namespace, namespaceSetIn(line), exportedNamespace)
+		m.listsOther = m.listsOther || namespace != criNamespace
+		m.listsCRIs = m.listsCRIs || namespace == criNamespace || strings.Contains(ownArguments(match[2]), "$")
 	}
-	return false
+	return m
 }
 
 // checkMixed refuses a file in which the kubelet's own list may have been passed over. A weaker list, such as
 // Docker's or an earlier one, would decide in its place.
 func (p *parser) checkMixed() error {
-	makesUpForIt := func(b *block) bool {
-		return b.file == p.file && b.lines.first > p.mixedAt.first && b.fromCrictl && b.isWhole()
+	isLaterList := func(b *block) bool {
+		return b.file == p.file && b.lines.first > p.mixedAt.first && b.isKubeletsList() && b.isWhole()
 	}
-	if p.mixedAt.first == 0 || slices.ContainsFunc(p.into.blocks, makesUpForIt) {
+	if p.mixedAt.first == 0 || slices.ContainsFunc(p.into.blocks, isLaterList) {
 		return nil
 	}
-	return hint.Errorf("%s:%s: %s", p.file, p.mixedAt, isMixed).Hint("or add the output of `crictl images -o json`")
+
+	return hint.Errorf("%s:%s: %s", p.file, p.mixedAt, isMixed).
+		Hint("or add the output of `crictl images -o json` at the end of this file")
 }

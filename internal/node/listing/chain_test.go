@@ -45,6 +45,7 @@ func TestChainedLinesThatCount(t *testing.T) {
 		"ctr -n k8s.io i ls -q || nerdctl images -q":          app,
 		"ctr -n k8s.io i ls -q; echo 'ctr images ls is next'": app,
 		"export CONTAINERD_NAMESPACE=k8s.io; ctr i ls -q":     app,
+		"ctr -n k8s.io i ls; ctr i ls":                        criTable + "$ ctr -n k8s.io i ls\n" + criTable,
 		"date; ctr i ls -q\n$ ctr -n k8s.io i ls -q":          app,
 	} {
 		states, _ := read(t, "$ "+line+"\n"+output)
@@ -62,7 +63,12 @@ func TestDamageCountsOnALineThatMixesNamespaces(t *testing.T) {
 }
 
 func TestNoWeakerListStandsInForAMixedLine(t *testing.T) {
-	mixed := "$ ctr -n k8s.io i ls; ctr i ls\n" + criTable + ctrHeader
+	mixedLines := []string{
+		"$ ctr -n k8s.io i ls; ctr i ls\n" + criTable + ctrHeader,
+		"$ ctr -n moby i ls; ctr -n k8s.io i ls\n" + ctrHeader + criTable,
+		"$ nerdctl images; nerdctl -n k8s.io images\n" + nerdctlHeader + nerdctlHeader + appRow,
+		"$ for n in a k8s.io; do nerdctl -n $n images; done\n" + nerdctlHeader + nerdctlHeader + appRow,
+	}
 
 	for _, earlier := range []string{
 		"$ docker images\n" + dockerHeader + otherRow,
@@ -71,9 +77,11 @@ func TestNoWeakerListStandsInForAMixedLine(t *testing.T) {
 		"$ crictl images\n" + crictlHeader + otherRow + "$ crictl rmi " + other + "\n",
 		"$ crictl images other\n" + crictlHeader + otherRow,
 	} {
-		err := new(listing.Reader).Read("f", []byte(earlier+mixed))
-		if err == nil || !strings.Contains(err.Error(), "on a line of its own") {
-			t.Errorf("after %q got %v, want a refusal", earlier, err)
+		for _, mixed := range mixedLines {
+			err := new(listing.Reader).Read("f", []byte(earlier+mixed))
+			if err == nil || !strings.Contains(err.Error(), "on a line of its own") {
+				t.Errorf("%q: got %v, want a refusal", earlier+mixed, err)
+			}
 		}
 	}
 }

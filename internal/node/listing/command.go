@@ -76,6 +76,8 @@ type command struct {
 	subject subject
 	// filtered: its output is not all that the node has.
 	filtered bool
+	// isAlone: its line has no pipe and no other command, so the output is all its own.
+	isAlone bool
 	// runsPlan: some part of the line prints kubeadm's list.
 	runsPlan bool
 	// namespace is containerd's, if the line names one.
@@ -103,6 +105,7 @@ func parseCommand(line string) (command, bool) {
 // newCommand takes a tool and its arguments, and the line in which they were found.
 func newCommand(line, tool, args string) command {
 	c := command{tool: tool, filtered: filterPattern.MatchString(args), namespace: namespaceIn(line, args)}
+	c.isAlone = !strings.Contains(args, "|") && !chainPattern.MatchString(line)
 	c.runsPlan = planPattern.MatchString(line)
 	c.readArguments(args)
 	return c

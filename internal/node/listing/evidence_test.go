@@ -137,6 +137,7 @@ func TestSeveralListsOfOneNode(t *testing.T) {
 	const (
 		onlyApp = crictlHeader + appRow
 		both    = onlyApp + otherRow
+		ctr     = "$ ctr -n k8s.io i ls"
 		nerdctl = "$ nerdctl -n k8s.io images\n" + nerdctlHeader
 	)
 	cases := []struct {
@@ -144,7 +145,10 @@ func TestSeveralListsOfOneNode(t *testing.T) {
 		want       []string
 	}{
 		{name: "removed since", file: both + onlyApp, want: []string{app}},
-		{name: "removed before ctr's list", file: both + criTable, want: []string{app}},
+		{name: "removed before ctr's list", file: both + ctr + "\n" + criTable, want: []string{app}},
+		{name: "removed before ctr's names", file: both + ctr + " -q\n" + app, want: []string{app}},
+		{name: "before a piped table", file: both + ctr + " | sed 2q\n" + criTable, want: []string{app, other}},
+		{name: "before a table without a command", file: both + criTable, want: []string{app, other}},
 		{name: "removed before nerdctl's list", file: both + nerdctl + appRow, want: []string{app}},
 		{name: "beside an idle containerd", file: both + nerdctl, want: []string{app, other}},
 		{name: "loaded since", file: onlyApp + both, want: []string{app, other}},

@@ -97,7 +97,7 @@ func rowsOf(blocks []*block) (rows []node.StoredImage, notes []string) {
 }
 
 // decidingList returns the position of the whole list that is closest to what the kubelet sees now, or -1.
-// Rows without a header may be only a part of a list, so they never decide.
+// Rows with neither a header nor their command may be only a part of a list, so they never decide.
 func decidingList(blocks []*block) int {
 	preferences := []func(*block) bool{
 		(*block).isKubeletsList,

@@ -24,11 +24,10 @@ type parser struct {
 	block *block
 	// namespace is what the session has exported as CONTAINERD_NAMESPACE.
 	namespace string
-	// mixed: the last command line mixes namespaces.
-	mixed bool
-	// commandAt is that line's number.
+	// commandAt and mix are of the last command line.
 	commandAt int
-	// mixedAt reaches from its command line to the end of the last block that was passed over for that alone.
+	mix       mix
+	// mixedAt is the last place where the kubelet's list may have been passed over, with its command line.
 	mixedAt lines
 
 	hasEvidence bool
@@ -143,7 +142,7 @@ func (p *parser) startCommand(cmd command, line string) {
 		cmd.namespace = cmp.Or(cmd.namespace, p.namespace)
 	}
 
-	p.mixed = mixesNamespaces(line, p.namespace)
+	p.mix = mixOf(line, p.namespace)
 	p.startBlock(cmd)
 	p.commandAt = p.at.first
 }
@@ -151,7 +150,7 @@ func (p *parser) startCommand(cmd command, line string) {
 // startBlock hands the block so far to the Reader, or notes why it does not count.
 func (p *parser) startBlock(cmd command) {
 	ended := p.block
-	p.block = &block{file: p.file, command: cmd, mixed: p.mixed}
+	p.block = &block{file: p.file, command: cmd, mix: p.mix}
 	p.skipping = false
 	if ended.isEmpty() {
 		return
