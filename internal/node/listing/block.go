@@ -125,7 +125,7 @@ func (b *block) mayHideKubeletsList() bool {
 	}
 
 	if b.whyOtherNamespace() != "" { // That goes by the line's first command.
-		return b.mix.listsCRIs
+		return b.mix.mayListCRI
 	}
 	return !slices.ContainsFunc(b.images, func(img node.StoredImage) bool { return img.Incomplete })
 }
@@ -134,7 +134,8 @@ func (b *block) mayHideKubeletsList() bool {
 // table of ctr or nerdctl is not: a node with CRI-O may have an idle containerd too.
 func (b *block) isKubeletsList() bool {
 	isOfCRI := b.command.hasNamespaces() && (b.command.namespace == criNamespace || b.hasCRILabel)
-	return b.fromCrictl || isOfCRI && b.command.isAlone && len(b.images) > 0
+	isAsPrinted := b.command.isAlone && (b.table.hasHeader() || b.command.tool == toolCtr && b.form == asNames)
+	return b.fromCrictl || isOfCRI && isAsPrinted && len(b.images) > 0
 }
 
 // isUnsourced reports whether the block is bare names that anything may have printed, kubeadm's plan included.

@@ -15,8 +15,8 @@ var chainPattern = regexp.MustCompile(`&&|;`)
 // mix says which namespaces a line of several commands lists. If one is not the kubelet's, its rows cannot be told
 // from those of the others: any command may print nothing, or no header.
 type mix struct {
-	// listsCRIs is true of a namespace in a variable too.
-	listsCRIs  bool
+	// mayListCRI is true of a namespace in a variable too.
+	mayListCRI bool
 	listsOther bool
 }
 
@@ -38,7 +38,7 @@ func mixOf(line, exportedNamespace string) (m mix) {
 
 		namespace := cmp.Or(c.namespace, namespaceSetIn(line), exportedNamespace)
 		m.listsOther = m.listsOther || namespace != criNamespace
-		m.listsCRIs = m.listsCRIs || namespace == criNamespace || strings.Contains(ownArguments(match[2]), "$")
+		m.mayListCRI = m.mayListCRI || namespace == criNamespace || strings.Contains(ownArguments(match[2]), "$")
 	}
 	return m
 }

@@ -105,7 +105,7 @@ func parseCommand(line string) (command, bool) {
 // newCommand takes a tool and its arguments, and the line in which they were found.
 func newCommand(line, tool, args string) command {
 	c := command{tool: tool, filtered: filterPattern.MatchString(args), namespace: namespaceIn(line, args)}
-	c.isAlone = !strings.Contains(args, "|") && !chainPattern.MatchString(line)
+	c.isAlone = !strings.Contains(line, "|") && !chainPattern.MatchString(line)
 	c.runsPlan = planPattern.MatchString(line)
 	c.readArguments(args)
 	return c

@@ -138,8 +138,10 @@ func TestSeveralListsOfOneNode(t *testing.T) {
 		onlyApp = crictlHeader + appRow
 		both    = onlyApp + otherRow
 		ctr     = "$ ctr -n k8s.io i ls"
-		nerdctl = "$ nerdctl -n k8s.io images\n" + nerdctlHeader
+		nerdctl = "$ nerdctl -n k8s.io images\n"
 	)
+	ctrHasBoth := ctr + "\n" + criTable + ctrRow(other, "1 MiB linux/amd64 "+managed)
+
 	cases := []struct {
 		name, file string
 		want       []string
@@ -147,10 +149,13 @@ func TestSeveralListsOfOneNode(t *testing.T) {
 		{name: "removed since", file: both + onlyApp, want: []string{app}},
 		{name: "removed before ctr's list", file: both + ctr + "\n" + criTable, want: []string{app}},
 		{name: "removed before ctr's names", file: both + ctr + " -q\n" + app, want: []string{app}},
+		{name: "removed before a piped table", file: ctrHasBoth + ctr + " | tee f\n" + criTable, want: []string{app}},
+		{name: "removed before a saved table", file: ctrHasBoth + "$ cat f\n" + criTable, want: []string{app}},
+		{name: "before rows without a header", file: both + nerdctl + appRow, want: []string{app, other}},
 		{name: "before a piped table", file: both + ctr + " | sed 2q\n" + criTable, want: []string{app, other}},
 		{name: "before a table without a command", file: both + criTable, want: []string{app, other}},
-		{name: "removed before nerdctl's list", file: both + nerdctl + appRow, want: []string{app}},
-		{name: "beside an idle containerd", file: both + nerdctl, want: []string{app, other}},
+		{name: "removed before nerdctl's list", file: both + nerdctl + nerdctlHeader + appRow, want: []string{app}},
+		{name: "beside an idle containerd", file: both + nerdctl + nerdctlHeader, want: []string{app, other}},
 		{name: "loaded since", file: onlyApp + both, want: []string{app, other}},
 		{name: "pulled, and removed since", file: pulledOther + dockerHeader + appRow, want: []string{app}},
 		{name: "pulled since", file: onlyApp + pulledOther, want: []string{app, other}},

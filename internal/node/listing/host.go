@@ -97,19 +97,24 @@ func rowsOf(blocks []*block) (rows []node.StoredImage, notes []string) {
 }
 
 // decidingList returns the position of the whole list that is closest to what the kubelet sees now, or -1.
-// Rows with neither a header nor their command may be only a part of a list, so they never decide.
+// Rows of a table without its header may be only a part of a list, so they never decide.
 func decidingList(blocks []*block) int {
-	preferences := []func(*block) bool{
-		(*block).isKubeletsList,
-		func(b *block) bool { return b.table.hasHeader() && !b.fromDocker },
-		func(b *block) bool { return b.table.hasHeader() },
+	if at := lastWhole(blocks, (*block).isKubeletsList); at >= 0 && blocks[at].fromCrictl {
+		return at
 	}
 
-	for _, isPreferred := range preferences {
-		for i, b := range slices.Backward(blocks) {
-			if b.isWhole() && isPreferred(b) {
-				return i
-			}
+	isNotDockers := func(b *block) bool { return b.isKubeletsList() || b.table.hasHeader() && !b.fromDocker }
+	if at := lastWhole(blocks, isNotDockers); at >= 0 {
+		return at
+	}
+	return lastWhole(blocks, func(b *block) bool { return b.table.hasHeader() })
+}
+
+// lastWhole returns the position of the last whole list of some kind, or -1.
+func lastWhole(blocks []*block, isOfKind func(*block) bool) int {
+	for i, b := range slices.Backward(blocks) {
+		if b.isWhole() && isOfKind(b) {
+			return i
 		}
 	}
 	return -1
