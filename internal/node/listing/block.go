@@ -130,14 +130,6 @@ func (b *block) mayHideKubeletsList() bool {
 	return !slices.ContainsFunc(b.images, func(img node.StoredImage) bool { return img.Incomplete })
 }
 
-// isKubeletsList reports whether the block is surely of the kubelet's store, and as its tool printed it. An empty
-// table of ctr or nerdctl is not: a node with CRI-O may have an idle containerd too.
-func (b *block) isKubeletsList() bool {
-	isOfCRI := b.command.hasNamespaces() && (b.command.namespace == criNamespace || b.hasCRILabel)
-	isAsPrinted := b.command.isAlone && (b.table.hasHeader() || b.command.tool == toolCtr && b.form == asNames)
-	return b.fromCrictl || isOfCRI && isAsPrinted && len(b.images) > 0
-}
-
 // isUnsourced reports whether the block is bare names that anything may have printed, kubeadm's plan included.
 func (b *block) isUnsourced() bool { return b.form == asNames && b.command.subject != storedImages }
 

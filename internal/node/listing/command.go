@@ -40,6 +40,9 @@ var (
 	// filterPattern finds, in a command's arguments, what drops some of its rows.
 	filterPattern = regexp.MustCompile(`\|\s*(e?grep|head|tail|findstr|sls|Select-String)\b|--filter\b|\s-f\s`)
 
+	// keepingPattern finds a pipe that passes every row on.
+	keepingPattern = regexp.MustCompile(`\|\s*(sudo\s+)?(tee|sort)\b`)
+
 	planPattern = regexp.MustCompile(`\bconfig\s+images\s+list\b`)
 
 	// imgprepsLinePattern is a line by which imgprep's output or project file is known without a command: a message,
@@ -76,7 +79,7 @@ type command struct {
 	subject subject
 	// filtered: its output is not all that the node has.
 	filtered bool
-	// isAlone: its line has no pipe and no other command, so the output is all its own.
+	// isAlone: its line has no other command, and no pipe that may change the rows.
 	isAlone bool
 	// runsPlan: some part of the line prints kubeadm's list.
 	runsPlan bool
@@ -105,7 +108,7 @@ func parseCommand(line string) (command, bool) {
 // newCommand takes a tool and its arguments, and the line in which they were found.
 func newCommand(line, tool, args string) command {
 	c := command{tool: tool, filtered: filterPattern.MatchString(args), namespace: namespaceIn(line, args)}
-	c.isAlone = !strings.Contains(line, "|") && !chainPattern.MatchString(line)
+	c.isAlone = !strings.Contains(keepingPattern.ReplaceAllString(args, ""), "|") && !chainPattern.MatchString(line)
 	c.runsPlan = planPattern.MatchString(line)
 	c.readArguments(args)
 	return c

@@ -64,7 +64,7 @@ func whyPartial(blocks []*block) string {
 }
 
 // rowsOf returns the blocks' images, the latest block's first, since a tag may have moved. The deciding
-// list overrules what was listed before it, and Docker's list, which is of another store.
+// list overrules what was listed before it, and the lists of a store that is further from the kubelet.
 func rowsOf(blocks []*block) (rows []node.StoredImage, notes []string) {
 	decidingAt := decidingList(blocks)
 	deciding := &block{}
@@ -80,7 +80,7 @@ func rowsOf(blocks []*block) (rows []node.StoredImage, notes []string) {
 	}
 
 	for i, b := range slices.Backward(blocks) {
-		isOtherStore := decidingAt >= 0 && b.fromDocker && !deciding.fromDocker
+		isOtherStore := decidingAt >= 0 && b.store() > deciding.store()
 		if i >= decidingAt && !isOtherStore {
 			rows = append(rows, b.images...)
 			continue
@@ -94,30 +94,6 @@ func rowsOf(blocks []*block) (rows []node.StoredImage, notes []string) {
 		}
 	}
 	return rows, notes
-}
-
-// decidingList returns the position of the whole list that is closest to what the kubelet sees now, or -1.
-// Rows of a table without its header may be only a part of a list, so they never decide.
-func decidingList(blocks []*block) int {
-	if at := lastWhole(blocks, (*block).isKubeletsList); at >= 0 && blocks[at].fromCrictl {
-		return at
-	}
-
-	isNotDockers := func(b *block) bool { return b.isKubeletsList() || b.table.hasHeader() && !b.fromDocker }
-	if at := lastWhole(blocks, isNotDockers); at >= 0 {
-		return at
-	}
-	return lastWhole(blocks, func(b *block) bool { return b.table.hasHeader() })
-}
-
-// lastWhole returns the position of the last whole list of some kind, or -1.
-func lastWhole(blocks []*block, isOfKind func(*block) bool) int {
-	for i, b := range slices.Backward(blocks) {
-		if b.isWhole() && isOfKind(b) {
-			return i
-		}
-	}
-	return -1
 }
 
 // onlyTags takes all other tags off the images. Names by digest stay, since crictl's table hides those.

@@ -266,7 +266,7 @@ func TestSeveralFilesAndForms(t *testing.T) {
 		session    = "kind: Node\n\n# a comment\nmetadata:\n  name: a\n# crictl images\n" + appRow
 	)
 
-	states, notes := read(t, nodeInJSON, session, "$ docker images --format x\nquay.io/app:2\n")
+	states, notes := read(t, nodeInJSON, session, "$ docker images --format x | grep :2\nquay.io/app:2\n")
 
 	var names []string
 	for _, state := range states {
