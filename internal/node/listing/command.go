@@ -42,6 +42,8 @@ var (
 
 	// keepingPattern finds a pipe that passes every row on.
 	keepingPattern = regexp.MustCompile(`\|\s*(sudo\s+)?(tee|sort)\b`)
+	// taggedPattern finds the field of a template that prints an image's tag.
+	taggedPattern = regexp.MustCompile(`\.(Tag|Name)\b|\bjson \.\s*}}`)
 
 	planPattern = regexp.MustCompile(`\bconfig\s+images\s+list\b`)
 
@@ -79,8 +81,8 @@ type command struct {
 	subject subject
 	// filtered: its output is not all that the node has.
 	filtered bool
-	// isAlone: its line has no other command, and no pipe that may change the rows.
-	isAlone bool
+	// isAsPrinted: its line has no other command, and nothing that may change the rows.
+	isAsPrinted bool
 	// runsPlan: some part of the line prints kubeadm's list.
 	runsPlan bool
 	// namespace is containerd's, if the line names one.
@@ -108,10 +110,17 @@ func parseCommand(line string) (command, bool) {
 // newCommand takes a tool and its arguments, and the line in which they were found.
 func newCommand(line, tool, args string) command {
 	c := command{tool: tool, filtered: filterPattern.MatchString(args), namespace: namespaceIn(line, args)}
-	c.isAlone = !strings.Contains(keepingPattern.ReplaceAllString(args, ""), "|") && !chainPattern.MatchString(line)
+	c.isAsPrinted = !mayChangeRows(args) && !chainPattern.MatchString(line)
 	c.runsPlan = planPattern.MatchString(line)
 	c.readArguments(args)
 	return c
+}
+
+// mayChangeRows reports whether a command's arguments have a pipe or a template that may lose rows or their tags.
+func mayChangeRows(args string) bool {
+	isPiped := strings.Contains(keepingPattern.ReplaceAllString(args, ""), "|")
+	hidesTags := strings.Contains(args, "{{") && !taggedPattern.MatchString(args)
+	return isPiped || hidesTags
 }
 
 func namespaceIn(line, args string) string {

@@ -19,7 +19,7 @@ func (b *block) store() store {
 		return podmansStore
 	case b.command.tool == toolDocker || b.fromDocker:
 		return dockersStore
-	default:
+	default: // Nothing shows that it is of another.
 		return kubeletsStore
 	}
 }
@@ -31,7 +31,7 @@ func decidingList(blocks []*block) int {
 	}
 
 	for _, s := range []store{kubeletsStore, podmansStore, dockersStore} {
-		if at := lastWhole(blocks, func(b *block) bool { return b.store() == s && b.showsItsStart() }); at >= 0 {
+		if at := lastWhole(blocks, func(b *block) bool { return b.store() == s && b.mayDecide() }); at >= 0 {
 			return at
 		}
 	}
@@ -48,15 +48,16 @@ func lastWhole(blocks []*block, isOfKind func(*block) bool) int {
 	return -1
 }
 
-// showsItsStart reports whether a list has its header or, in a form that has none, its command. Other rows may be
-// only a part of a list, so they never decide.
-func (b *block) showsItsStart() bool {
-	return b.fromCrictl || b.table.hasHeader() || b.form != asTable && b.command.subject == storedImages
+// mayDecide reports whether a list has its header or, in a form that has none, a command that vouches for it. Other
+// rows may be only a part of a list.
+func (b *block) mayDecide() bool {
+	isVouchedFor := b.form != asTable && b.command.subject == storedImages && b.command.isAsPrinted
+	return b.fromCrictl || b.table.hasHeader() || isVouchedFor
 }
 
 // isKubeletsList reports whether the block is surely of the kubelet's store, and as its tool printed it. An empty
 // table of ctr or nerdctl is not: a node with CRI-O may have an idle containerd too.
 func (b *block) isKubeletsList() bool {
 	isOfCRI := b.command.hasNamespaces() && (b.command.namespace == criNamespace || b.hasCRILabel)
-	return b.fromCrictl || isOfCRI && b.command.isAlone && b.showsItsStart() && len(b.images) > 0
+	return b.fromCrictl || isOfCRI && b.command.isAsPrinted && b.mayDecide() && len(b.images) > 0
 }

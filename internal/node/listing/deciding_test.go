@@ -70,3 +70,20 @@ func TestTheStoreNearerToTheKubeletDecides(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsThatMayBeOnlyAPartDoNotDecide(t *testing.T) {
+	const nerdctl = "nerdctl -n k8s.io images --format "
+	parts := []savedList{
+		{command: "ctr -n k8s.io i ls -q | awk /app/", onlyApp: app + "\n"},
+		{command: "ctr -n k8s.io i ls -q | sort | rg app", onlyApp: app + "\n"},
+		{command: "crictl images -o json | jq -r '.images[0].repoTags[]'", onlyApp: app + "\n"},
+		{command: nerdctl + "json | jq -c 'select(.Tag)'", onlyApp: recordOf("quay.io/app", "1")},
+		{command: nerdctl + "'{{.Repository}}@{{.Digest}}'", onlyApp: "quay.io/app@" + digest + "\n"},
+		{command: "docker images --format '{{.Repository}} {{.Size}}'", onlyApp: "quay.io/app 1MB\n"},
+	}
+	for _, whole := range slices.Concat(listsByStore()...) {
+		for _, part := range parts {
+			wantOther(t, whole.with("$ ")+part.without("$ "), true)
+		}
+	}
+}

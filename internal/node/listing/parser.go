@@ -184,7 +184,7 @@ func (p *parser) startTable(header table) {
 	var cmd command
 	if p.block.command.tool == toolCtr && header.has("REF") {
 		cmd = p.block.command
-		cmd.isAlone = false
+		cmd.isAsPrinted = false
 	}
 	p.startOutput(cmd)
 
