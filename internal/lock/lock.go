@@ -37,6 +37,8 @@ type Lock struct {
 	// Inputs is the digest of the files that the images came from. It is set only if reading them took helm or a
 	// kubeadm binary, and tells without those that nothing has changed.
 	Inputs string `json:"inputs,omitempty" yaml:"inputs,omitempty"`
+	// Followed has the places that Flux's and Argo CD's objects led to, from the lock's directory. Inputs covers them.
+	Followed []string `json:"followed,omitempty" yaml:"followed,omitempty"`
 
 	Images    []Entry    `json:"images" yaml:"images"`
 	Artifacts []Artifact `json:"artifacts,omitempty" yaml:"artifacts,omitempty"`
@@ -108,13 +110,15 @@ type Workload struct {
 	Name      string `json:"name" yaml:"name"`
 }
 
-// Chart is a Helm chart that was rendered for the plan.
+// Chart is a Helm chart that was rendered for the plan, or an OCI source of manifests that was built for it.
 type Chart struct {
 	// Chart is as the request has it, with any repository before it.
 	Chart   string `json:"chart" yaml:"chart"`
 	Version string `json:"version" yaml:"version"`
-	// Digest is that of the archive, or of a directory's files.
+	// Digest is that of the archive, of a directory's files, or of a source's manifest.
 	Digest string `json:"digest" yaml:"digest"`
+	// Wanted is set for one that an input names, and not the request. It is the version or the range there, or *.
+	Wanted string `json:"wanted,omitempty" yaml:"wanted,omitempty"`
 }
 
 // Platform is an image for one architecture.

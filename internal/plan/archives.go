@@ -10,7 +10,6 @@ import (
 	"github.com/imgprep/imgprep/cache"
 	"github.com/imgprep/imgprep/internal/image/archive"
 	"github.com/imgprep/imgprep/internal/image/chart"
-	"github.com/imgprep/imgprep/internal/image/oci"
 	"github.com/imgprep/imgprep/internal/image/ref"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/plan/addon"
@@ -142,26 +141,6 @@ func (r *Result) rebuilt() []lock.Change {
 		}
 	}
 	return changes
-}
-
-// fetchChart notes each chart that is downloaded, so that it is carried.
-func (in *Inputs) fetchChart(ctx context.Context, want chart.Origin) ([]byte, error) {
-	offline := in.isBareLock() && in.options.Purpose == JudgeByLock
-	archive, err := in.options.Fetcher.Chart(ctx, in, want, offline)
-	if err != nil {
-		return nil, err
-	}
-
-	metadata, err := chart.Describe(archive)
-	if err != nil {
-		return nil, err
-	}
-
-	got := want.WithoutCredentials()
-	got.Version, got.Digest = metadata.Version, oci.Sum(archive).String()
-	name, err := got.Name(metadata)
-	in.downloaded = append(in.downloaded, lock.Artifact{Name: name, Chart: &got})
-	return archive, err
 }
 
 // chartsInTree returns the locked artifacts of the charts that were not downloaded, since kustomize has left a copy in

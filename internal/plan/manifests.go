@@ -4,19 +4,14 @@ package plan
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
-	"slices"
 
 	"github.com/imgprep/imgprep/internal/kube/release"
-	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/plan/addon"
 	"github.com/imgprep/imgprep/internal/plan/intake"
 	"github.com/imgprep/imgprep/internal/plan/project"
-	"github.com/imgprep/imgprep/internal/plan/render"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
-	"github.com/imgprep/imgprep/internal/sys/yamldoc"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -126,108 +121,6 @@ func (r *manifestReader) readFile(root, path string) error {
 		r.keepSource(root, Source{Path: path})
 	}
 	return nil
-}
-
-func (r *manifestReader) readChart(ctx context.Context, root string, chart project.Chart) error {
-	if r.skips(chart.Paths()...) {
-		return nil
-	}
-
-	name := r.lockedName(chart)
-	result, err := r.helm(ctx).Render(ctx, chart, r.keptRelease(chart, name))
-	if err != nil {
-		return err
-	}
-	r.charts = append(r.charts, lock.Chart{Chart: name, Version: result.Version, Digest: result.Digest})
-	r.markRead(chart.Chart)
-	if err := r.keepChart(ctx, root, chart, result); err != nil {
-		return err
-	}
-
-	before := len(r.scan.Uses)
-	if err := errors.Join(readRendered(&r.scan, result.Install), r.readOptional(result.Upgrade)); err != nil {
-		return err
-	}
-	if err := r.readImagesOnly(result.WithAPIs); err != nil {
-		return err
-	}
-	if result.UpgradeErr != nil {
-		r.doubtUpgrade(result)
-	}
-
-	// A chart with no namespace is rendered for default, and may be installed anywhere.
-	for i := before; i < len(r.scan.Uses) && chart.Namespace == ""; i++ {
-		if use := &r.scan.Uses[i]; use.Namespace == "default" {
-			use.Namespace = ""
-		}
-	}
-	return nil
-}
-
-func (r *manifestReader) helm(ctx context.Context) render.Helm {
-	return render.Helm{Versions: r.kubernetesVersions(ctx), Fetch: r.fetchChart, OpenCache: r.options.Fetcher.OpenCache}
-}
-
-// doubtUpgrade keeps helm's message out of the lock: it differs between hosts, and may quote a value.
-func (r *manifestReader) doubtUpgrade(chart *render.Chart) {
-	r.options.Note("the upgrade of the chart %s cannot be rendered: %v", chart.Name, chart.UpgradeErr)
-	r.scan.AddDoubtAbout("Chart/"+chart.Name, yamldoc.Pos{},
-		"`helm template --is-upgrade` fails for the chart "+chart.Name+", or it fails with the custom APIs that it "+
-			"asks about, so not all of its pods are known",
-		"set the values that it asks for, such as passwords, under charts in imgprep.yaml")
-}
-
-// readOptional reads objects that may never be applied.
-func (r *manifestReader) readOptional(files []input.File) error {
-	var optional addon.Scan
-	err := readRendered(&optional, files)
-	optional.Uses, optional.Cover = nil, slices.Concat(optional.Uses, optional.Cover)
-	r.scan.Merge(optional)
-	return err
-}
-
-// readImagesOnly takes as optional the images of objects that another cluster would get, and none of their doubts.
-func (r *manifestReader) readImagesOnly(files []input.File) error {
-	var other addon.Scan
-	err := readRendered(&other, files)
-	r.scan.Cover = append(r.scan.Cover, other.Uses...)
-	return err
-}
-
-func readRendered(into *addon.Scan, files []input.File) error {
-	for _, file := range files {
-		if err := into.Read(file.Name, file.Data); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// lockedName is what the lock calls a chart.
-func (r *manifestReader) lockedName(chart project.Chart) string {
-	if chart.IsRemote() {
-		return chart.Origin().WithoutCredentials().Address()
-	}
-
-	stored := project.Settings{Charts: []project.Chart{chart}}.ForDir(filepath.Dir(r.LockPath))
-	return stored.Charts[0].Chart
-}
-
-// keptRelease is the lock's release of a chart, as long as the request asks for the same version or range.
-func (r *manifestReader) keptRelease(chart project.Chart, name string) render.Kept {
-	if r.Lock == nil || r.options.Purpose == ReplaceLock {
-		return render.Kept{}
-	}
-
-	// The lock lists the entries of charts last, in their order.
-	requested := r.Lock.Request.Charts
-	locked := r.Lock.Charts[max(len(r.Lock.Charts)-len(requested), 0):]
-	for i, kept := range locked {
-		if kept.Chart == name && requested[i].Version == chart.Version {
-			return render.Kept{Version: kept.Version, Digest: kept.Digest}
-		}
-	}
-	return render.Kept{}
 }
 
 // kubernetesVersions is empty for a request that does not resolve. If that matters, Resolve says why.

@@ -38,8 +38,7 @@ func (r *manifestReader) readKustomization(ctx context.Context, root, dir string
 			r.charts = append(r.charts, charts[i])
 		}
 	}
-	return errors.Join(r.keepBuild(root, dir, tree, build), readRendered(&r.scan, build.Files),
-		r.readOptional(build.Optional))
+	return errors.Join(r.keepBuild(root, dir, tree, build), build.AddTo(&r.scan))
 }
 
 // readUnbuilt has no other doubt than that about the whole kustomization.
@@ -83,7 +82,9 @@ func (r *manifestReader) keptReleases(charts []lock.Chart) []render.Kept {
 }
 
 func chartsNamed(name string, charts []lock.Chart) []lock.Chart {
-	return slices.DeleteFunc(slices.Clone(charts), func(chart lock.Chart) bool { return chart.Chart != name })
+	return slices.DeleteFunc(slices.Clone(charts), func(chart lock.Chart) bool {
+		return chart.Chart != name || isFound(chart)
+	})
 }
 
 // isUnknownToOlderLock keeps a lock in use that was written when a kustomization's charts were not locked. Such a

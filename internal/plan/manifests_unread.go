@@ -70,7 +70,7 @@ func (r *manifestReader) imagesWithValues(ctx context.Context, values intake.Sou
 	}
 
 	var scan addon.Scan
-	if readRendered(&scan, slices.Concat(chart.Install, chart.Upgrade)) != nil {
+	if chart.AddTo(&scan) != nil {
 		return nil, false
 	}
 	scan.Conclude()

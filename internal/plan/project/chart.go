@@ -22,6 +22,8 @@ type Chart struct {
 	Values          []string `json:"values,omitempty" yaml:"values,omitempty"`
 	InlineValues    []string `json:"-" yaml:"-"`
 	HasInlineValues bool     `json:"hasInlineValues,omitempty" yaml:"hasInlineValues,omitempty"`
+	// HelmFlags are more arguments of `helm template`, such as --set=KEY=VALUE. No project file sets them.
+	HelmFlags []string `json:"-" yaml:"-"`
 }
 
 // IsRemote reports whether the chart has to be downloaded.

@@ -42,6 +42,8 @@ type Helm struct {
 	Versions []string
 	// Fetch returns the archive of a remote chart.
 	Fetch func(context.Context, chart.Origin) ([]byte, error)
+	// FetchFound is Fetch for a chart that an input names, such as another chart. It keeps a range at its locked release.
+	FetchFound func(context.Context, chart.Origin) ([]byte, error)
 	// OpenCache is called for a kustomization's remote chart.
 	OpenCache func(context.Context) (*cache.Cache, error)
 }
@@ -210,7 +212,7 @@ func writeValues(scratch string, chart project.Chart) ([]string, error) {
 		}
 		flags = append(flags, "--values", path)
 	}
-	return flags, nil
+	return append(flags, chart.HelmFlags...), nil
 }
 
 // splitByTemplate makes a file of each document that helm has headed with its template's path.
