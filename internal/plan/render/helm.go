@@ -28,6 +28,8 @@ type Chart struct {
 	Name, Version, Digest string
 	// Archive is that of a chart that was downloaded.
 	Archive []byte
+	// Dirs are the local directories that were read: the chart's own, and then those of its file:// dependencies.
+	Dirs []string
 	// Install is what `helm install` applies, hooks included. Upgrade is what `helm upgrade` adds or changes.
 	Install, Upgrade []input.File
 	// WithAPIs is what it adds or changes in a cluster that has the custom APIs which it asks about.
@@ -46,6 +48,8 @@ type Helm struct {
 	FetchFound func(context.Context, chart.Origin) ([]byte, error)
 	// OpenCache is called for a kustomization's remote chart.
 	OpenCache func(context.Context) (*cache.Cache, error)
+	// Within, if it is set, is the directory that a local chart, its links and its file:// dependencies must stay in.
+	Within string
 }
 
 // Render takes a remote chart at the release that keep names, if that is set.
@@ -80,6 +84,9 @@ func (h Helm) renderIn(ctx context.Context, scratch string, chart project.Chart,
 	}
 	if err := checkVersion(chart, result.Version); err != nil {
 		return nil, err
+	}
+	if input.IsDir(path) {
+		result.Dirs = []string{path}
 	}
 	if chart.IsRemote() {
 		if result.Archive, err = os.ReadFile(path); err != nil {

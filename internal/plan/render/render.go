@@ -27,6 +27,9 @@ const (
 // ErrNoTool is returned if the program that renders is not on PATH.
 var ErrNoTool = errors.New("not on PATH")
 
+// ErrOutside is returned if a local chart leaves Helm.Within.
+var ErrOutside = errors.New("leads out of the checkout")
+
 // run returns a tool's standard output.
 func run(ctx context.Context, tool string, args ...string) ([]byte, error) {
 	return runWith(ctx, nil, tool, args...)
