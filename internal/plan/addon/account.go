@@ -112,7 +112,7 @@ func doubtAbout(o object, what, fix string) doubtful {
 func (w controller) record(s *Scan, o object) {
 	for _, image := range w.unknownImages() {
 		doubtful{
-			Subject: image, Object: w.String(),
+			Subject: image, Object: w.String(), IsOfProgram: true,
 			What: fmt.Sprintf("%s may start pods (%s), and imgprep does not know the images that are compiled into %s",
 				w, w.startsPods, image),
 			Fix: "take the list of its images from its release, and give that to --images-from",

@@ -67,6 +67,8 @@ type Doubt struct {
 	Subject, Object string
 	// SettledBy, if set, are the images by all of which the user shows that they have supplied what is missing.
 	SettledBy ref.Patterns
+	// IsOfProgram is true if Subject is a controller's image, and the images that are compiled into it are not known.
+	IsOfProgram bool
 }
 
 // Planned returns the doubt as a plan has it.

@@ -203,6 +203,7 @@ func (in *install) doubtRelease(first need) {
 	}
 
 	in.doubtList(cmp.Or(in.pod.Image, first.resource.String()), cmp.Or(in.pod.Pos, first.resource.Node.Pos()), what)
+	in.found.Doubts[len(in.found.Doubts)-1].IsOfProgram = in.pod.Image != ""
 }
 
 func (in *install) doubtUnfollowed() {
