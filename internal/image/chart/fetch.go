@@ -141,13 +141,24 @@ func (f *Fetcher) fromRepository(ctx context.Context, want Origin) ([]byte, erro
 		location.User = address.User // A kustomization may have them in its repo.
 	}
 
+	digest := v1.Hash{Algorithm: "sha256", Hex: strings.TrimPrefix(release.Digest, "sha256:")}
+	if archive, err := f.Client.Cache.Read(digest); err == nil && describes(archive, want.Chart, release.Version) {
+		return archive, nil
+	}
+
 	archive, err := f.download(ctx, Origin{Chart: location.String(), Version: release.Version})
 	isChecked := err == nil && release.Digest != "" && location.Scheme != "oci"
-	if isChecked && oci.Sum(archive).Hex != strings.TrimPrefix(release.Digest, "sha256:") {
+	if isChecked && oci.Sum(archive) != digest {
 		return nil, hint.Errorf("what %s sends does not match the digest in its index.yaml", location.Host).
 			Hint("try again; if it fails again, the repository is damaged, or a proxy alters it")
 	}
 	return archive, err
+}
+
+// describes keeps an index from naming some other blob of the cache.
+func describes(archive []byte, name, version string) bool {
+	metadata, err := Describe(archive)
+	return err == nil && metadata.Name == name && metadata.Version == version
 }
 
 // release reads each index once.
