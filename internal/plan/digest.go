@@ -108,7 +108,7 @@ func (s inputsSum) addPath(ctx context.Context, path string) error {
 		case source.Form == intake.Plain:
 			err = s.addFile(source.Path)
 		case source.Form == intake.Chart:
-			err = s.addChart(source.Path)
+			err = s.addChart(ctx, source.Path)
 		case source.Form == intake.Kustomization:
 			err = s.addKustomization(ctx, source.Path)
 		default: // It is a doubt, also if it cannot be read.
@@ -138,7 +138,7 @@ func (s inputsSum) addKustomization(ctx context.Context, dir string) error {
 	}
 	for _, chart := range tree.Charts {
 		if chart.Repo == "" || s.hasOtherCopy(chart) {
-			errs = append(errs, s.addChart(chart.Dir()))
+			errs = append(errs, s.addTree(chart.Dir()))
 		}
 	}
 	return errors.Join(errs...)
@@ -152,8 +152,17 @@ func (s inputsSum) hasOtherCopy(chart kustomization.Chart) bool {
 	return input.Exists(chart.Dir()) && !isLocked
 }
 
-// addChart takes all that helm may read, and so hidden files and linked directories too.
-func (s inputsSum) addChart(path string) error {
+// addChart takes a chart with its file:// dependencies. The lock itself has the remote ones.
+func (s inputsSum) addChart(ctx context.Context, path string) error {
+	dependencies, err := render.DependencyDirs(ctx, path)
+	for _, dir := range append([]string{path}, dependencies...) {
+		err = errors.Join(err, s.addTree(dir))
+	}
+	return err
+}
+
+// addTree takes all that helm may read, and so hidden files and linked directories too.
+func (s inputsSum) addTree(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil || input.SameFile(path, s.lock):
@@ -166,7 +175,7 @@ func (s inputsSum) addChart(path string) error {
 	for _, entry := range entries {
 		if err == nil && entry.Name() != ".git" {
 			s.add([]byte(entry.Name()))
-			err = s.addChart(filepath.Join(path, entry.Name()))
+			err = s.addTree(filepath.Join(path, entry.Name()))
 		}
 	}
 	s.add(nil) // The directory ends here.

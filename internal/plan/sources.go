@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/plan/kustomization"
 	"github.com/imgprep/imgprep/internal/plan/machine"
@@ -140,9 +141,12 @@ func (in *Inputs) keepChart(ctx context.Context, root string, chart project.Char
 		return err
 	}
 
-	files, err := render.ChartFiles(ctx, chart.Chart)
+	files, err := rendered.Files(ctx)
 	for _, file := range files {
-		in.keepSource(root, Source{Path: filepath.Join(chart.Chart, file.Name), Data: append([]byte{}, file.Data...)})
+		in.keepSource(root, Source{
+			Path: filepath.Join(chart.Chart, file.Name), Data: append([]byte{}, file.Data...),
+			IsPrivate: rendered.HasPrivateDependency && strings.HasPrefix(file.Name, "charts/"),
+		})
 	}
 	return err
 }

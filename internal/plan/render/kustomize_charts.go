@@ -47,7 +47,7 @@ func (h Helm) addChart(ctx context.Context, copied *mirror, chart kustomization.
 		return Kept{}, err
 	}
 
-	described, err := describe(ctx, input.RealPath(copied.pathOf(chart.Dir())))
+	described, err := describe(input.RealPath(copied.pathOf(chart.Dir())))
 	if err != nil {
 		return Kept{}, err
 	}

@@ -27,21 +27,6 @@ type Kept struct {
 	Version, Digest string
 }
 
-// locate returns the path of a chart on this host.
-func (h Helm) locate(ctx context.Context, scratch string, chart project.Chart, keep Kept) (string, error) {
-	if !chart.IsRemote() {
-		return chart.Chart, nil
-	}
-
-	archive, err := h.archive(ctx, chart, keep)
-	if err != nil {
-		return "", err
-	}
-
-	path := filepath.Join(scratch, "chart.tgz")
-	return path, os.WriteFile(path, archive, 0o600)
-}
-
 // archive returns a remote chart, at the release to keep if there is one.
 func (h Helm) archive(ctx context.Context, wanted project.Chart, keep Kept) ([]byte, error) {
 	origin := wanted.Origin()

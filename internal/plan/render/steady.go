@@ -33,36 +33,80 @@ type outputs struct {
 }
 
 func renderBothWays(ctx context.Context, main, other renderer) (outputs, error) {
+	second := &variant{render: other}
+	result, err := renderEachWay(ctx, anyTraits, main, second)
+	result.other, result.otherErr = second.added, second.err
+	return result, err
+}
+
+// variant is another way to render a source. Without render, it is known to give the same as the main way.
+type variant struct {
+	render renderer
+	// output is that of its first run. added has the documents that only this way gives. err is set if it fails.
+	output, added []byte
+	err           error
+}
+
+// renderEachWay sets main and again of the outputs, and fills in the variants.
+func renderEachWay(ctx context.Context, source traits, main renderer, variants ...*variant) (outputs, error) {
 	first, err := main(westZone)
 	if err != nil {
 		return outputs{}, err
 	}
+	source.awaitOtherTime(first)
 
-	awaitOtherTime(first)
-	second, otherErr := other(eastZone)
-	if otherErr == nil && bytes.Equal(first, second) {
-		return outputs{main: first, again: first}, nil
+	isSteady := !source.isRandom
+	var differing []*variant
+	for _, v := range variants {
+		if v.render == nil {
+			continue
+		}
+		switch v.output, v.err = v.render(eastZone); {
+		case v.err != nil:
+		case bytes.Equal(first, v.output):
+			isSteady = true
+		default:
+			differing = append(differing, v)
+		}
 	}
 
-	again, err := main(eastZone)
-	if err != nil {
-		return outputs{}, err
-	}
-	result := outputs{main: steadyNames(first, again), again: steadyNames(again, first), otherErr: otherErr}
-	if otherErr != nil {
-		return result, ctx.Err()
+	result := outputs{main: first, again: first}
+	if !isSteady {
+		again, err := main(eastZone)
+		if err != nil {
+			return outputs{}, err
+		}
+		result = outputs{main: steadyNames(first, again), again: steadyNames(again, first)}
 	}
 
-	awaitOtherTime(second)
-	if again, err = other(westZone); err != nil {
-		return outputs{}, err
+	for _, v := range differing {
+		if err := v.compareWith(result.main, source); err != nil {
+			return outputs{}, err
+		}
 	}
-	result.other = joinDocuments(documentsOnlyIn(steadyNames(second, again), result.main))
-	return result, nil
+	return result, ctx.Err()
+}
+
+func (v *variant) compareWith(main []byte, source traits) error {
+	output := v.output
+	if source.isRandom {
+		source.awaitOtherTime(output)
+		again, err := v.render(westZone)
+		if err != nil {
+			return err
+		}
+		output = steadyNames(output, again)
+	}
+	v.added = joinDocuments(documentsOnlyIn(output, main))
+	return nil
 }
 
 // awaitOtherTime lets the second pass, if an output seems to hold the time.
-func awaitOtherTime(output []byte) {
+func (t traits) awaitOtherTime(output []byte) {
+	if !t.readsClock {
+		return
+	}
+
 	now := time.Now()
 	year, epochStart := strconv.Itoa(now.Year()), strconv.FormatInt(now.Unix()/10_000, 10)
 	if bytes.Contains(output, []byte(year)) || bytes.Contains(output, []byte(epochStart)) {
