@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/imgprep/imgprep/cache"
 	"github.com/imgprep/imgprep/internal/image/chart"
@@ -37,6 +38,7 @@ type Chart struct {
 
 	// completed has the files of a directory that lacks dependencies, with those.
 	completed chartFiles
+	listings  []listing
 }
 
 // Helm renders charts.
@@ -86,20 +88,27 @@ func (h Helm) render(ctx context.Context, chart project.Chart, keep Kept) (*Char
 		if err != nil {
 			return nil, err
 		}
-		result.add(output)
+		if err := result.add(output); err != nil {
+			return nil, err
+		}
 	}
 	return result, nil
 }
 
-func (c *Chart) add(output helmOutput) {
-	c.Install = append(c.Install, splitByTemplate(c.Name, output.Install)...)
-	c.Upgrade = append(c.Upgrade, splitByTemplate(c.Name, output.Upgrade)...)
+func (c *Chart) add(output helmOutput) error {
+	install := splitByTemplate(c.Name, output.Install)
+	listings, err := listingsIn(install)
+	c.listings = append(c.listings, listings...)
+
+	c.Install = slices.DeleteFunc(append(c.Install, install...), isProbe)
+	c.Upgrade = slices.DeleteFunc(append(c.Upgrade, splitByTemplate(c.Name, output.Upgrade)...), isProbe)
 	if len(output.WithAPIs) > 0 {
-		c.WithAPIs = append(c.WithAPIs, splitByTemplate(c.Name, output.WithAPIs)...)
+		c.WithAPIs = slices.DeleteFunc(append(c.WithAPIs, splitByTemplate(c.Name, output.WithAPIs)...), isProbe)
 	}
 	if c.UpgradeErr == nil && output.UpgradeErr != "" {
 		c.UpgradeErr = errors.New(output.UpgradeErr)
 	}
+	return err
 }
 
 // eachVersion has "" for helm's default.

@@ -13,9 +13,14 @@ import (
 
 // AddTo reads all that the chart gives.
 func (c *Chart) AddTo(scan *addon.Scan) error {
+	before := len(scan.Uses)
 	if err := errors.Join(read(scan, c.Install), readOptional(scan, c.Upgrade)); err != nil {
 		return err
 	}
+	for _, listed := range c.listings {
+		listed.addTo(scan, scan.Uses[before:])
+	}
+
 	// Of the objects that another cluster would get, only the images count, and none of the doubts.
 	var other addon.Scan
 	err := read(&other, c.WithAPIs)

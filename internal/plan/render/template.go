@@ -48,6 +48,9 @@ func newJob(request project.Chart, files chartFiles) (job, error) {
 	}
 
 	j := job{request: request, files: files, values: values, traits: anyTraits, askedAPIs: apisAskedIn(all)}
+	if hasAnnotation(all) {
+		j.files = append(slices.Clip(files), probe)
+	}
 	if arePlain(request.HelmFlags) {
 		j.traits = traits{}
 		for _, file := range all {
