@@ -52,7 +52,8 @@
     - fluxcd/notification-controller
     - fluxcd/image-reflector-controller
     - fluxcd/image-automation-controller
-  resources: [source.toolkit.fluxcd.io, notification.toolkit.fluxcd.io, image.toolkit.fluxcd.io]
+  resources:
+    [source.toolkit.fluxcd.io, source.extensions.fluxcd.io, notification.toolkit.fluxcd.io, image.toolkit.fluxcd.io]
   evidence: >-
     manifests/rbac of github.com/fluxcd/flux2 at v2.9.4; no Go code of kustomize-controller at v1.9.4 or of
     helm-controller at v1.6.3 gives a container an image

@@ -5,11 +5,13 @@ import (
 	"context"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/imgprep/imgprep/cache"
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/bundle/carry"
 	"github.com/imgprep/imgprep/internal/image/chart"
+	"github.com/imgprep/imgprep/internal/image/oci"
 	"github.com/imgprep/imgprep/internal/image/registry"
 	"github.com/imgprep/imgprep/internal/kube/kubeadmbin"
 	"github.com/imgprep/imgprep/internal/lock"
@@ -26,6 +28,8 @@ type fetcher struct {
 	app     *App
 	options PlanOptions
 	client  *registry.Client
+	// mu guards what a plan opens, since it downloads side by side.
+	mu sync.Mutex
 }
 
 // addFetcher gives the options one, which the caller closes.
@@ -92,16 +96,35 @@ func (f *fetcher) request(ctx context.Context, in *plan.Inputs) (source.Request,
 
 // Chart implements plan.Fetcher.
 func (f *fetcher) Chart(ctx context.Context, in *plan.Inputs, want chart.Origin, offline bool) ([]byte, error) {
-	request, err := f.request(ctx, in)
-	if err != nil {
-		return nil, err
-	}
-
-	charts, err := f.Charts(ctx, request)
+	charts, err := f.chartsOf(ctx, in)
 	if err != nil {
 		return nil, err
 	}
 	return charts.Fetch(ctx, want, offline)
+}
+
+func (f *fetcher) chartsOf(ctx context.Context, in *plan.Inputs) (*chart.Fetcher, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+
+	request, err := f.request(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	return f.Charts(ctx, request)
+}
+
+// Content implements plan.Fetcher.
+func (f *fetcher) Content(ctx context.Context, in *plan.Inputs) (oci.Source, *registry.Client, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+
+	request, err := f.request(ctx, in)
+	if err != nil {
+		return nil, nil, err
+	}
+	chain, err := f.Chain(ctx, request, nil)
+	return chain, f.client, err
 }
 
 // lockerOf reads the entries of a lock or a draft from the sources of a request.

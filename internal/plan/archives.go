@@ -10,7 +10,9 @@ import (
 	"github.com/imgprep/imgprep/cache"
 	"github.com/imgprep/imgprep/internal/image/archive"
 	"github.com/imgprep/imgprep/internal/image/chart"
+	"github.com/imgprep/imgprep/internal/image/oci"
 	"github.com/imgprep/imgprep/internal/image/ref"
+	"github.com/imgprep/imgprep/internal/image/registry"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/plan/addon"
 	"github.com/imgprep/imgprep/internal/sys/hint"
@@ -26,6 +28,8 @@ type Fetcher interface {
 	// ImagesFrom reads a path of --images-from. It may be called again, even for a pipe.
 	ImagesFrom(ctx context.Context, path string) (*ImageFile, error)
 	Chart(ctx context.Context, in *Inputs, want chart.Origin, offline bool) ([]byte, error)
+	// Content returns this host's sources with the registries behind them, and the client of those.
+	Content(ctx context.Context, in *Inputs) (oci.Source, *registry.Client, error)
 	OpenCache(ctx context.Context) (*cache.Cache, error)
 }
 

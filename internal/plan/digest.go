@@ -43,6 +43,10 @@ func (in *Inputs) digest(ctx context.Context) string {
 			return ""
 		}
 	}
+	if in.addFollowed(sum) != nil {
+		return ""
+	}
+
 	digest := fmt.Sprintf("sha256:%x", sum.hash.Sum(nil))
 
 	var inline []string

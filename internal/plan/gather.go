@@ -74,6 +74,8 @@ type Inputs struct {
 	// downloaded has an artifact for each remote chart.
 	downloaded []lock.Artifact
 	sources    []Source
+	// followed has the real paths of the places that Flux's and Argo CD's objects led to.
+	followed []string
 	// unread is what a lock's request names, and this host lacks.
 	unread struct{ config, addOns bool }
 	// askedKubeadm: the plan rests on the answer of a binary. lackedKubeadm: it would, if that binary were here.

@@ -34,6 +34,7 @@ type manifestReader struct {
 	// doubted has the files that a path left unread, and isRead those that the request reads, by their real paths.
 	doubted []doubtedFile
 	isRead  map[string]bool
+	parts   []*part
 }
 
 func (r *manifestReader) readAll(ctx context.Context) error {
@@ -46,12 +47,21 @@ func (r *manifestReader) readAll(ctx context.Context) error {
 		}
 	}
 
-	for _, chart := range r.Settings.Charts {
-		if err := r.readChart(ctx, chart.Chart, chart); err != nil {
-			return err
+	readCharts := func() error {
+		for _, chart := range r.Settings.Charts {
+			if err := r.readChart(ctx, chart.Chart, chart); err != nil {
+				return err
+			}
 		}
+		return nil
+	}
+	if p := r.readPart(r.projectPath, intake.Source{Path: r.projectPath}, readCharts); p.err != nil {
+		return p.err
 	}
 
+	if err := r.follow(ctx); err != nil {
+		return err
+	}
 	r.doubtUnreadFiles(ctx)
 	return ctx.Err()
 }
@@ -62,31 +72,28 @@ func (r *manifestReader) readPath(ctx context.Context, path string) error {
 		return err
 	}
 
-	before := r.findings()
 	root := path
 	if len(sources) == 1 && sources[0].Form != intake.Plain && filepath.Dir(path) == sources[0].Path {
 		root = sources[0].Path // The path names the directory by its Chart.yaml or its kustomization.
 	}
 
+	isEmpty := true
 	for _, source := range sources {
-		if err := r.readSource(ctx, root, source); err != nil {
-			return err
+		if source.Form != intake.Irrelevant && ctx.Err() == nil {
+			p := r.readPart(root, source, func() error { return r.readSource(ctx, root, source) })
+			isEmpty = isEmpty && p.isEmpty()
 		}
 	}
 
-	if r.findings() == before && !r.unread.addOns {
+	if isEmpty && ctx.Err() == nil && !r.unread.addOns {
 		return hint.Errorf("%s holds no Kubernetes object", input.Name(path)).
 			Hint("check that the command that wrote it succeeded")
 	}
 	return nil
 }
 
-func (r *manifestReader) findings() int { return r.scan.Objects + len(r.scan.Doubts) + len(r.doubted) }
-
 func (r *manifestReader) readSource(ctx context.Context, root string, source intake.Source) error {
 	switch source.Form {
-	case intake.Irrelevant:
-		return nil
 	case intake.Plain:
 		return r.readFile(root, source.Path)
 	case intake.Chart:

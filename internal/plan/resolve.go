@@ -66,7 +66,7 @@ func (in *Inputs) resolve(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 
-	if len(in.charts) > 0 || in.askedKubeadm {
+	if result.Draft.Followed = in.storedPlaces(); len(in.charts)+len(in.followed) > 0 || in.askedKubeadm {
 		result.Draft.Inputs = in.digest(ctx)
 	}
 	if in.isBareLock() {

@@ -94,7 +94,11 @@ func (in *Inputs) keepSource(root string, source Source) {
 	source.Name = filepath.ToSlash(name)
 	source.IsPrivate = source.IsPrivate || input.IsPrivate(root, source.Path)
 
-	// Two different files of one name are both kept, so that they are refused.
+	in.addSource(source)
+}
+
+// addSource keeps two different files of one name, so that they are refused.
+func (in *Inputs) addSource(source Source) {
 	isSame := func(kept Source) bool {
 		return kept.Name == source.Name && kept.Path == source.Path && bytes.Equal(kept.Data, source.Data)
 	}

@@ -17,9 +17,10 @@ type Published struct {
 	Files []string `json:"files,omitempty" yaml:"files,omitempty"`
 
 	// These are set by a push.
-	Repositories []string `json:"repositories,omitempty" yaml:"repositories,omitempty"`
-	DryRun       bool     `json:"dryRun,omitempty" yaml:"dryRun,omitempty"`
-	Renames      []Rename `json:"-" yaml:"-"`
+	Repositories []string      `json:"repositories,omitempty" yaml:"repositories,omitempty"`
+	Sources      []MovedSource `json:"sources,omitempty" yaml:"sources,omitempty"`
+	DryRun       bool          `json:"dryRun,omitempty" yaml:"dryRun,omitempty"`
+	Renames      []Rename      `json:"-" yaml:"-"`
 }
 
 // PublishedImage is one image or artifact, with the name that it has in that registry.

@@ -65,7 +65,7 @@ func (p Push) Run(ctx context.Context, b *bundle.Bundle, verify func() error) (*
 
 	p.Access.PlainHTTP = p.Address.Scheme == "http" || (pushed != nil && pushed.PlainHTTP)
 	result := describePush(placed, p.To, p.Access)
-	result.Blobs, result.DryRun = pushed, p.DryRun
+	result.Blobs, result.DryRun, result.Sources = pushed, p.DryRun, movedSources(b.Lock, placed)
 	if p.SettingsDir == "" || p.DryRun {
 		return result, nil
 	}

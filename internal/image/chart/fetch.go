@@ -64,7 +64,7 @@ func (f *Fetcher) Fetch(ctx context.Context, want Origin, offline bool) ([]byte,
 
 func (f *Fetcher) readLocal(ctx context.Context, want Origin, digest v1.Hash) ([]byte, error) {
 	if digest != (v1.Hash{}) {
-		return readArchive(ctx, f.Local, ref.Name{}, v1.Descriptor{Digest: digest})
+		return ReadArchive(ctx, f.Local, ref.Name{}, v1.Descriptor{Digest: digest})
 	}
 
 	name, err := want.Name(Metadata{Name: want.Chart, Version: want.Version})
@@ -101,10 +101,7 @@ func (f *Fetcher) fromRegistry(ctx context.Context, name ref.Name, version strin
 		if err != nil {
 			return nil, err
 		}
-		for i, tag := range tags {
-			tags[i] = strings.ReplaceAll(tag, "_", "+")
-		}
-		if name.Tag, err = choose(tags, version); err != nil {
+		if name.Tag, err = ChooseTag(tags, version); err != nil {
 			return nil, err
 		}
 	}
@@ -207,10 +204,11 @@ func readArtifact(ctx context.Context, from oci.Source, name ref.Name) ([]byte, 
 		return nil, hint.Errorf("%s is no Helm chart", name).
 			Hint("give an image to --image, and anything else to --artifact")
 	}
-	return readArchive(ctx, from, name, archive)
+	return ReadArchive(ctx, from, name, archive)
 }
 
-func readArchive(ctx context.Context, from oci.Opener, name ref.Name, blob v1.Descriptor) ([]byte, error) {
+// ReadArchive returns a layer that is small enough to be held in memory.
+func ReadArchive(ctx context.Context, from oci.Opener, name ref.Name, blob v1.Descriptor) ([]byte, error) {
 	content, err := from.Open(ctx, name, blob)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	"gopkg.in/yaml.v3"
@@ -71,4 +72,14 @@ func choose(versions []string, wanted string) (string, error) {
 			Hint("check its name, repo and version")
 	}
 	return best.Original(), nil
+}
+
+// ChooseTag is choose among a registry's tags, which have _ for a version's +.
+func ChooseTag(tags []string, wanted string) (string, error) {
+	var versions []string
+	for _, tag := range tags {
+		versions = append(versions, strings.ReplaceAll(tag, "_", "+"))
+	}
+	version, err := choose(versions, wanted)
+	return strings.ReplaceAll(version, "+", "_"), err
 }

@@ -81,6 +81,10 @@ func (l *lookup) readArtifact(ctx context.Context, walker oci.Walker, digest v1.
 
 // kept returns the digest at which the entry stays. One from an archive follows that file, and a chart its archive.
 func (l *lookup) kept() (v1.Hash, bool) {
+	if l.entry.IsArtifact() && l.entry.HasDigest() { // The plan was read from that very content.
+		return l.entry.Digest, true
+	}
+
 	kept, isLocked := l.keep.Find(l.entry.Name)
 	isOtherChart := kept.IsArtifact() && l.entry.IsArtifact() && !kept.Artifact.IsSameChart(*l.entry.Artifact)
 	return kept.Digest, isLocked && l.entry.Archive == "" && !isOtherChart

@@ -63,7 +63,13 @@ func (s *Scan) isNews(subject, text string) bool {
 // Conclude accounts for every object, and adds what the catalogue knows the controllers to start. Call it once, after
 // the last file, since a controller, its RBAC and its resources may be in any three.
 func (s *Scan) Conclude() {
+	for _, installer := range s.Installers {
+		s.searchInstaller(installer)
+	}
+	s.Installers = nil
+
 	c := newCluster(s.objects)
+	c.absent = s.Absent
 	s.markPullSecrets(c)
 	s.dropAnsweredTemplates(c)
 	s.askCatalogue()
@@ -85,6 +91,8 @@ func (c *cluster) account(o object) outcome {
 		return doubtAbout(o, "is encrypted with SOPS", "give it decrypted")
 	case w != nil && w.isUnknownController():
 		return controller{w}
+	case o.isCustom && c.mayBeAbsent(o.group), o.group == gatewayGroup && c.mayBeAbsent("gateway.io"):
+		return read{}
 	case o.unknownGroup() != "" && !c.served[o.group]:
 		return c.doubtAboutResource(o)
 	case o.group == gatewayGroup && o.kind == "Gateway" && !o.mayNotRun && !c.mayServeGateways():

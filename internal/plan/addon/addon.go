@@ -61,6 +61,12 @@ type Scan struct {
 	// MountsCNI: a pod mounts the node's CNI directories, as a network plugin does.
 	MountsCNI bool
 
+	// Installers are the objects of Flux and Argo CD that install others. They are not searched, since whoever follows
+	// one takes it out; Conclude searches and doubts the rest. Referenced are the objects that they may name.
+	Installers, Referenced []yamldoc.Node
+	// Absent has names of what could not be followed, and is a doubt for that.
+	Absent []string
+
 	facts     catalogue.Facts
 	objects   []object
 	templates []template
@@ -107,6 +113,9 @@ func (s *Scan) Merge(other Scan) {
 	s.Cover = append(s.Cover, other.Cover...)
 	s.Doubts = append(s.Doubts, other.Doubts...)
 	s.Unread = append(s.Unread, other.Unread...)
+	s.Installers = append(s.Installers, other.Installers...)
+	s.Referenced = append(s.Referenced, other.Referenced...)
+	s.Absent = append(s.Absent, other.Absent...)
 	s.Objects += other.Objects
 	s.MountsCNI = s.MountsCNI || other.MountsCNI
 

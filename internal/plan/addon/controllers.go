@@ -38,6 +38,8 @@ type cluster struct {
 	served map[string]bool
 	// names has, by kind, the name of its objects, or * if they have several.
 	names map[string]string
+	// absent is as in Scan.
+	absent []string
 }
 
 func newCluster(objects []object) *cluster {
@@ -151,12 +153,7 @@ func (o object) unknownGroup() string {
 
 // findByName reports whether a workload is named after an API group, and its RBAC does not rule it out.
 func (c *cluster) findByName(group string) bool {
-	const shortestName = 4
-
-	labels := strings.Split(group, ".")
-	names := slices.DeleteFunc(labels[:len(labels)-1], func(label string) bool {
-		return len(label) < shortestName || slices.Contains([]string{"operator", "apps", "core", "config"}, label)
-	})
+	names := namesOfGroup(group)
 
 	found := false
 	for _, w := range c.workloads {
@@ -199,5 +196,15 @@ func (c *cluster) mayServeGateways() bool {
 func (c *cluster) isPatch(o object) bool {
 	return slices.ContainsFunc(c.workloads, func(w *workload) bool {
 		return w.pod != o.pod && !w.pod.lacksImage && w.kind == o.kind && strings.HasSuffix("-"+w.name, "-"+o.name)
+	})
+}
+
+// namesOfGroup returns the parts of an API group after which its controller may be named.
+func namesOfGroup(group string) []string {
+	const shortestName = 4
+
+	labels := strings.Split(group, ".")
+	return slices.DeleteFunc(labels[:len(labels)-1], func(label string) bool {
+		return len(label) < shortestName || slices.Contains([]string{"operator", "apps", "core", "config"}, label)
 	})
 }

@@ -64,6 +64,9 @@ func (w *walker) walkObject(node yamldoc.Node, at place) error {
 	if isOutermost {
 		w.Objects++
 	}
+	if w.setsAside(o, node) {
+		return nil
+	}
 
 	// Without a name, one inside another is a reference or a piece of config, and a part of that other.
 	if !o.isInner || o.name != "" {

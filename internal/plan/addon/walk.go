@@ -15,6 +15,8 @@ type walker struct {
 	searched map[yamldoc.ID]bool
 	// placeholder is the last one that was doubted.
 	placeholder yamldoc.ID
+	// searchesInstallers: those of Flux and Argo CD are not set aside.
+	searchesInstallers bool
 }
 
 // place is what lies around a value.

@@ -6,12 +6,10 @@ import (
 )
 
 // installers have a controller apply YAML that is kept somewhere else, or is compiled into it.
-var installers = apis{
+var installers = append(apis{
 	"addons.cluster.x-k8s.io/ClusterResourceSet", "addons.cluster.x-k8s.io/HelmChartProxy", "operator.cluster.x-k8s.io",
-	"argoproj.io/Application", "argoproj.io/ApplicationSet",
 	"fleet.cattle.io/GitRepo", "fleet.cattle.io/HelmOp", "fleet.cattle.io/Bundle", "helm.cattle.io/HelmChart",
 	"fluxcd.controlplane.io/FluxInstance", "fluxcd.controlplane.io/ResourceSet",
-	"helm.toolkit.fluxcd.io/HelmRelease", "kustomize.toolkit.fluxcd.io/Kustomization",
 	"install.istio.io/IstioOperator", "sailoperator.io",
 	"kappctrl.k14s.io/App", "packaging.carvel.dev/PackageInstall", "packaging.carvel.dev/PackageRepository",
 	"olm.operatorframework.io/ClusterExtension", "operators.coreos.com/Subscription",
@@ -19,6 +17,11 @@ var installers = apis{
 	"operator.knative.dev", "operator.tekton.dev",
 	// A package brings the packages that it depends on.
 	"pkg.crossplane.io/Provider", "pkg.crossplane.io/Function", "pkg.crossplane.io/Configuration",
+}, gitOps...)
+
+var gitOps = apis{
+	"argoproj.io/Application", "argoproj.io/ApplicationSet",
+	"helm.toolkit.fluxcd.io/HelmRelease", "kustomize.toolkit.fluxcd.io/Kustomization",
 }
 
 // isInstallerResource takes a resource as a role's rule names it.
@@ -42,3 +45,6 @@ func doubtsOfInstallers(facts Facts) []Doubt {
 	}
 	return doubts
 }
+
+// IsGitOps reports whether a kind is an installer of Flux's or Argo CD's, which can be followed.
+func IsGitOps(group, kind string) bool { return gitOps.has(group, kind) }

@@ -33,7 +33,7 @@ const renderIt = "render it, and give the result to --manifests"
 
 func sourceOfFile(path string) Source {
 	switch {
-	case !hasYAMLExtension(path) && isProse(path):
+	case isOnlyProse(path):
 		return irrelevant(path, "it is documentation, a Dockerfile or a checksum")
 	case isBackup(path):
 		return irrelevant(path, "it is a backup of the file beside it")
@@ -177,7 +177,7 @@ func sourceOfAside(e entry) Source {
 	}
 
 	var text []byte
-	if input.IsRegular(e.path) && (hasYAMLExtension(e.path) || !isProse(e.path)) && !isBackup(e.path) {
+	if input.IsRegular(e.path) && !isOnlyProse(e.path) && !isBackup(e.path) {
 		var err error
 		if text, err = readText(e.path); err != nil && hasYAMLExtension(e.path) {
 			return source
@@ -186,7 +186,8 @@ func sourceOfAside(e entry) Source {
 
 	scan := objectsIn(text)
 	switch {
-	case scan == nil && mayMakePods(text) && imageKey.Match(text), scan != nil && len(scan.Doubts) > 0:
+	case scan == nil && mayMakePods(text) && imageKey.Match(text),
+		scan != nil && len(scan.Doubts)+len(scan.Installers) > 0:
 		return source
 	case scan != nil && len(scan.Uses)+len(scan.Cover) > 0:
 		for _, use := range slices.Concat(scan.Uses, scan.Cover) {
@@ -196,4 +197,16 @@ func sourceOfAside(e entry) Source {
 	default:
 		return irrelevant(e.path, "it is hidden, or lies beside a chart's templates, and has no object with an image")
 	}
+}
+
+// isOnlyProse is true for documentation, a Dockerfile or a checksum.
+func isOnlyProse(path string) bool { return !hasYAMLExtension(path) && isProse(path) }
+
+// MayBeInput is false for a file that no tool takes manifests or values from.
+func MayBeInput(path string) bool {
+	if hasYAMLExtension(path) || isChartArchive(path) {
+		return true
+	}
+	text, err := readText(path)
+	return !isOnlyProse(path) && (text != nil || err != nil) && !bytes.HasPrefix(text, []byte(lockHeader))
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,10 @@ type Tree struct {
 	HasResources bool
 	// HasRemote: it names something that is not on this host, such as a base in a Git repository.
 	HasRemote bool
+	// Remote has the directories whose kustomizations have an address. Absent has what their other names would be.
+	Remote, Absent []string
+	// Replaced has, by its real directory, each kustomization that stands in for the one on disk.
+	Replaced map[string][]byte
 	// IsPrivate: other users may not read one of the files.
 	IsPrivate bool
 
@@ -60,24 +65,37 @@ func FileIn(dir string) string {
 }
 
 // Read follows a kustomization as far as it can. What is wrong with it is left for kustomize to say.
-func Read(dir string) *Tree {
-	t := &Tree{entered: map[string]bool{}}
+func Read(dir string) *Tree { return ReadWith(dir, nil) }
+
+// ReadWith is Read for a build in which some kustomizations are replaced.
+func ReadWith(dir string, replaced map[string][]byte) *Tree {
+	t := &Tree{entered: map[string]bool{}, Replaced: replaced}
 	t.addDir(input.RealPath(dir))
 	return t
 }
+
+var address = regexp.MustCompile(`(?i)^(git::|[a-z]+://|github\.com[/:]|[^/@\s]+@[^/\s]+[/:])`)
+
+// IsRemote reports whether kustomize would download what a kustomization names.
+func IsRemote(name string) bool { return address.MatchString(name) }
 
 func (t *Tree) addDir(dir string) {
 	t.Dirs = append(t.Dirs, dir)
 
 	root := input.RealPath(dir) // kustomize takes ".." from there.
 	file := FileIn(root)
-	if file == "" || t.entered[root] {
+	text, isReplaced := t.Replaced[root]
+	if (file == "" && !isReplaced) || t.entered[root] {
 		return
 	}
 	t.entered[root] = true
-	t.addFile(root, file)
+	docs, _ := yamldoc.All(file, text)
+	if !isReplaced {
+		t.addFile(root, file)
+		docs = documentsOf(file)
+	}
 
-	for _, doc := range documentsOf(file) {
+	for _, doc := range docs {
 		if len(t.entered) == 1 && textAt(doc, "kind") == "Component" {
 			t.IsComponent = true
 		}
@@ -117,22 +135,22 @@ func (t *Tree) addResource(root, name string) {
 	t.HasResources = true
 
 	switch path := pathOf(root, name); {
-	case input.IsDir(path):
+	case input.IsDir(path) && !IsRemote(name):
 		t.addDir(path)
-	case isThere(path):
-		t.addFile(root, name)
 	default:
-		t.HasRemote = true
+		t.HasRemote = t.HasRemote || !isThere(path)
+		t.addFile(root, name)
 	}
 }
 
-// addFile passes over a text that names no file, such as an inline patch.
+// addFile passes over an inline patch.
 func (t *Tree) addFile(root, name string) {
-	if strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://") {
-		t.HasRemote = true
-	}
-
-	if path := pathOf(root, name); isThere(path) && !input.IsDir(path) {
+	switch path := pathOf(root, name); {
+	case IsRemote(name):
+		t.HasRemote, t.Remote = true, append(t.Remote, root)
+	case !isThere(path) && !strings.ContainsAny(name, "\n{"):
+		t.Absent = append(t.Absent, path)
+	case isThere(path) && !input.IsDir(path):
 		t.Files = append(t.Files, path)
 		t.IsPrivate = t.IsPrivate || input.IsPrivate(root, path)
 	}

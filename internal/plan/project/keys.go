@@ -18,6 +18,7 @@ type Settings struct {
 	Source          []string `json:"source,omitempty" yaml:"source,omitempty"`
 	Artifact        []string `json:"artifact,omitempty" yaml:"artifact,omitempty"`
 	Manifests       []string `json:"manifests,omitempty" yaml:"manifests,omitempty"`
+	Checkout        []string `json:"checkout,omitempty" yaml:"checkout,omitempty"`
 	Charts          []Chart  `json:"charts,omitempty" yaml:"charts,omitempty"`
 	Exclude         []string `json:"exclude,omitempty" yaml:"exclude,omitempty"`
 	Accept          []string `json:"accept,omitempty" yaml:"accept,omitempty"`
@@ -123,6 +124,11 @@ var Keys = []Key{
 		Name: "manifests", IsPath: true,
 		Usage: "add the images in the Kubernetes YAML at `PATH`: a file, a directory, a chart, a kustomization, or -",
 		List:  func(s *Settings) *[]string { return &s.Manifests },
+	},
+	{
+		Name: "checkout", IsPath: true, isPairs: true,
+		Usage: "read a Git repository that Flux or Argo CD names from a directory, given as `URL=DIR`",
+		List:  func(s *Settings) *[]string { return &s.Checkout },
 	},
 	{Name: "charts", HasNoFlag: true, read: readCharts},
 	{

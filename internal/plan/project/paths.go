@@ -3,6 +3,7 @@ package project
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/sys/input"
 )
@@ -91,7 +92,9 @@ func (s Settings) mapPaths(convert func(string) string) Settings {
 
 // mapPath keeps a file that is called docker from becoming that word.
 func (k Key) mapPath(value string, convert func(string) string) string {
-	switch {
+	switch name, path, isPair := strings.Cut(value, "="); {
+	case k.isPairs && isPair:
+		return name + "=" + convert(path)
 	case k.isNoPath == nil:
 		return convert(value)
 	case k.isNoPath(value):

@@ -48,6 +48,11 @@ func (s Settings) CheckPlaces() error {
 		}
 	}
 
+	hasPassword := func(item string) bool { return strings.HasPrefix(item, "http") && hasCredentials(item) }
+	if slices.ContainsFunc(s.Checkout, hasPassword) {
+		return hint.Errorf("a URL of --checkout has a login, which would reach the lock").Hint("leave the login out")
+	}
+
 	if slices.ContainsFunc(s.File, hasCredentials) { // The address is not repeated.
 		return hint.Errorf("a URL of --file has a login or a query, which would reach the lock").
 			Hint("store the login with `docker login HOST`; or download the file, and give its path")

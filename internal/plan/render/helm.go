@@ -47,7 +47,7 @@ type Helm struct {
 	Versions []string
 	// Fetch returns the archive of a remote chart.
 	Fetch func(context.Context, chart.Origin) ([]byte, error)
-	// FetchFound is Fetch for a chart that an input names, such as another chart. It keeps a range at its locked release.
+	// FetchFound is Fetch for a chart that an input names, such as another chart. It keeps a locked range.
 	FetchFound func(context.Context, chart.Origin) ([]byte, error)
 	// OpenCache is called for helm's output, which is not kept if this is nil, and for a kustomization's remote chart.
 	OpenCache func(context.Context) (*cache.Cache, error)

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,20 +45,38 @@ func (h Helm) Kustomization(ctx context.Context, dir string, tree *kustomization
 		return nil, hint.Errorf("%s has charts, and helm is not on PATH", dir).Hint("install helm").Hint(useBundle)
 	}
 
+	return h.buildCopy(ctx, dir, tree, keep)
+}
+
+// Overlay builds a tree in which some kustomizations are replaced. Like Flux, it lets them name files above their own
+// directories, so the caller has to check the tree's paths. dir is only its name.
+func (h Helm) Overlay(ctx context.Context, dir string, tree *kustomization.Tree) (*Build, error) {
+	return h.buildCopy(ctx, dir, tree, make([]Kept, len(tree.Charts)), "--load-restrictor=LoadRestrictionsNone")
+}
+
+func (h Helm) buildCopy(
+	ctx context.Context, dir string, tree *kustomization.Tree, keep []Kept, flags ...string,
+) (*Build, error) {
 	scratch, err := newScratch()
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
 
+	name := filepath.Join(dir, "kustomization")
 	copied := &mirror{root: filepath.Join(input.RealPath(scratch), "root"), trees: map[string]bool{}}
 	build := &Build{hasCharts: true}
 	if build.Charts, err = h.fill(ctx, copied, tree, keep); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 
+	if tree.Replaced != nil && len(tree.Charts) == 0 {
+		output, err := copied.build(ctx, nil, tree, flags)
+		return &Build{Files: []input.File{rendered(name, output)}}, err
+	}
+
 	for i, version := range h.eachVersion() {
-		result, err := buildBothWays(ctx, copied, tree, version)
+		result, err := buildBothWays(ctx, copied, tree, version, flags)
 		if err != nil {
 			return nil, hint.Errorf("%s: %w", dir, err).
 				Hint("`kustomize build --enable-helm %s` has to work here", hint.Path(dir))
@@ -79,6 +98,14 @@ func (h Helm) fill(ctx context.Context, copied *mirror, tree *kustomization.Tree
 		}
 	}
 
+	for dir, text := range tree.Replaced {
+		dir = copied.pathOf(dir)
+		path := cmp.Or(kustomization.FileIn(dir), filepath.Join(dir, kustomization.FileNames[0]))
+		if err := os.WriteFile(path, text, 0o600); err != nil {
+			return nil, err
+		}
+	}
+
 	var releases []Kept
 	for i, chart := range tree.Charts {
 		release, err := h.addChart(ctx, copied, chart, keep[i])
@@ -90,20 +117,23 @@ func (h Helm) fill(ctx context.Context, copied *mirror, tree *kustomization.Tree
 	return releases, nil
 }
 
-func buildBothWays(ctx context.Context, copied *mirror, tree *kustomization.Tree, version string) (outputs, error) {
+func (m *mirror) build(ctx context.Context, env []string, tree *kustomization.Tree, flags []string) ([]byte, error) {
+	output, err := kustomize(ctx, env, m.pathOf(tree.Dirs[0]), flags...)
+	if err != nil && !errors.Is(err, ErrNoTool) { // The user knows the files by their own paths.
+		return nil, errors.New(strings.ReplaceAll(err.Error(), m.root, ""))
+	}
+	return output, err
+}
+
+func buildBothWays(
+	ctx context.Context, copied *mirror, tree *kustomization.Tree, version string, common []string,
+) (outputs, error) {
 	with := func(flags ...string) renderer {
-		flags = append(flags, "--enable-helm")
+		flags = slices.Concat(flags, common, []string{"--enable-helm"})
 		if version != "" {
 			flags = append(flags, "--helm-kube-version", version)
 		}
-
-		return func(variable string) ([]byte, error) {
-			output, err := kustomize(ctx, []string{variable}, copied.pathOf(tree.Dirs[0]), flags...)
-			if err != nil { // The user knows the files by their own paths.
-				return nil, errors.New(strings.ReplaceAll(err.Error(), copied.root, ""))
-			}
-			return output, nil
-		}
+		return func(variable string) ([]byte, error) { return copied.build(ctx, []string{variable}, tree, flags) }
 	}
 
 	var apis []string

@@ -32,6 +32,7 @@ type kustomization struct {
 
 func (r published) dryRunAsText(out *page) {
 	r.listNames(out)
+	r.listSources(out)
 	for _, repository := range r.Repositories {
 		out.line("needs repository %s", repository)
 	}
@@ -85,6 +86,8 @@ func (r published) asText(out *page) {
 		out.line("copy those to the same paths below / on each node, and reload CRI-O if it runs there")
 	}
 
+	r.listSources(out)
+
 	for _, setting := range r.Settings {
 		out.line("")
 		out.line("# %s: %s", setting.For, setting.File)
@@ -92,5 +95,18 @@ func (r published) asText(out *page) {
 			out.line("# %s", setting.Note)
 		}
 		out.block("", setting.Lines)
+	}
+}
+
+func (r published) listSources(out *page) {
+	if len(r.Sources) == 0 {
+		return
+	}
+
+	out.line("")
+	out.line("# Change these URLs in Git. A HelmRepository also needs `type: oci`, and Argo CD's repoURL of a chart")
+	out.line("# is written without oci://.")
+	for _, source := range r.Sources {
+		out.line("%s -> %s", source.From, source.To)
 	}
 }
