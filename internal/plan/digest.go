@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/plan/helmfile"
 	"github.com/imgprep/imgprep/internal/plan/intake"
 	"github.com/imgprep/imgprep/internal/plan/kustomization"
 	"github.com/imgprep/imgprep/internal/plan/render"
@@ -113,6 +114,8 @@ func (s inputsSum) addPath(ctx context.Context, path string) error {
 			err = s.addFile(source.Path)
 		case source.Form == intake.Chart:
 			err = s.addChart(ctx, source.Path)
+		case source.Form == intake.Helmfile:
+			err = s.addHelmfile(ctx, source.Path)
 		case source.Form == intake.Kustomization:
 			err = s.addKustomization(ctx, source.Path)
 		default: // It is a doubt, also if it cannot be read.
@@ -154,6 +157,18 @@ func (s inputsSum) hasOtherCopy(chart kustomization.Chart) bool {
 	digest, _ := render.DigestOf(chart.Dir()) // One that cannot be read is another.
 	isLocked := slices.ContainsFunc(s.charts, func(locked lock.Chart) bool { return locked.Digest == digest })
 	return input.Exists(chart.Dir()) && !isLocked
+}
+
+// addHelmfile takes its values files and its local charts too.
+func (s inputsSum) addHelmfile(ctx context.Context, path string) error {
+	err := s.addFile(path)
+	for _, release := range helmfile.Read(path).Releases {
+		s.add(fmt.Appendf(nil, "%q %q", release.Unfollowed, release.Chart.InlineValues))
+		if chart := release.Chart; chart.Chart != "" && !chart.IsRemote() {
+			err = errors.Join(err, s.addChart(ctx, chart.Chart))
+		}
+	}
+	return err
 }
 
 // addChart takes a chart with its file:// dependencies. The lock itself has the remote ones.

@@ -98,6 +98,8 @@ func (r *manifestReader) readSource(ctx context.Context, root string, source int
 		return r.readFile(root, source.Path)
 	case intake.Chart:
 		return r.readChart(ctx, root, project.Chart{Chart: source.Path})
+	case intake.Helmfile:
+		return r.readHelmfile(ctx, root, source.Path)
 	case intake.Kustomization:
 		return r.readKustomization(ctx, root, source.Path)
 	default:

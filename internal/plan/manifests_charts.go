@@ -16,12 +16,20 @@ func (r *manifestReader) readChart(ctx context.Context, root string, chart proje
 	if r.skips(chart.Paths()...) {
 		return nil
 	}
-	name := r.lockedName(chart)
-	result, err := r.helm(ctx).Render(ctx, chart, r.keptRelease(chart, name))
+	result, err := r.helm(ctx).Render(ctx, chart, r.keptRelease(chart, r.lockedName(chart)))
 	if err != nil {
 		return err
 	}
-	r.charts = append(r.charts, lock.Chart{Chart: name, Version: result.Version, Digest: result.Digest})
+	r.lockChart(chart, result)
+	return r.addChart(ctx, root, chart, result)
+}
+
+func (r *manifestReader) lockChart(chart project.Chart, result *render.Chart) {
+	r.charts = append(r.charts, lock.Chart{Chart: r.lockedName(chart), Version: result.Version, Digest: result.Digest})
+}
+
+// addChart reads what was rendered, and keeps what that came from.
+func (r *manifestReader) addChart(ctx context.Context, root string, chart project.Chart, result *render.Chart) error {
 	r.markRead(chart.Chart)
 	if err := r.keepChart(ctx, root, chart, result); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/plan/addon"
+	"github.com/imgprep/imgprep/internal/plan/helmfile"
 	"github.com/imgprep/imgprep/internal/sys/input"
 	"github.com/imgprep/imgprep/internal/sys/set"
 )
@@ -41,8 +42,8 @@ func sourceOfFile(path string) Source {
 		return unread(path, "this link leads nowhere", "restore what it points at, or remove it")
 	case !input.IsRegular(path):
 		return unread(path, "this is a pipe, a socket or a device, which is not read", "save its content to a file")
-	case isHelmfile(path):
-		return helmfile(path)
+	case helmfile.IsNamedSo(path):
+		return sourceOfHelmfile(path)
 	case hasYAMLExtension(path):
 		return Source{Form: Plain, Path: path}
 	case hasExtension(path, programExtensions...):
@@ -79,15 +80,12 @@ func isNamedAfterYAML(path string) bool {
 	return hasYAMLExtension(strings.TrimSuffix(path, filepath.Ext(path)))
 }
 
-func isHelmfile(path string) bool {
-	name := strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".gotmpl")
-	isInItsDirectory := filepath.Base(filepath.Dir(path)) == "helmfile.d" && hasYAMLExtension(name)
-	return isInItsDirectory || name == "helmfile.yaml" || name == "helmfile.yml"
-}
-
-func helmfile(path string) Source {
-	return unread(path, "the releases of this helmfile are not read",
-		"give the output of `helmfile template` to --manifests, or the releases under charts in imgprep.yaml")
+// sourceOfHelmfile has a doubt in any case, for a caller that renders nothing.
+func sourceOfHelmfile(path string) Source {
+	if obstacle := helmfile.Read(path).Obstacle; obstacle != "" {
+		return unread(path, "this helmfile "+obstacle+", so its releases are not read", helmfile.BuildIt)
+	}
+	return Source{Form: Helmfile, Path: path, Why: "this helmfile is not rendered", Fix: "give it to --manifests"}
 }
 
 // sourceOfContent is for a file whose name does not say that it is YAML.

@@ -9,13 +9,14 @@ import (
 
 	"github.com/imgprep/imgprep/internal/image/ref"
 	"github.com/imgprep/imgprep/internal/plan/addon"
+	"github.com/imgprep/imgprep/internal/plan/helmfile"
 	"github.com/imgprep/imgprep/internal/plan/kustomization"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
 	"github.com/imgprep/imgprep/internal/sys/yamldoc"
 )
 
-// Form is what becomes of a file: it is a doubt, it is irrelevant, or it is read in one of three ways.
+// Form is what becomes of a file: it is a doubt, it is irrelevant, or it is read in one of four ways.
 type Form int
 
 // The forms. The zero Form is a doubt, so that a file for which nothing was decided is not lost.
@@ -25,6 +26,7 @@ const (
 	Plain
 	Chart
 	Kustomization
+	Helmfile
 )
 
 // Source is a file and its Form. For a kustomization, and for a chart that is no archive, Path is the directory.
@@ -71,8 +73,8 @@ func Sources(path string) ([]Source, error) {
 		return []Source{{Form: Kustomization, Path: filepath.Dir(path)}}, nil
 	case hasExtension(path, ".tgz") || isChartArchive(path):
 		return []Source{{Form: Chart, Path: path}}, nil
-	case isHelmfile(path) && input.Exists(path):
-		return []Source{helmfile(path)}, nil
+	case helmfile.IsNamedSo(path) && input.Exists(path):
+		return []Source{sourceOfHelmfile(path)}, nil
 	default:
 		return []Source{{Form: Plain, Path: path}}, nil // If anything is wrong with it, reading it will tell.
 	}
@@ -112,11 +114,39 @@ func sourcesBelow(root string, renders bool) ([]Source, error) {
 	for i, e := range found.entries {
 		sources[i] = sourceOf(e, builds)
 	}
+	if renders {
+		leaveToHelmfiles(sources)
+	}
 
 	if !slices.ContainsFunc(sources, func(s Source) bool { return s.Form != Irrelevant }) {
 		return nil, hint.Errorf("%s holds no .yaml, .yml or .json file", root).Hint("check the path")
 	}
 	return sources, nil
+}
+
+// leaveToHelmfiles passes over the values files and the charts that a helmfile uses. It is read, or it is a doubt.
+func leaveToHelmfiles(sources []Source) {
+	isUsed := map[string]bool{}
+	for _, source := range sources {
+		if source.Form == Irrelevant || !helmfile.IsNamedSo(source.Path) {
+			continue
+		}
+		for _, release := range helmfile.Read(source.Path).Releases {
+			for _, path := range release.Files {
+				isUsed[input.RealPath(path)] = true
+			}
+			if source.Form == Helmfile && release.Chart.Chart != "" && !release.Chart.IsRemote() {
+				isUsed[input.RealPath(release.Chart.Chart)] = true
+			}
+		}
+	}
+
+	for i, source := range sources {
+		mayBeUsed := len(isUsed) > 0 && source.Form != Kustomization && !helmfile.IsNamedSo(source.Path)
+		if mayBeUsed && isUsed[input.RealPath(source.Path)] {
+			sources[i] = irrelevant(source.Path, "a helmfile uses it")
+		}
+	}
 }
 
 // sourceOf is the one place through which every file below a directory passes.
