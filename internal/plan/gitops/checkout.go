@@ -25,8 +25,12 @@ const bootstrapName = "flux-system"
 
 // repository is a source that only a checkout can stand for.
 type repository struct {
-	// name is that of Flux's object. url is empty if that object is not given.
-	name, url, revision string
+	// name is that of Flux's object. namespace and url are empty if that object is not given.
+	name, namespace, url, revision string
+}
+
+func (r repository) isBootstrap() bool {
+	return r.name == bootstrapName && (r.namespace == bootstrapName || r.namespace == "")
 }
 
 // String is the key for --checkout. It has no login.
@@ -141,7 +145,7 @@ func (c *checkouts) assumedFor(root string, hasRemotes bool) string {
 		var named []string
 		for _, use := range repositoriesOf(seeds) {
 			top := c.topsOf(seeds[0], use.path)[0]
-			if use.name == bootstrapName {
+			if use.isBootstrap() {
 				return use.String()
 			}
 			if !hasRemotes && filepath.Clean(use.path) != "." && input.Exists(filepath.Join(top, use.path)) {
@@ -155,6 +159,10 @@ func (c *checkouts) assumedFor(root string, hasRemotes bool) string {
 	})
 }
 
+func repositoryOf(source *object) repository {
+	return repository{name: source.name, namespace: source.namespace, url: source.node.Get("spec", "url").Text()}
+}
+
 type repositoryUse struct {
 	repository
 	path string
@@ -166,6 +174,9 @@ func repositoriesOf(seeds []*Seed) (uses []repositoryUse) {
 	for _, seed := range seeds {
 		known.add(seed.referenced)
 	}
+	for _, source := range known[objectID{kind: gitRepository, name: bootstrapName}] {
+		uses = append(uses, repositoryUse{repository: repositoryOf(source), path: "."})
+	}
 
 	for _, seed := range seeds {
 		for _, i := range seed.roots {
@@ -175,7 +186,7 @@ func repositoriesOf(seeds []*Seed) (uses []repositoryUse) {
 				path := cmp.Or(spec.Get("path").Text(), spec.Get("chart").Text())
 				use := repositoryUse{repository{name: id.name}, path}
 				if source := known.ask(question{id, seed}).found; source != nil {
-					use.url = source.node.Get("spec", "url").Text()
+					use.repository = repositoryOf(source)
 				}
 				if id.kind == gitRepository {
 					uses = append(uses, use)
@@ -216,7 +227,7 @@ func (j *job) checkoutOf(ctx context.Context, repo repository, path string) (*tr
 	switch assumed := j.checkouts.assumedFor(j.seed.Root, len(remotes) > 0); {
 	case len(tops) > 1:
 		return nil, j.lacksCheckout(repo, "cannot tell which directory is the top of "+repo.String())
-	case repo.name == bootstrapName:
+	case repo.isBootstrap():
 		return &tree{root: tops[0]}, nil
 	case slices.Contains(remotes, repo.String()):
 	case assumed == "" || (assumed != repo.String() && assumed != repo.name):

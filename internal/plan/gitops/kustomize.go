@@ -238,6 +238,16 @@ func (o *overlay) fetchResource(ctx context.Context, address string) (string, er
 		return file, err
 	}
 
+	repo, below := parseBase(address)
+	t, err := o.checkoutOf(ctx, repo, below)
+	if err != nil {
+		return "", err
+	}
+	o.trees = append(o.trees, t)
+	return o.find(t, below)
+}
+
+func parseBase(address string) (repository, string) {
 	address, text, _ := strings.Cut(address, "?")
 	query, _ := url.ParseQuery(text) // What it can read of a malformed one will do.
 	repo, below := repository{url: address, revision: cmp.Or(query.Get("ref"), query.Get("version"))}, ""
@@ -245,10 +255,5 @@ func (o *overlay) fetchResource(ctx context.Context, address string) (string, er
 		repo.url, below = strings.TrimRight(parts[1], "/"), parts[2]
 	}
 
-	t, err := o.checkoutOf(ctx, repo, below)
-	if err != nil {
-		return "", err
-	}
-	o.trees = append(o.trees, t)
-	return o.find(t, below)
+	return repo, below
 }
