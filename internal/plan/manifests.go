@@ -47,14 +47,7 @@ func (r *manifestReader) readAll(ctx context.Context) error {
 		}
 	}
 
-	readCharts := func() error {
-		for _, chart := range r.Settings.Charts {
-			if err := r.readChart(ctx, chart.Chart, chart); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	readCharts := func() error { return r.readCharts(ctx) }
 	if p := r.readPart(r.projectPath, intake.Source{Path: r.projectPath}, readCharts); p.err != nil {
 		return p.err
 	}

@@ -3,25 +3,92 @@ package plan
 import (
 	"context"
 	"path/filepath"
+	"runtime"
 	"slices"
 
+	"github.com/imgprep/imgprep/internal/image/chart"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/plan/gitops"
 	"github.com/imgprep/imgprep/internal/plan/project"
 	"github.com/imgprep/imgprep/internal/plan/render"
+	"github.com/imgprep/imgprep/internal/sys/parallel"
 )
 
 // This file has charts rendered, and reads the result.
 
-func (r *manifestReader) readChart(ctx context.Context, root string, chart project.Chart) error {
-	if r.skips(chart.Paths()...) {
+// renderedChart is a chart of the request with its downloads, none of which is noted yet.
+type renderedChart struct {
+	request      project.Chart
+	result       *render.Chart
+	own          []lock.Artifact
+	dependencies []gitops.Download
+}
+
+// readCharts renders the entries of charts side by side, and notes them in their order.
+func (r *manifestReader) readCharts(ctx context.Context) error {
+	var charts []renderedChart
+	for _, chart := range r.Settings.Charts {
+		if !r.skips(chart.Paths()...) {
+			charts = append(charts, renderedChart{request: chart})
+		}
+	}
+	if len(charts) == 0 {
 		return nil
 	}
-	result, err := r.helm(ctx).Render(ctx, chart, r.keptRelease(chart, r.lockedName(chart)))
-	if err != nil {
+
+	helm := r.helm(ctx)
+	atOnce := min(runtime.GOMAXPROCS(0), maxHelms)
+	errs := parallel.Each(ctx, len(charts), atOnce, func(i int) error { return r.renderChart(ctx, helm, &charts[i]) })
+	for i, chart := range charts {
+		if errs[i] != nil {
+			return errs[i]
+		}
+		if err := r.noteChart(ctx, chart.request.Chart, chart); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// maxHelms bounds the memory that the runs of helm take.
+const maxHelms = 8
+
+func (r *manifestReader) readChart(ctx context.Context, root string, request project.Chart) error {
+	if r.skips(request.Paths()...) {
+		return nil
+	}
+
+	chart := renderedChart{request: request}
+	if err := r.renderChart(ctx, r.helm(ctx), &chart); err != nil {
 		return err
 	}
-	r.lockChart(chart, result)
-	return r.addChart(ctx, root, chart, result)
+	return r.noteChart(ctx, root, chart)
+}
+
+// renderChart changes only its chart.
+func (r *manifestReader) renderChart(ctx context.Context, helm render.Helm, into *renderedChart) (err error) {
+	helm.Fetch = func(ctx context.Context, want chart.Origin) ([]byte, error) {
+		archive, artifact, err := r.downloadChart(ctx, want)
+		into.own = append(into.own, artifact)
+		return archive, err
+	}
+	helm.FetchFound = func(ctx context.Context, want chart.Origin) ([]byte, error) {
+		archive, got, err := r.fetchFound(ctx, want)
+		into.dependencies = append(into.dependencies, got)
+		return archive, err
+	}
+
+	into.result, err = helm.Render(ctx, into.request, r.keptRelease(into.request, r.lockedName(into.request)))
+	return err
+}
+
+func (r *manifestReader) noteChart(ctx context.Context, root string, chart renderedChart) error {
+	r.downloaded = append(r.downloaded, chart.own...)
+	for _, got := range chart.dependencies {
+		r.keepDownload(got)
+	}
+	r.lockChart(chart.request, chart.result)
+	return r.addChart(ctx, root, chart.request, chart.result)
 }
 
 func (r *manifestReader) lockChart(chart project.Chart, result *render.Chart) {
