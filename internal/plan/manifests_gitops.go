@@ -40,6 +40,7 @@ func (r *manifestReader) readPart(root string, source intake.Source, read func()
 	p.err = read()
 	p.Scan, p.charts, p.downloaded, p.sources, p.doubted = r.scan, r.charts[charts:], r.downloaded, r.sources, r.doubted
 	r.scan, r.downloaded, r.sources, r.doubted = addon.Scan{}, nil, nil, nil
+	r.charts = slices.DeleteFunc(slices.Clone(r.charts), isFound) // Each part notes its own, as this one may not count.
 
 	r.parts = append(r.parts, p)
 	return p
@@ -90,7 +91,9 @@ func (r *manifestReader) joinParts() error {
 		if p.err != nil {
 			return p.err
 		}
-		r.charts, r.downloaded = append(r.charts, p.charts...), append(r.downloaded, p.downloaded...)
+		isNoted := func(chart lock.Chart) bool { return isFound(chart) && slices.Contains(r.charts, chart) }
+		r.charts = append(r.charts, slices.DeleteFunc(p.charts, isNoted)...)
+		r.downloaded = append(r.downloaded, p.downloaded...)
 		r.doubted = append(r.doubted, p.doubted...)
 		for _, source := range p.sources {
 			r.addSource(source)
