@@ -21,7 +21,8 @@ func TestAHelmfileGivesWhatHelmfileRenders(t *testing.T) {
 	sh := helmfileTools(t)
 	lab.Write(t, sh.Path("site/own/Chart.yaml"), "{apiVersion: v2, name: own, version: 1.0.0}")
 	lab.Write(t, sh.Path("site/own/templates/pod.yaml"), fmt.Sprintf(podOf, "p",
-		"quay.io/lab/{{ .Release.Name }}-{{ .Release.Namespace }}:{{ required `` .Values.a }}-{{ toJson .Values | sha1sum }}"))
+		"quay.io/lab/{{ .Release.Name }}-{{ .Release.Namespace }}:"+
+			"{{ required `` .Values.a }}-{{ toJson .Values | sha1sum }}"))
 	lab.Write(t, sh.Path("site/v.yaml"), "{a: file, b: no, chart: x}")
 	lab.Write(t, sh.Path("site/helmfile.yaml"), `
 environments: {default: {}, prod: {}}
@@ -62,9 +63,11 @@ func TestAHelmfilesChartsAreLockedAndNothingIsRun(t *testing.T) {
 	lab.Write(t, sh.Path("imgprep.yaml"), "{k8s: v1.34.3, arch: amd64, manifests: site, carry-inputs: true}")
 	lab.Write(t, sh.Path("site/v.yaml"), "key: hunter2")
 	lab.Write(t, sh.Path("site/wrap/Chart.yaml"),
-		"{apiVersion: v2, name: wrap, version: 1.0.0, dependencies: [{name: near, version: 1.0.0, repository: 'file://../../near'}]}")
+		"{apiVersion: v2, name: wrap, version: 1.0.0, "+
+			"dependencies: [{name: near, version: 1.0.0, repository: 'file://../../near'}]}")
 	lab.Write(t, sh.Path("near/Chart.yaml"), fmt.Sprintf(
-		"{apiVersion: v2, name: near, version: 1.0.0, dependencies: [{name: demo, version: 1.x, repository: %q}]}", repo.URL))
+		"{apiVersion: v2, name: near, version: 1.0.0, "+
+			"dependencies: [{name: demo, version: 1.x, repository: %q}]}", repo.URL))
 	lab.Write(t, sh.Path("site/helmfile.yaml"), fmt.Sprintf(`
 repositories: [{name: lab, url: %q, password: hunter2}]
 releases:

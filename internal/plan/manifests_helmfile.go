@@ -33,7 +33,8 @@ func (r *manifestReader) readHelmfile(ctx context.Context, root, path string) er
 			why = "has what is not followed: " + strings.Join(release.Unfollowed, ", ")
 		}
 		if why != "" {
-			r.scan.AddDoubtAbout("Release/"+name, yamldoc.Pos{File: path}, "the release "+name+" "+why, helmfile.TemplateIt)
+			r.scan.AddDoubtAbout("Release/"+name, yamldoc.Pos{File: path},
+				"the release "+name+" "+why, helmfile.TemplateIt)
 		}
 	}
 	return ctx.Err()

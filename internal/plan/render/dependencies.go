@@ -28,7 +28,8 @@ type dependency struct{ name, version, repository string }
 func dependenciesIn(doc yamldoc.Node) []dependency {
 	var all []dependency
 	for _, item := range doc.Get("dependencies").Items() {
-		all = append(all, dependency{item.Get("name").Text(), item.Get("version").Text(), item.Get("repository").Text()})
+		field := func(key string) string { return item.Get(key).Text() }
+		all = append(all, dependency{field("name"), field("version"), field("repository")})
 	}
 	return all
 }

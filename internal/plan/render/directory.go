@@ -105,7 +105,7 @@ func (r *dirReader) requireWithin(path string) error {
 
 	// RealPath leaves the links in a path that leads nowhere.
 	given, _ := filepath.Abs(r.within)
-	if real := input.RealPath(path); isBelow(input.RealPath(r.within), real) || isBelow(given, real) {
+	if target := input.RealPath(path); isBelow(input.RealPath(r.within), target) || isBelow(given, target) {
 		return nil
 	}
 	return hint.Wrap(fmt.Errorf("%s %w", path, ErrOutside)).Hint("move what it points at into the checkout")

@@ -50,7 +50,8 @@ func eachHelm(t *testing.T, test func(w *workshop)) {
 func (w *workshop) chart(dir, image, fields string) {
 	lab.Write(w, dir+"/Chart.yaml", "apiVersion: v2\nversion: 1.0.0\nname: "+filepath.Base(dir)+"\n"+fields)
 	lab.Write(w, dir+"/templates/pod.yaml",
-		"apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n  - name: c\n    image: a.io/"+image+"\n")
+		"apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n"+
+			"  - name: c\n    image: a.io/"+image+"\n")
 }
 
 // render returns the images, with ? before an optional one and ! before a doubt, and how often helm rendered.
@@ -173,10 +174,11 @@ func TestMissingDependenciesAreAdded(t *testing.T) {
 		w.chart("web/charts/vendored", "vendored:1", "")
 		w.chart("near", "{{ .Chart.Name }}:1", "")
 		lab.Write(w, "near/requirements.yaml", "dependencies: [{name: far, version: ^1, repository: 'oci://a.io/c/'}]")
-		lab.Write(w, "near/requirements.lock", "dependencies: [{name: far, version: 1.0.0, repository: 'oci://a.io/c/'}]")
+		lab.Write(w, "near/requirements.lock",
+			"dependencies: [{name: far, version: 1.0.0, repository: 'oci://a.io/c/'}]")
 		w.chart("far", "far:1", "")
 
-		w.helm.FetchFound = func(ctx context.Context, want chart.Origin) ([]byte, error) {
+		w.helm.FetchFound = func(_ context.Context, want chart.Origin) ([]byte, error) {
 			if want != (chart.Origin{Chart: "oci://a.io/c/far", Version: "1.0.0"}) {
 				return nil, fmt.Errorf("%+v is asked for", want)
 			}
@@ -196,7 +198,8 @@ func TestMissingDependenciesAreAdded(t *testing.T) {
 
 func TestBadDependenciesAreRefused(t *testing.T) {
 	w := newWorkshop(t, "helm")
-	w.helm = Helm{Within: "tree", FetchFound: func(context.Context, chart.Origin) ([]byte, error) { return nil, io.EOF }}
+	w.helm.Within = "tree"
+	w.helm.FetchFound = func(context.Context, chart.Origin) ([]byte, error) { return nil, io.EOF }
 	needs := func(name, repository string) string {
 		return fmt.Sprintf("dependencies: [{name: %s, version: 1.0.0, repository: %q}]", name, repository)
 	}

@@ -135,7 +135,7 @@ func (files chartFiles) unpacked() (chartFiles, error) {
 			continue
 		}
 
-		inner, _ := filesOfArchive(bytes.NewReader(file.Data)) // If it is meant for a subchart, helm reports its faults.
+		inner, _ := filesOfArchive(bytes.NewReader(file.Data)) // helm reports a subchart's faults.
 		for _, innerFile := range inner {
 			queue = append(queue, nested{innerFile, file.depth + 1})
 		}

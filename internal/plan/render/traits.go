@@ -25,7 +25,8 @@ var (
 	// word is a function's name, or with its dots a field's.
 	word = regexp.MustCompile(`[\w.$]+`)
 	// The functions keys and values have no fixed order.
-	randomFunction = regexp.MustCompile(`^(rand[A-Z]\w*|gen[A-Z]\w*|uuidv\d|shuffle|bcrypt|htpasswd|encryptAES|keys|values)$`)
+	randomFunction = regexp.MustCompile(
+		`^(rand[A-Z]\w*|gen[A-Z]\w*|uuidv\d|shuffle|bcrypt|htpasswd|encryptAES|keys|values)$`)
 	// The functions that format a date take the present for an argument that is none.
 	clockFunction = regexp.MustCompile(`^(now|ago|date|date[A-Z_]\w*|htmlDate\w*|toDate|mustToDate|durationRound)$`)
 	steadyRelease = strings.NewReplacer("Release.Name", "", "Release.Service", "") // Namespace starts with Name.
@@ -50,8 +51,8 @@ func (t *traits) add(text []byte) {
 }
 
 func (t *traits) addWord(name string) {
-	if strings.Contains(name, "Release") && slices.Contains(strings.Split(steadyRelease.Replace(name), "."), "Release") {
-		t.seesUpgrade = true
+	if strings.Contains(name, "Release") {
+		t.seesUpgrade = t.seesUpgrade || slices.Contains(strings.Split(steadyRelease.Replace(name), "."), "Release")
 	}
 	if !strings.Contains(name, ".") {
 		t.readsClock = t.readsClock || clockFunction.MatchString(name)

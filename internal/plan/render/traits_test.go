@@ -3,7 +3,8 @@ package render
 import "testing"
 
 func TestATextShowsHowItsOutputMayVary(t *testing.T) {
-	upgrade, random, clock := traits{seesUpgrade: true}, traits{isRandom: true}, traits{isRandom: true, readsClock: true}
+	upgrade, random := traits{seesUpgrade: true}, traits{isRandom: true}
+	clock := traits{isRandom: true, readsClock: true}
 	for text, want := range map[string]traits{
 		"# Release notes, now\n{{ $.Release.Namespace }} {{ .Values.date }} {{ $now }} keys": {},
 
