@@ -29,6 +29,8 @@ type Spec struct {
 	// Layers has the content of one file for each layer, bottom first. It defaults to the name.
 	// Equal content, for one architecture, gives the same layer in every image.
 	Layers []string
+	// Archives, if set, returns the tar files of more layers, which lie on top of those.
+	Archives func(arch string) [][]byte
 	// NoIndex makes the name point at the first architecture's manifest.
 	NoIndex bool
 }
@@ -52,7 +54,7 @@ func (s Store) Add(t testing.TB, spec Spec) oci.Image {
 	img := oci.Image{Ref: ref.Split(spec.Name)}
 	var entries []oci.Entry
 	for _, arch := range spec.Arches {
-		variant := s.addVariant(t, arch, spec.Layers)
+		variant := s.addVariant(t, arch, spec)
 		img.Variants = append(img.Variants, variant)
 		entries = append(entries, variant.Manifest.Entry())
 	}
@@ -64,10 +66,17 @@ func (s Store) Add(t testing.TB, spec Spec) oci.Image {
 	return img
 }
 
-func (s Store) addVariant(t testing.TB, arch string, contents []string) oci.Variant {
+func (s Store) addVariant(t testing.TB, arch string, spec Spec) oci.Variant {
+	var archives [][]byte
+	for _, content := range spec.Layers {
+		archives = append(archives, tarOf(t, arch, content))
+	}
+	if spec.Archives != nil {
+		archives = append(archives, spec.Archives(arch)...)
+	}
+
 	variant := oci.Variant{Arch: arch}
-	for _, content := range contents {
-		plain := tarOf(t, arch, content)
+	for _, plain := range archives {
 		variant.DiffIDs = append(variant.DiffIDs, oci.Sum(plain))
 		variant.Layers = append(variant.Layers, s.put(types.OCILayer, gzipOf(t, plain)).Descriptor)
 	}

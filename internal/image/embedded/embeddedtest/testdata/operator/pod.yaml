@@ -1,0 +1,6 @@
+kind: Pod
+metadata:
+  name: {{ .Name }}
+spec:
+  containers:
+  - image: "busybox:musl"
