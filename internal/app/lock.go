@@ -36,7 +36,7 @@ func (a *App) Lock(ctx context.Context, o LockOptions) (lock.Changes, error) {
 	if o.Keep {
 		purpose = plan.UpdateLock
 	}
-	result, err := a.resolve(ctx, o.online(), purpose)
+	result, err := a.resolve(ctx, o.locking(o.Keep), purpose)
 	if err != nil {
 		return lock.Changes{}, err
 	}
@@ -69,6 +69,20 @@ func (a *App) Lock(ctx context.Context, o LockOptions) (lock.Changes, error) {
 		return lock.Changes{}, err
 	}
 	return a.writeLock(ctx, l, result.Inputs, o.Stdout)
+}
+
+// locking returns the options of a command that may write a lock, and so reads the images of controllers.
+func (o PlanOptions) locking(keep bool) PlanOptions {
+	o.readControllers = func(
+		ctx context.Context, in *plan.Inputs, draft *lock.Lock, images []string,
+	) ([]lock.Controller, error) {
+		k, err := o.fetcher.lockerOf(ctx, in, draft)
+		if err != nil {
+			return nil, err
+		}
+		return k.ReadControllers(ctx, locker.Reading{Draft: draft, Images: images, Old: in.Lock, Keep: keep})
+	}
+	return o.online()
 }
 
 func (a *App) writeLock(

@@ -58,7 +58,7 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := a.resolve(ctx, o.online(), plan.UseLock)
+	result, err := a.resolve(ctx, o.locking(true), plan.UseLock)
 	if err != nil {
 		return nil, err
 	}

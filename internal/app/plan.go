@@ -21,6 +21,8 @@ type PlanOptions struct {
 
 	// triesKubeadm is set by the commands that use the network anyway.
 	triesKubeadm bool
+	// readControllers is set by the commands that may write a lock.
+	readControllers plan.ControllerReader
 	// fetcher is set by addFetcher.
 	fetcher *fetcher
 }
@@ -75,6 +77,8 @@ func (a *App) planningOptions(o PlanOptions, purpose plan.Purpose) plan.Options 
 		Files:       a.Files,
 		Note:        a.Console.Note,
 		Fetcher:     o.fetcher,
+
+		ReadControllers: o.readControllers,
 	}
 	if o.FetchKubeadm || o.triesKubeadm {
 		options.FetchKubeadm = plan.KubeadmFetcher{Download: kubeadmDownload{a, o}.fetch, IsOptional: !o.FetchKubeadm}

@@ -44,6 +44,8 @@ type Lock struct {
 	Artifacts []Artifact `json:"artifacts,omitempty" yaml:"artifacts,omitempty"`
 	LeftOut   []LeftOut  `json:"leftOut,omitempty" yaml:"leftOut,omitempty"`
 	Doubts    []Doubt    `json:"doubts,omitempty" yaml:"doubts,omitempty"`
+	// Controllers are the images that were read for the images that they may start.
+	Controllers []Controller `json:"controllers,omitempty" yaml:"controllers,omitempty"`
 	// Accepted are the doubts that the request accepts. They are kept for a reviewer, and no verdict reads them.
 	Accepted []Doubt `json:"accepted,omitempty" yaml:"accepted,omitempty"`
 	Files    []File  `json:"files,omitempty" yaml:"files,omitempty"`

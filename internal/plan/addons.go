@@ -27,6 +27,8 @@ type addOns struct {
 	// bundles.
 	archived  map[string]archived
 	inherited []lock.Doubt
+	// controllers are those whose images are among the optional ones of scan.
+	controllers []lock.Controller
 	// unusedPatterns are those of --exclude that match none of them.
 	unusedPatterns ref.Patterns
 }

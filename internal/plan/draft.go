@@ -23,6 +23,7 @@ func (in *Inputs) storedSettings() project.Settings {
 func (r *Result) draft() *lock.Lock {
 	draft := lock.Draft(r.storedSettings(), r.Plan)
 	draft.Charts = r.charts
+	draft.Controllers = r.addOns.controllers
 
 	required := namesOf(slices.Concat(r.addOns.named, r.addOns.scan.Uses))
 	pods, mentions := workloadsOf(r.addOns.scan.Uses), workloadsOf(r.addOns.scan.Cover)
@@ -114,7 +115,7 @@ func (r *Result) AddDoubts(l *lock.Lock) {
 
 // fixForLeftOut is empty if no node will miss the image. uses are the places that name it.
 func fixForLeftOut(left lock.LeftOut, uses []addon.Use) string {
-	isCompiledIn := slices.ContainsFunc(uses, func(use addon.Use) bool { return use.Operator != "" })
+	isCompiledIn := slices.ContainsFunc(uses, func(use addon.Use) bool { return use.Operator != "" && !use.IsGuess })
 	isStated := slices.ContainsFunc(uses, func(use addon.Use) bool { return !use.IsGuess })
 	// Docker Hub refuses any word that was only taken for an image.
 	namesRegistry := slices.ContainsFunc(uses, func(use addon.Use) bool { return !ref.IsShort(use.Spelling) })

@@ -45,6 +45,8 @@ type Options struct {
 	FetchKubeadm KubeadmFetcher
 	Fetcher      Fetcher
 	Note         func(format string, args ...any)
+	// ReadControllers is nil for a command that writes no lock.
+	ReadControllers ControllerReader
 }
 
 // Origin is where a request came from. Flags override each of the others.

@@ -65,6 +65,9 @@ func (in *Inputs) resolve(ctx context.Context) (*Result, error) {
 	if err := result.resolveFor(request.Arch); err != nil {
 		return nil, err
 	}
+	if err := result.addControllers(ctx); err != nil {
+		return nil, err
+	}
 
 	if result.Draft.Followed = in.storedPlaces(); len(in.charts)+len(in.followed) > 0 || in.askedKubeadm {
 		result.Draft.Inputs = in.digest(ctx)

@@ -100,6 +100,7 @@ func (r *Result) Unlocked(l *lock.Lock) string {
 
 // NoteIfBehind says so if the lock file has the images of l, and lacks something else that l says of them.
 func (r *Result) NoteIfBehind(l *lock.Lock) {
+	r.noteUnreadControllers()
 	sameUses := func(a, b lock.Entry) bool {
 		return a.From == b.From && slices.Equal(a.Spellings, b.Spellings) &&
 			slices.Equal(a.PulledAlwaysBy, b.PulledAlwaysBy)

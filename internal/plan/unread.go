@@ -78,6 +78,7 @@ func (in *Inputs) addUnread(draft *lock.Lock) {
 	if in.unread.addOns {
 		draft.Charts, draft.Inputs = set.Add(in.Lock.Charts, draft.Charts...), in.Lock.Inputs
 		draft.Followed = in.Lock.Followed
+		draft.Controllers = in.Lock.Controllers
 		in.addUnreadArtifacts(draft)
 	}
 	if in.unread.config || in.unread.addOns { // A doubt does not say which input it came from.

@@ -90,6 +90,11 @@ func (c *Chain) ResolveWithoutManifest(ctx context.Context, name ref.Name) (v1.H
 	return c.resolve(ctx, name, (*registry.Client).ResolveWithoutManifest)
 }
 
+// ResolveGuess is as for a registry.Client.
+func (c *Chain) ResolveGuess(ctx context.Context, name ref.Name) (v1.Hash, error) {
+	return c.resolve(ctx, name, (*registry.Client).ResolveGuess)
+}
+
 // Open implements oci.Source.
 func (c *Chain) Open(ctx context.Context, name ref.Name, blob v1.Descriptor) (io.ReadCloser, error) {
 	return first(c, name,

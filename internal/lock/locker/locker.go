@@ -27,6 +27,7 @@ type Locker struct {
 type remote interface {
 	ResolveWithShortTimeout(ctx context.Context, name ref.Name) (v1.Hash, error)
 	ResolveWithoutManifest(ctx context.Context, name ref.Name) (v1.Hash, error)
+	ResolveGuess(ctx context.Context, name ref.Name) (v1.Hash, error)
 }
 
 // Lock looks up every image and artifact of a draft. One that keep holds stays at its digest there. keep may be nil.

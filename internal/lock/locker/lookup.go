@@ -126,6 +126,9 @@ func (l *lookup) digest(ctx context.Context) (v1.Hash, error) {
 	if kept, ok := l.kept(); ok {
 		return kept, nil
 	}
+	if read, ok := l.draft.Controller(l.entry.Name); ok { // Its tag may have moved since.
+		return read.Digest, nil
+	}
 
 	resolve := l.Source.Resolve
 	source, isRemote := l.Source.(remote)

@@ -77,6 +77,11 @@ func (c contents) remarksAsText(out *page) {
 	for _, extra := range c.Extra {
 		out.line("not known to this imgprep: %s (%s, %s)", extra.Name(), extra.Kind, phrase.Size(extra.Size))
 	}
+	for _, controller := range c.Controllers {
+		for _, found := range controller.Found {
+			out.line("named in %s: %s (%s)", controller.Image, found.Name, found.Where)
+		}
+	}
 	for _, left := range c.LeftOut {
 		out.line("left out: %s", left)
 	}
