@@ -169,7 +169,8 @@ func TestControllersImagesObeyTheRequest(t *testing.T) {
 	w.project("exclude: [redis]", "image-arch: ['*/agent=arm64']")
 	l := w.relock(false)
 	w.wantImages(l, widgetAgent, widgetOperator)
-	if len(l.Images[0].Platforms) != 1 || w.requestsFor("redis") > 0 || strings.Contains(w.stderr.String(), "matches no") {
+	callsPatternUnused := strings.Contains(w.stderr.String(), "matches no")
+	if len(l.Images[0].Platforms) != 1 || w.requestsFor("redis") > 0 || callsPatternUnused {
 		t.Errorf("got %+v\n%s", l.Images[0], w.stderr.String())
 	}
 

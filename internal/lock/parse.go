@@ -75,7 +75,8 @@ func Parse(file string, data []byte) (*Lock, error) {
 	if err := docs[0].Decode(l); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	err = cmp.Or(l.validateAddOnsOnly(), l.validateImages(), l.validateControllers(), l.validateFiles(), l.validateExtra())
+	err = cmp.Or(l.validateAddOnsOnly(), l.validateImages(), l.validateControllers(), l.validateFiles(),
+		l.validateExtra())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}

@@ -14,7 +14,9 @@ import (
 )
 
 // ControllerReader reads images of a draft for the images that they name.
-type ControllerReader func(ctx context.Context, in *Inputs, draft *lock.Lock, images []string) ([]lock.Controller, error)
+type ControllerReader func(
+	ctx context.Context, in *Inputs, draft *lock.Lock, images []string,
+) ([]lock.Controller, error)
 
 // addControllers takes what the lock has of the plan's controllers, or if a new lock is due, reads them.
 func (r *Result) addControllers(ctx context.Context) error {

@@ -73,7 +73,7 @@ func parseProgram(data []byte) (*program, bool) {
 	for _, name := range []string{".rodata", ".data.rel.ro", ".noptrdata", ".data", ".go.module"} {
 		p.data = append(p.data, sections[name])
 	}
-	p.relocate(sections[".rela"].bytes)
+	p.relocate(sections[".rela"].bytes) //nolint:misspell // It is ELF's name.
 	p.relocate(sections[".rela.dyn"].bytes)
 
 	p.table = sections[".gopclntab"].bytes

@@ -21,7 +21,7 @@ const (
 	maxYAML     = 4 << 20
 	// maxReferences limits the places in one program that point at its data.
 	maxReferences = 4_000_000
-	// maxText limits the bytes of one program's strings, which may overlap.
+	// maxText limits the bytes of all YAML files and all programs' strings, which may overlap.
 	maxText = 256 << 20
 )
 
@@ -49,6 +49,16 @@ type Search struct {
 	Elsewhere []Name
 
 	hasTooMany bool
+	// textRead counts against maxText.
+	textRead int
+}
+
+var errTooMuchText = fmt.Errorf("it has more than %d MiB of YAML and strings", maxText>>20)
+
+// mayRead counts a text, and reports whether it is within the limit.
+func (s *Search) mayRead(text []byte) bool {
+	s.textRead = min(s.textRead+len(text), maxText+1)
+	return s.textRead <= maxText
 }
 
 // WorthReading returns the variants whose code can be read, or else the first, for its data and its files.
@@ -62,6 +72,7 @@ func WorthReading(variants []oci.Variant) []oci.Variant {
 
 // Read adds the names in one architecture. After an error, those that were found before it stay.
 func (s *Search) Read(ctx context.Context, src oci.Opener, variant oci.Variant) error {
+	s.textRead = 0
 	s.readVariables(variant.Config.Bytes)
 
 	files := newFileSystem(s)
@@ -70,8 +81,11 @@ func (s *Search) Read(ctx context.Context, src oci.Opener, variant oci.Variant) 
 			return err
 		}
 	}
-	if s.hasTooMany {
+	switch {
+	case s.hasTooMany:
 		return fmt.Errorf("it names more than %d images", maxNames)
+	case s.textRead > maxText:
+		return errTooMuchText
 	}
 	return files.skipped
 }

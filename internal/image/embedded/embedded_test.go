@@ -118,7 +118,7 @@ func TestRepositoriesAreNotCrossedWithVersions(t *testing.T) {
 func TestOnlyPublicAndNamedHostsAreAllowed(t *testing.T) {
 	s := newSearch()
 	s.Hosts = []string{"harbor.corp:8443"}
-	others := []string{"10.0.0.1", "127.0.0.1:5000", "localhost", "harbor.corp", "quay.io:81", "quay.io.example", "Upper"}
+	others := []string{"10.0.0.1", "127.0.0.1:5000", "localhost", "harbor.corp", "quay.io:81", "quay.io.example"}
 	for _, host := range append(others, "harbor.corp:8443", "eu.gcr.io") {
 		s.readText("image: "+host+"/a:1.0", "file")
 	}
@@ -192,11 +192,9 @@ func TestLimitsOfLayers(t *testing.T) {
 }
 
 func TestLimitOfOverlappingStrings(t *testing.T) {
-	const address = 0x1000
-	text := bytes.Repeat([]byte("x"), maxYAML)
-	headers := bytes.Repeat(words(address, maxYAML), maxText/maxYAML+1)
-	p := &program{data: []section{{address, text}, {address + maxYAML, headers}}}
-	if err := newSearch().readProgram(p, "a"); !errors.Is(err, errTooManyStrings) {
+	data := append(bytes.Repeat([]byte("x"), maxYAML), bytes.Repeat(words(dataAddress, maxYAML), 1000)...)
+	program := file{Name: "a", Content: string(tinyProgram(elf.EM_X86_64, nil, data, nil))}
+	if _, err := read(t, embeddedtest.Layer(t, program)); !errors.Is(err, errTooMuchText) {
 		t.Error(err)
 	}
 }

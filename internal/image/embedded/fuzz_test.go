@@ -47,6 +47,7 @@ func tinyProgram(machine elf.Machine, code, data, table []byte) []byte {
 		file, name = append(file, content...), name+strings.IndexByte(names[name:], 0)+1
 	}
 	header.Shoff = uint64(len(file))
+	copy(header.Ident[:], elfMagic)
 	_, _ = binary.Encode(file, le, header)
 	file, _ = binary.Append(file, le, sections)
 	return file

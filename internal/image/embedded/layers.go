@@ -151,7 +151,9 @@ func (f *fileSystem) readFile(name string, header *tar.Header, content io.Reader
 		return nil
 	case isYAML:
 		text, err := io.ReadAll(content)
-		f.search.readText(string(text), name)
+		if f.search.mayRead(text) {
+			f.search.readText(string(text), name)
+		}
 		return err
 	default:
 		return f.readProgram(name, header.Size, bufio.NewReader(content))

@@ -16,24 +16,20 @@ const (
 	reach = 64
 )
 
-var errTooManyStrings = fmt.Errorf("it has more than %d MiB of strings, or %d references to them",
-	maxText>>20, maxReferences)
-
 // literalReader reads the strings of one program.
 type literalReader struct {
 	*program
 	instructions instructionSet
 	// starts has the addresses of text that something points at, in order.
 	starts []uint64
-	// budget is the rest of maxText.
-	budget int
+	search *Search
 }
 
 // readProgram adds the names among a program's strings: first by function, which tells more of where they are.
 func (s *Search) readProgram(p *program, file string) error {
-	r := &literalReader{program: p, instructions: instructionSets[p.machine], budget: maxText}
+	r := &literalReader{program: p, instructions: instructionSets[p.machine], search: s}
 	if !r.findStarts() {
-		return errTooManyStrings
+		return fmt.Errorf("it has more than %d references to its data", maxReferences)
 	}
 
 	for f := range p.functions() {
@@ -43,9 +39,6 @@ func (s *Search) readProgram(p *program, file string) error {
 	}
 	for table := range r.tables() {
 		s.readLiterals(table, place{file: file})
-	}
-	if r.budget < 0 {
-		return errTooManyStrings
 	}
 	return nil
 }
@@ -126,9 +119,9 @@ func startsAsText(data []byte) bool {
 	return len(data) > 0 && !slices.ContainsFunc(data[:min(len(data), enough)], isBinary)
 }
 
-// take appends a string that is not empty, while the budget lasts.
+// take appends a string that is not empty, until the limit is reached.
 func (r *literalReader) take(literals []string, text []byte) []string {
-	if r.budget -= len(text); r.budget < 0 || len(text) == 0 {
+	if len(text) == 0 || !r.search.mayRead(text) {
 		return literals
 	}
 	return append(literals, string(text))
