@@ -26,7 +26,7 @@ type argoHelm struct {
 	}
 	FileParameters []struct{ Name, Path string }
 
-	IgnoreMissingValueFiles, SkipSchemaValidation bool
+	IgnoreMissingValueFiles bool
 }
 
 func (a *argoJob) followChart(ctx context.Context, c localChart) error {
@@ -77,9 +77,6 @@ func (a *argoJob) flagsOf(h *argoHelm) (flags []string) {
 	}
 	for _, api := range h.APIVersions {
 		flags = append(flags, "--api-versions="+api)
-	}
-	if h.SkipSchemaValidation {
-		flags = append(flags, "--skip-schema-validation")
 	}
 	return flags
 }

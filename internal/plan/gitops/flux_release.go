@@ -26,7 +26,6 @@ type releaseSpec struct {
 	Values                       json.RawMessage
 	ValuesFrom                   []valuesReference
 	PostRenderers                []struct{ Kustomize fluxEdits }
-	Install                      struct{ DisableSchemaValidation bool }
 }
 
 // chartSpec is that of a HelmChart.
@@ -50,9 +49,6 @@ func (j *job) followRelease(ctx context.Context) error {
 		return err
 	}
 	release := project.Chart{Release: spec.releaseName(j.name), Namespace: cmp.Or(spec.TargetNamespace, j.namespace)}
-	if spec.Install.DisableSchemaValidation {
-		release.HelmFlags = append(release.HelmFlags, "--skip-schema-validation")
-	}
 
 	c, err := j.chartOfRelease(ctx, spec, &release)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -18,7 +19,7 @@ import (
 
 // localChart is an archive or a directory.
 type localChart struct {
-	path string
+	name, path string
 	// tree holds a directory, or an archive that is in a checkout. It is nil for an archive that was downloaded.
 	tree *tree
 }
@@ -32,14 +33,18 @@ func (j *job) downloadChart(ctx context.Context, repo, name, version string) (lo
 }
 
 func (j *job) chartOfArchive(archive []byte) (localChart, error) {
+	metadata, err := chart.Describe(archive)
+	if err != nil {
+		return localChart{}, err
+	}
 	path, err := j.scratch.newFile("chart.tgz", archive)
-	return localChart{path: path}, err
+	return localChart{name: metadata.Name, path: path}, err
 }
 
 func (j *job) chartIn(t *tree, name string) (localChart, error) {
 	path, err := j.find(t, name)
 	j.noteRead(t, path)
-	return localChart{path: path, tree: t}, err
+	return localChart{name: t.nameOf(path), path: path, tree: t}, err
 }
 
 // filesOf returns the tree that has a chart's files, and the chart's directory in that.
@@ -90,7 +95,10 @@ func (j *job) render(
 	case errors.Is(err, render.ErrNoTool):
 		return nil, &gap{about: "helm", what: "helm is not on PATH", fix: "install it", absent: []string{j.name}}
 	case err != nil:
-		return nil, &gap{what: "helm cannot render its chart", fix: fixOrList, cause: err, absent: []string{j.name}}
+		return nil, &gap{
+			about: "Chart/" + c.name, what: "helm cannot render its chart", fix: fixOrList,
+			cause: fmt.Errorf("%s: %w", j.objectID, err), absent: []string{j.name, c.name},
+		}
 	}
 
 	if rendered.UpgradeErr != nil {

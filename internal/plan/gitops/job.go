@@ -155,6 +155,7 @@ func (j *job) dataOf(r reference) (map[string]string, error) {
 func (j *job) helm() render.Helm {
 	helm := j.Helm
 	helm.Fetch, helm.FetchFound = j.fetchChart, j.fetchChart
+	helm.SkipsSchemas = true // The values may have placeholders for what is in a Secret.
 	return helm
 }
 

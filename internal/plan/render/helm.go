@@ -53,6 +53,8 @@ type Helm struct {
 	OpenCache func(context.Context) (*cache.Cache, error)
 	// Within, if it is set, is the directory that a local chart, its links and its file:// dependencies must stay in.
 	Within string
+	// SkipsSchemas leaves the check of the values to whoever installs the chart. A schema may need the network.
+	SkipsSchemas bool
 }
 
 // Render takes a remote chart at the release that keep names, if that is set.
@@ -77,6 +79,10 @@ func (h Helm) render(ctx context.Context, chart project.Chart, keep Kept) (*Char
 	}
 	if err := checkVersion(chart, result.Version); err != nil {
 		return nil, err
+	}
+	if h.SkipsSchemas {
+		isSchema := func(file input.File) bool { return filepath.Base(file.Name) == "values.schema.json" }
+		files = slices.DeleteFunc(slices.Clone(files), isSchema)
 	}
 	j, err := newJob(chart, files)
 	if err != nil {

@@ -48,12 +48,6 @@ func (h Helm) Kustomization(ctx context.Context, dir string, tree *kustomization
 	return h.buildCopy(ctx, dir, tree, keep)
 }
 
-// Overlay builds a tree in which some kustomizations are replaced. Like Flux, it lets them name files above their own
-// directories, so the caller has to check the tree's paths. dir is only its name.
-func (h Helm) Overlay(ctx context.Context, dir string, tree *kustomization.Tree) (*Build, error) {
-	return h.buildCopy(ctx, dir, tree, make([]Kept, len(tree.Charts)), "--load-restrictor=LoadRestrictionsNone")
-}
-
 func (h Helm) buildCopy(
 	ctx context.Context, dir string, tree *kustomization.Tree, keep []Kept, flags ...string,
 ) (*Build, error) {

@@ -1,6 +1,6 @@
 package render
 
-// This file keeps helm's output in the cache. It may hold secrets, so only its inputs can find and open it.
+// This file keeps a tool's output in the cache. It may hold secrets, so only its inputs can find and open it.
 
 import (
 	"bytes"
@@ -72,12 +72,12 @@ func (m memo) write(output helmOutput) {
 	}
 }
 
-// helmVersions has a func() ([]byte, error) for each program, so that it is asked once.
-var helmVersions sync.Map
+// toolVersions has a func() ([]byte, error) for each program, so that it is asked once.
+var toolVersions sync.Map
 
-// helmIdentity has helm's file, its variables, and its version, since the file may be a version manager's shim.
-func helmIdentity(ctx context.Context) ([]byte, error) {
-	path, _ := exec.LookPath(helm)
+// identityOf has a tool's file, helm's variables, and its version, since the file may be a version manager's shim.
+func identityOf(ctx context.Context, tool string, askVersion ...string) ([]byte, error) {
+	path, _ := exec.LookPath(tool)
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -87,8 +87,8 @@ func helmIdentity(ctx context.Context) ([]byte, error) {
 	slices.Sort(variables)
 	program := fmt.Sprintln(input.RealPath(path), info.Size(), info.ModTime().UnixNano(), variables)
 
-	ask, _ := helmVersions.LoadOrStore(program, sync.OnceValues(func() ([]byte, error) {
-		return run(ctx, helm, "version")
+	ask, _ := toolVersions.LoadOrStore(program, sync.OnceValues(func() ([]byte, error) {
+		return run(ctx, tool, askVersion...)
 	}))
 	version, err := ask.(func() ([]byte, error))()
 	return append([]byte(program), version...), err

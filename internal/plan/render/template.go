@@ -111,7 +111,7 @@ func (h Helm) memoOf(ctx context.Context, j job, version string) (place memo, is
 	if h.OpenCache == nil || !arePlain(j.request.HelmFlags) {
 		return memo{}, false
 	}
-	identity, err := helmIdentity(ctx)
+	identity, err := identityOf(ctx, helm, "version")
 	if err != nil {
 		return memo{}, false
 	}
