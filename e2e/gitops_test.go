@@ -191,7 +191,7 @@ func TestFromGitToAPull(t *testing.T) {
 
 	w := newGitOpsWorld(t)
 	w.Do(0, "imgprep lock")
-	w.Do(0, "imgprep pack").Omits("plan-incomplete")
+	w.Do(0, "imgprep pack").Omits("plan-incomplete", "not carried")
 
 	// The lock holds each range and each tag where it was, from a cold cache too.
 	w.publish("1.1.0")
@@ -237,6 +237,6 @@ func TestALockGoesStaleWithAFileThatWasFollowed(t *testing.T) {
 
 	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: e}, spec: {containers: [{image: 'quay.io/lab/e:1'}]}}"
 	lab.Write(t, w.Path("apps/new.yaml"), pod)
-	w.Do(1, "%s", check).Refuses("no longer matches")
+	w.Do(2, "%s", check).Refuses("cannot be read now", "--bundle")
 	w.Do(1, "imgprep pack --offline").Refuses("quay.io/lab/e:1")
 }

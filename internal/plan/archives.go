@@ -155,7 +155,7 @@ func (r *Result) chartsInTree() []lock.Artifact {
 		isOfRead := func(a lock.Artifact) bool {
 			return a.IsRendered() && a.Chart.Address() == read.Chart && a.Chart.Version == read.Version
 		}
-		if !strings.Contains(read.Chart, "://") || slices.ContainsFunc(r.downloaded, isOfRead) {
+		if !strings.Contains(read.Chart, "://") || isFound(read) || slices.ContainsFunc(r.downloaded, isOfRead) {
 			continue
 		}
 

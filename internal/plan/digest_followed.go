@@ -44,10 +44,21 @@ func (s inputsSum) addFollowedEntry(place, path string, entry fs.DirEntry) error
 		target, err := os.Readlink(path)
 		s.add([]byte(name + " " + target))
 		return err
-	case !entry.Type().IsRegular(), entry.Name() == ".git", input.SameFile(path, s.lock), !intake.MayBeInput(path):
+	case !entry.Type().IsRegular(), entry.Name() == ".git", input.SameFile(path, s.lock):
+		return nil
+	case !intake.MayBeInput(path, isInChart(place, path)):
 		return nil
 	default:
 		s.add([]byte(name))
 		return s.addFile(path)
 	}
+}
+
+func isInChart(place, path string) bool {
+	for dir := filepath.Dir(path); len(dir) >= len(place) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if input.Exists(filepath.Join(dir, "Chart.yaml")) {
+			return true
+		}
+	}
+	return false
 }

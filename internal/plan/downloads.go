@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"strings"
 
@@ -57,10 +58,17 @@ func (in *Inputs) fetchFound(ctx context.Context, want chart.Origin) ([]byte, gi
 	want.Version, want.Digest = cmp.Or(locked.Version, want.Version), locked.Digest
 	archive, artifact, err := in.downloadChart(ctx, want)
 	if err != nil {
-		return nil, gitops.Download{}, err
+		return nil, gitops.Download{}, markIfLocked(err, locked)
 	}
 	locked.Version, locked.Digest = artifact.Chart.Version, artifact.Chart.Digest
 	return archive, gitops.Download{Locked: locked, Artifact: artifact}, nil
+}
+
+func markIfLocked(err error, kept lock.Chart) error {
+	if err == nil || kept.Digest == "" {
+		return err
+	}
+	return fmt.Errorf("%w: %w", gitops.ErrLocked, err)
 }
 
 // keptFound has a version and a digest if the lock holds a release for that address and range.
@@ -118,6 +126,7 @@ func (f foundFetcher) Source(ctx context.Context, want gitops.Source) (gitops.La
 	}
 
 	layer, err := want.Read(ctx, content, name, digest)
+	err = markIfLocked(err, locked)
 	locked.Version, locked.Digest = cmp.Or(name.Tag, name.Digest), digest.String()
 	return layer, gitops.Download{Locked: locked, Artifact: lock.Artifact{Name: name.String(), Digest: digest}}, err
 }

@@ -61,6 +61,7 @@ func (r *manifestReader) follow(ctx context.Context) error {
 	}
 	accepted, _ := ref.ParsePatterns(r.Settings.Accept) // The plan reports a malformed one.
 	options.Fetcher, options.Accepts = foundFetcher{r.Inputs}, accepted.Match
+	options.HasLock = r.Lock != nil && (len(r.Lock.Followed) > 0 || slices.ContainsFunc(r.Lock.Charts, isFound))
 
 	found, err := gitops.Follow(ctx, seeds, options)
 	if err != nil {

@@ -64,6 +64,8 @@ type Scan struct {
 	// Installers are the objects of Flux and Argo CD that install others. They are not searched, since whoever follows
 	// one takes it out; Conclude searches and doubts the rest. Referenced are the objects that they may name.
 	Installers, Referenced []yamldoc.Node
+	// DoubtsBadObjects has Read go on after an object that cannot be read. It is for YAML that the user did not write.
+	DoubtsBadObjects bool
 	// Absent has names of what could not be followed, and is a doubt for that.
 	Absent []string
 
@@ -83,7 +85,15 @@ func (s *Scan) addDocument(doc yamldoc.Node) error {
 	if !doc.IsMap() && !doc.IsList() {
 		return doc.Errorf("this is not a Kubernetes object").Hint("a plain list of images goes to --images-from")
 	}
-	return s.Add(doc)
+
+	err := s.Add(doc)
+	if err == nil || !s.DoubtsBadObjects {
+		return err
+	}
+	name := describe(doc, place{}).String()
+	s.AddDoubtAbout(name, doc.Pos(), name+" has an image whose name is not valid, or is left to a variable",
+		"give its images to --image")
+	return nil
 }
 
 // Add takes in one parsed document.

@@ -195,18 +195,20 @@ func (a *argoJob) followPath(ctx context.Context, t *tree) error {
 	}
 
 	s := a.source
-	isChart := input.Exists(filepath.Join(dir, "Chart.yaml"))
+	isChart, hasKustomization := input.Exists(filepath.Join(dir, "Chart.yaml")), kustomization.FileIn(dir) != ""
 	switch {
 	case s.Plugin != nil:
 		a.noteReadBelow(t, dir) // The one doubt is for all its files.
 		return pluginGap(s.Plugin.Name)
-	case s.Helm != nil, s.Kustomize == nil && s.Directory == nil && isChart:
+	case s.Directory != nil && *s.Directory != argoDirectory{}: // Argo CD drops settings that are all empty.
+		return a.followDirectory(t, dir)
+	case isChart && (s.Kustomize == nil || !hasKustomization):
 		c, err := a.chartIn(t, s.Path)
 		if err != nil {
 			return err
 		}
 		return a.followChart(ctx, c)
-	case s.Kustomize != nil, s.Directory == nil && kustomization.FileIn(dir) != "":
+	case hasKustomization:
 		return a.followKustomization(ctx, t, dir)
 	default:
 		return a.followDirectory(t, dir)
@@ -254,8 +256,8 @@ func (a *argoJob) expand(text string) string {
 
 func (a *argoJob) followKustomization(ctx context.Context, t *tree, dir string) error {
 	file, err := a.readKustomization(t, dir)
-	if file == nil {
-		return cmp.Or[error](err, &gap{what: "its path has no kustomization", fix: "check the path"})
+	if err != nil {
+		return err
 	}
 
 	k := cmp.Or(a.source.Kustomize, &argoKustomize{})
@@ -303,14 +305,16 @@ func (a *argoJob) followDirectory(t *tree, dir string) error {
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		name, _ := filepath.Rel(dir, path) // It lies below.
 		switch {
-		case err != nil || path == dir:
+		case err != nil:
 			return err
-		case entry.IsDir() && (!d.Recurse || entry.Name() == ".git"):
+		case entry.IsDir() && path != dir && (!d.Recurse || entry.Name() == ".git"):
 			return fs.SkipDir
-		case entry.IsDir() || (d.Include != "" && !matches(d.Include, name)) || matches(d.Exclude, name):
+		case entry.IsDir():
+			a.doubtIfEmpty(t, path)
+		case (d.Include != "" && !matches(d.Include, name)) || matches(d.Exclude, name):
 		case filepath.Ext(name) == ".jsonnet":
 			a.noteRead(t, path)
-			a.fail(&gap{what: "it has Jsonnet, which is not run", fix: askArgo})
+			a.fail(&gap{about: t.nameOf(path), what: "it has Jsonnet, which is not run", fix: askArgo})
 		case slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)):
 			return a.readManifest(t, path)
 		}
@@ -336,7 +340,7 @@ func (a *argoJob) readManifest(t *tree, path string) error {
 
 	read := func(scan *addon.Scan) error { return scan.Read(t.shown(path), text) }
 	if err := a.inNamespace(a.app.Destination.Namespace, read); err != nil {
-		a.fail(&gap{what: name + " cannot be read", fix: fixOrList, cause: err})
+		a.fail(unreadable(name, err))
 	}
 	return nil
 }

@@ -63,13 +63,16 @@ func (j *job) followApplicationSet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if containsAny(spec.TemplatePatch, "source", "destination") {
-		j.fail(notFollowed("templatePatch"))
-	}
 
 	s := &setJob{j, spec}
 	for _, text := range spec.Generators {
 		all, err := s.generate(ctx, text, 0)
+		if err == nil && len(all) == 0 {
+			err = &gap{
+				about: s.String() + "/empty-generator", what: "one of its generators gives no Application",
+				fix: "check its paths, and --checkout",
+			}
+		}
 		for _, params := range all {
 			if err == nil {
 				err = s.addApplication(params)
@@ -82,18 +85,18 @@ func (j *job) followApplicationSet(ctx context.Context) error {
 	return nil
 }
 
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
-func notFollowed(part string) error {
+func (s *setJob) notFollowed(part string) error {
 	return &gap{
-		what: "its " + part + " is not followed",
-		fix:  "give the output of `argocd appset generate -o yaml` to --manifests",
+		about: s.String() + "/" + strings.ReplaceAll(part, " ", "-"), what: "its " + part + " is not followed",
+		fix: "give the output of `argocd appset generate -o yaml` to --manifests",
 	}
 }
 
 func (s *setJob) addApplication(params parameters) error {
+	if patch, err := s.fillText(s.set.TemplatePatch, params); err != nil || strings.Contains(patch, "source") {
+		s.fail(s.notFollowed("templatePatch"))
+	}
+
 	filled, err := s.fill(s.set.Template, params)
 	if err != nil {
 		return err
@@ -120,7 +123,7 @@ func (s *setJob) generate(ctx context.Context, text json.RawMessage, depth int) 
 	delete(kinds, "selector")
 	for _, own := range kinds {
 		if len(own.Template.Spec.sources()) > 0 {
-			return nil, notFollowed("generator's own template")
+			return nil, s.notFollowed("generator template")
 		}
 	}
 
@@ -133,7 +136,7 @@ func (s *setJob) generate(ctx context.Context, text json.RawMessage, depth int) 
 	case g.Matrix != nil && len(g.Matrix.Generators) == 2 && depth < 2: // Argo CD allows no more.
 		all, err = s.generateMatrix(ctx, g.Matrix.Generators, depth)
 	default:
-		err = notFollowed(strings.Join(slices.Sorted(maps.Keys(kinds)), ", ") + " generator")
+		err = s.notFollowed(strings.Join(slices.Sorted(maps.Keys(kinds)), ", ") + " generator")
 	}
 	if err != nil || g.Selector == nil {
 		return all, err

@@ -1,6 +1,8 @@
 package gitops
 
 import (
+	"cmp"
+
 	"github.com/imgprep/imgprep/internal/plan/addon"
 	"github.com/imgprep/imgprep/internal/sys/phrase"
 	"github.com/imgprep/imgprep/internal/sys/set"
@@ -12,7 +14,8 @@ const fixOrList = "correct it, or give its images to --images-from"
 
 // gap is a part of an install that cannot be followed. Its texts reach the lock, so they are the same on every host.
 type gap struct {
-	// about is what several installs may lack alike, such as Secret/NAME. If it is empty, the gap is this install's.
+	// about is what is lacking, such as Secret/NAME, so that to accept it accepts no other gap of the install. It is
+	// empty if all of the install is.
 	about     string
 	what, fix string
 	// cause is only printed.
@@ -59,13 +62,12 @@ func (f *follower) doubtsOf(live []*install) []addon.Doubt {
 		names = set.Sorted(names)
 
 		doubt := addon.Doubt{
-			Pos: lacking[key][0].node.Pos(), Subject: names[0], Object: key.about,
+			Pos: lacking[key][0].node.Pos(), Subject: cmp.Or(key.about, names[0]),
 			What: phrase.Some(names, namesShown) + ": " + key.what, Fix: key.fix,
 		}
-		if len(names) > 1 {
-			doubt.Subject, doubt.Object = key.about, ""
-		}
-		if len(names) > 1 && len(kinds) == 1 {
+		if len(names) == 1 {
+			doubt.Object = names[0]
+		} else if len(kinds) == 1 {
 			doubt.Object = kinds[0] + "/*"
 		}
 		doubts = append(doubts, doubt)

@@ -122,19 +122,22 @@ func (j *job) generateKustomization(t *tree, dir string) (*kustomizationFile, er
 
 	file := &kustomizationFile{}
 	return file, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == dir {
+		if err != nil {
 			return err
 		}
 		name, _ := filepath.Rel(dir, path) // It lies below.
 		isIgnored := ignored.Match(strings.Split(t.nameOf(path), "/"), entry.IsDir())
 
 		switch {
-		case entry.IsDir() && (entry.Name() == ".git" || (isIgnored && t.ignore == nil)):
+		case entry.IsDir() && path != dir && (entry.Name() == ".git" || (isIgnored && t.ignore == nil)):
 			return fs.SkipDir
 		case entry.IsDir() && !isIgnored && kustomization.FileIn(path) != "":
 			file.Resources = append(file.Resources, "./"+name)
 			return fs.SkipDir
-		case !entry.IsDir() && !isIgnored && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name)):
+		case isIgnored:
+		case entry.IsDir():
+			j.doubtIfEmpty(t, path)
+		case slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name)):
 			isManifest, err := j.isManifest(t, t.nameOf(path))
 			if isManifest {
 				file.Resources = append(file.Resources, "./"+name)
@@ -171,14 +174,4 @@ func (j *job) ignoredIn(t *tree, dir string) (gitignore.Matcher, error) {
 		patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(*t.ignore), nil)...)
 	}
 	return sourceignore.NewMatcher(patterns), err
-}
-
-// isManifest is false for other YAML, such as imgprep.yaml, which would fail the build.
-func (j *job) isManifest(t *tree, name string) (bool, error) {
-	path, err := j.find(t, name)
-	if err != nil {
-		return false, err
-	}
-	file, err := input.ReadFile(path, input.MaxInput)
-	return bytes.Contains(input.Decode(file.Data), []byte("apiVersion")), err
 }

@@ -159,8 +159,9 @@ func (j *job) chartOfSpec(
 	isOwn := func(name string) bool { return path.Clean(name) == path.Join(dir, "values.yaml") }
 	if !slices.ContainsFunc(names, isOwn) {
 		j.fail(&gap{
-			what: "its valuesFiles leave out the chart's own values, and it is rendered with those",
-			fix:  "add the chart's values.yaml to valuesFiles",
+			about: j.String() + "/valuesFiles",
+			what:  "its valuesFiles leave out the chart's own values, and it is rendered with those",
+			fix:   "add the chart's values.yaml to valuesFiles",
 		})
 	}
 	return c, nil
@@ -191,13 +192,13 @@ func (j *job) addValuesFrom(release *project.Chart, from valuesReference) error 
 	data, err := j.dataOf(from.reference)
 	key := cmp.Or(from.ValuesKey, "values.yaml")
 	value, isSet := data[key]
-	isQuoted := len(value) > 1 && value[0] == value[len(value)-1] && strings.Contains(`'"`, value[:1])
+	isQuoted := len(value) > 1 && value[0] == value[len(value)-1] && strings.ContainsAny(value[:1], `'"`)
 
 	switch {
 	case data == nil:
 		return err
 	case !isSet:
-		return &gap{what: from.String() + " has no key " + key, fix: "check valuesKey"}
+		return &gap{about: from.String(), what: from.String() + " has no key " + key, fix: "check valuesKey"}
 	case from.TargetPath == "":
 		release.InlineValues = append(release.InlineValues, value)
 	case from.Literal:

@@ -17,6 +17,7 @@ import (
 	"github.com/imgprep/imgprep/internal/plan/addon"
 	"github.com/imgprep/imgprep/internal/plan/render"
 	"github.com/imgprep/imgprep/internal/sys/hint"
+	"github.com/imgprep/imgprep/internal/sys/input"
 	"github.com/imgprep/imgprep/internal/sys/parallel"
 	"github.com/imgprep/imgprep/internal/sys/set"
 )
@@ -49,6 +50,8 @@ type Options struct {
 	// Checkouts has items of the form REPO=DIR.
 	Checkouts  []string
 	ProjectDir string
+	// HasLock: there is one for which these objects were followed.
+	HasLock bool
 	// Accepts reports whether the request accepts the doubts about a KIND/NAME.
 	Accepts func(subject string) bool
 }
@@ -94,6 +97,7 @@ func Follow(ctx context.Context, seeds []*Seed, o Options) (*Result, error) {
 	defer func() { _ = os.RemoveAll(f.scratch.dir) }()
 
 	for _, seed := range seeds {
+		seed.isNamedFile = seed.Root == seed.Path && !input.IsDir(seed.Path)
 		seed.roots, seed.referenced = f.installsOf(seed, &seed.Scan), objectsOf(seed, seed.Scan.Referenced)
 	}
 	var err error

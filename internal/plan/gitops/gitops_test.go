@@ -15,7 +15,8 @@ import (
 
 func TestARepositoryHasOneNameForEveryWayToReachIt(t *testing.T) {
 	for _, address := range []string{
-		"https://git.test/Team/fleet", "https://user:secret@git.test:8443/team/fleet.git/", "git@git.test:team/fleet.git",
+		"https://git.test/Team/fleet", "https://user:secret@git.test:8443/team/fleet.git/",
+		"git@git.test:team/fleet.git",
 		"ssh://git@git.test:22/team/fleet", "git.test/team/fleet", "https://user:se%cret@git.test/team/fleet",
 	} {
 		if got := normalURL(address); got != "git.test/team/fleet" {

@@ -90,10 +90,10 @@ func (j *job) render(
 	rendered, err := helm.Render(ctx, release, render.Kept{})
 	_, isGap := errors.AsType[*gap](err)
 	switch {
-	case isGap || errors.Is(err, render.ErrOutside):
+	case isGap || errors.Is(err, render.ErrOutside) || errors.Is(err, ErrLocked):
 		return nil, err
 	case errors.Is(err, render.ErrNoTool):
-		return nil, &gap{about: "helm", what: "helm is not on PATH", fix: "install it", absent: []string{j.name}}
+		return nil, j.lacksTool("helm", "install it")
 	case err != nil:
 		return nil, &gap{
 			about: "Chart/" + c.name, what: "helm cannot render its chart", fix: fixOrList,

@@ -17,12 +17,16 @@ import (
 	"github.com/imgprep/imgprep/internal/image/chart"
 	"github.com/imgprep/imgprep/internal/plan/addon"
 	"github.com/imgprep/imgprep/internal/plan/render"
+	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
 )
 
 // This file runs one install.
 
 var errLimit = errors.New("beyond a limit")
+
+// ErrLocked marks a failure to follow what a lock holds. That is no doubt, since the lock would seem stale.
+var ErrLocked = errors.New("it was read for the lock, and cannot be read now")
 
 // outcome is what one run of an install gives.
 type outcome struct {
@@ -50,7 +54,7 @@ type job struct {
 }
 
 func (j *job) run(ctx context.Context) {
-	j.asked = map[question]answer{}
+	j.asked, j.scan.DoubtsBadObjects = map[question]answer{}, true
 
 	var err error
 	switch j.kind {
@@ -68,7 +72,7 @@ func (j *job) run(ctx context.Context) {
 		j.gaps = nil // One doubt says that nothing of it is known.
 		j.fail(err)
 	} else if isEncrypted(string(j.spec)) {
-		j.fail(&gap{what: "it is encrypted with SOPS", fix: "give it decrypted"})
+		j.fail(&gap{about: j.String() + "/sops", what: "it is encrypted with SOPS", fix: "give it decrypted"})
 	}
 	if len(j.gaps) > 0 {
 		j.scan.AddUnfollowed(j.node)
@@ -77,7 +81,7 @@ func (j *job) run(ctx context.Context) {
 
 // fail notes a part of the install that cannot be followed.
 func (j *job) fail(err error) {
-	if errors.Is(err, render.ErrOutside) || errors.Is(err, errLimit) {
+	if errors.Is(err, render.ErrOutside) || errors.Is(err, errLimit) || errors.Is(err, ErrLocked) {
 		j.err = cmp.Or(j.err, fmt.Errorf("%s: %s: %w", j.node.Pos(), j.objectID, err))
 		return
 	}
@@ -105,17 +109,26 @@ func (r reference) String() string { return r.Kind + "/" + r.Name }
 
 // lookUp returns nil if there is no such object. A reference with no namespace has that of the object that holds it.
 func (j *job) lookUp(r reference, holder *object) (*object, error) {
-	q := question{objectID{r.Kind, cmp.Or(r.Namespace, holder.namespace), r.Name}, j.seed}
-	a := j.known.ask(q)
-	j.asked[q] = a
+	a := j.ask(question{objectID{r.Kind, cmp.Or(r.Namespace, holder.namespace), r.Name}, j.seed})
 
-	if a.isAmbiguous || (a.isFar && r.Optional) {
+	if a.isAmbiguous || (a.isFar && (r.Optional || j.hasTwinNear(a.found))) {
 		return nil, &gap{
 			about: r.String(), what: "cannot tell which " + r.String() + " its cluster has",
 			fix: "give --manifests the entry directory of one cluster",
 		}
 	}
 	return a.found, nil
+}
+
+func (j *job) ask(q question) answer {
+	j.asked[q] = j.known.ask(q)
+	return j.asked[q]
+}
+
+// hasTwinNear reports whether an install of this one's name lies beside an object, which is then another cluster's.
+func (j *job) hasTwinNear(o *object) bool {
+	twin := j.ask(question{j.objectID, o.seed})
+	return twin.found != nil && !twin.isFar
 }
 
 func (j *job) require(r reference, holder *object) (*object, error) {
@@ -173,12 +186,23 @@ func (j *job) fetchChart(ctx context.Context, want chart.Origin) ([]byte, error)
 }
 
 func (j *job) cannotDownload(about, address, version string, cause error) error {
+	if errors.Is(cause, ErrLocked) {
+		return fmt.Errorf("%s: %w", address, cause)
+	}
+
 	_, below, _ := strings.Cut(normalURL(address), "/")
 	return &gap{
 		about: about, what: strings.TrimSpace("cannot download " + address + " " + version), cause: cause,
 		fix:    "check the address and your login, or give --mirror; or give its images to --images-from",
 		absent: []string{below, j.name},
 	}
+}
+
+func (j *job) lacksTool(tool, fix string) error {
+	if j.HasLock {
+		return hint.Errorf("%w: %s is not on PATH", ErrLocked, tool).Hint("%s", fix)
+	}
+	return &gap{about: tool, what: tool + " is not on PATH", fix: fix, absent: []string{j.name}}
 }
 
 // scratch is a private directory, which is made when it is first needed.

@@ -51,7 +51,7 @@ type image struct {
 // kustomizationFile keeps the fields that no controller changes as they are.
 type kustomizationFile struct {
 	edits
-	Others jsontext.Value `json:",embed"`
+	Others jsontext.Value `json:",embed"` //nolint:staticcheck // That is jsonv2's option.
 }
 
 func parseKustomization(text []byte) (*kustomizationFile, error) {
@@ -105,9 +105,9 @@ func (j *job) kustomize(ctx context.Context, t *tree, dir string, own *kustomiza
 	}
 	build, err := j.helm().Overlay(ctx, t.shown(dir), files)
 	if errors.Is(err, render.ErrNoTool) {
-		return nil, &gap{about: "kustomize", what: "kustomize is not on PATH", fix: "install it, or kubectl"}
+		return nil, j.lacksTool("kustomize", "install it, or kubectl")
 	}
-	if _, isGap := errors.AsType[*gap](err); err != nil && !isGap {
+	if _, isGap := errors.AsType[*gap](err); err != nil && !isGap && !errors.Is(err, ErrLocked) {
 		err = &gap{what: "kustomize cannot build it", fix: fixOrList, cause: err, absent: []string{j.name}}
 	}
 	return build, err
@@ -177,16 +177,16 @@ func (o *overlay) confine(files *kustomization.Tree) error {
 	}
 
 	for _, path := range paths {
-		real := input.RealPath(path)
-		t := o.treeOf(real)
+		resolved := input.RealPath(path)
+		t := o.treeOf(resolved)
 		if t == nil {
 			return outside(o.trees[0].nameOf(path))
 		}
-		if real == t.root && kustomization.FileIn(real) != "" {
+		if resolved == t.root && kustomization.FileIn(resolved) != "" {
 			continue // Only its files count, and not all that lies in the checkout.
 		}
 		o.notePlace(t, path)
-		o.noteRead(t, real)
+		o.noteRead(t, resolved)
 	}
 	return nil
 }
@@ -219,7 +219,7 @@ func (o *overlay) replaceRemote(ctx context.Context, dir string) (err error) {
 }
 
 var (
-	fileURL = regexp.MustCompile(`^https?://[^?]*\.(ya?ml|json)$`)
+	fileURL = regexp.MustCompile(`^https?://[^?]*\.(ya?ml|json)(\?.*)?$`)
 	// gitURL has the repository, and the path in it: after //, after .git, or after an owner and a name.
 	gitURL = regexp.MustCompile(`^(?:git::)?((?:\w+://)?(?:[^/].*?//|[^/].*?\.git(?:/|$)|[^/@]+@[^/:]+:[^/]+/[^/]+/?|` +
 		`[^/]+/[^/]+/[^/]+/?))(.*)$`)

@@ -9,7 +9,6 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/imgprep/imgprep/internal/sys/input"
 	"github.com/imgprep/imgprep/internal/sys/yamldoc"
 )
 
@@ -95,6 +94,7 @@ func newIndex(seeds []*Seed, live []*install) index {
 		}
 	}
 	for _, i := range live {
+		known.add([]*object{i.object})
 		if i.outcome != nil {
 			known.add(i.outcome.referenced)
 		}
@@ -155,8 +155,7 @@ func nearness(from, to *Seed) (shared int, isFar bool) {
 	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
 		shared++
 	}
-	isNamedFile := to.Root == to.Path && !input.IsDir(to.Path)
-	return shared, shared < min(len(a), len(b))-1 && !isNamedFile
+	return shared, shared < min(len(a), len(b))-1 && !to.isNamedFile
 }
 
 func isSame(a, b *object) bool {

@@ -21,8 +21,10 @@ type Seed struct {
 	// IsSuperseded is set by Follow if an install reads it, with the values and the patches that the cluster has.
 	IsSuperseded bool
 
-	roots      []*install
-	referenced []*object
+	// isNamedFile: the user gave just this file, so no other seed supersedes it.
+	isNamedFile bool
+	roots       []*install
+	referenced  []*object
 }
 
 // branch is the installs that a seed leads to, and what they read.
@@ -77,13 +79,14 @@ func (s *Seed) branch() (branch, error) {
 // live returns the installs of the seeds that no other seed leads to, and marks the superseded seeds.
 func (f *follower) live() ([]*install, error) {
 	var open []branch
+	readsItself := map[*Seed]bool{}
 	for _, seed := range f.seeds {
 		b, err := seed.branch()
 		if err != nil {
 			return nil, err
 		}
 		if len(b.installs) > 0 {
-			open = append(open, b)
+			open, readsItself[seed] = append(open, b), b.reads[seed.Mark]
 		}
 	}
 
@@ -95,10 +98,10 @@ func (f *follower) live() ([]*install, error) {
 			maps.Copy(reads, b.reads)
 			open = slices.DeleteFunc(open, func(other branch) bool { return other.seed == b.seed })
 		}
-		open = slices.DeleteFunc(open, func(b branch) bool { return reads[b.seed.Mark] })
+		open = slices.DeleteFunc(open, func(b branch) bool { return reads[b.seed.Mark] && !b.seed.isNamedFile })
 	}
 	for _, seed := range f.seeds {
-		seed.IsSuperseded = reads[seed.Mark]
+		seed.IsSuperseded = reads[seed.Mark] && (!seed.isNamedFile || readsItself[seed])
 	}
 
 	if len(live) > maxInstalls {

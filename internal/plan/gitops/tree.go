@@ -77,14 +77,14 @@ func (j *job) locate(t *tree, name string) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(t.root, name)
-	real := input.RealPath(path)
-	if !isInside(t.root, real) {
+	resolved := input.RealPath(path)
+	if !isInside(t.root, resolved) {
 		return "", outside(name)
 	}
 
 	j.notePlace(t, path)
-	j.notePlace(t, real)
-	return real, nil
+	j.notePlace(t, resolved)
+	return resolved, nil
 }
 
 // find is locate for what has to exist.
@@ -159,4 +159,38 @@ func (j *job) unpack(archive []byte, label string) (*tree, error) {
 		return nil, &gap{about: label, what: label + " cannot be unpacked", fix: fixOrList, cause: err}
 	}
 	return &tree{root: dir, label: label}, nil
+}
+
+// isManifest is false for other YAML, such as imgprep.yaml, which would fail a build. What is no YAML is a doubt.
+func (j *job) isManifest(t *tree, name string) (bool, error) {
+	path, err := j.find(t, name)
+	if err != nil {
+		return false, err
+	}
+	file, err := input.ReadFile(path, input.MaxInput)
+	if err != nil || bytes.Contains(input.Decode(file.Data), []byte("apiVersion")) {
+		return true, err
+	}
+
+	if docs, err := yamldoc.All(name, file.Data); err != nil || slices.ContainsFunc(docs, yamldoc.Node.IsScalar) {
+		j.noteRead(t, path)
+		j.fail(unreadable(name, err))
+	}
+	return false, nil
+}
+
+func unreadable(name string, cause error) error {
+	return &gap{
+		about: name, what: name + " cannot be read as Kubernetes YAML", cause: cause,
+		fix: "correct it; if git-crypt or Git LFS keeps it, check out its content",
+	}
+}
+
+// doubtIfEmpty takes an empty directory for a submodule, since Git stores no other.
+func (j *job) doubtIfEmpty(t *tree, dir string) {
+	if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
+		name := t.nameOf(dir)
+		const fix = "if it is a submodule, run `git submodule update --init`"
+		j.fail(&gap{about: name, what: name + " is empty", fix: fix})
+	}
 }

@@ -200,11 +200,12 @@ func sourceOfAside(e entry) Source {
 // isOnlyProse is true for documentation, a Dockerfile or a checksum.
 func isOnlyProse(path string) bool { return !hasYAMLExtension(path) && isProse(path) }
 
-// MayBeInput is false for a file that no tool takes manifests or values from.
-func MayBeInput(path string) bool {
+// MayBeInput is false for a file that no tool takes manifests or values from. A chart may read any text of its own.
+func MayBeInput(path string, isInChart bool) bool {
 	if hasYAMLExtension(path) || isChartArchive(path) {
 		return true
 	}
 	text, err := readText(path)
-	return !isOnlyProse(path) && (text != nil || err != nil) && !bytes.HasPrefix(text, []byte(lockHeader))
+	isText := text != nil || err != nil
+	return (isInChart || !isOnlyProse(path)) && isText && !bytes.HasPrefix(text, []byte(lockHeader))
 }

@@ -40,6 +40,12 @@ func (s Settings) FromDir(dir string) Settings {
 		if filepath.IsAbs(path) {
 			return path
 		}
+
+		// ForDir would take one that is absolute, and lies outside dir, for one that the user wrote so.
+		here, _ := filepath.Abs(".")
+		if relative, err := filepath.Rel(here, filepath.Join(dir, path)); err == nil && !filepath.IsLocal(path) {
+			return relative
+		}
 		return filepath.Join(dir, path)
 	})
 }

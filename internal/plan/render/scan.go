@@ -22,7 +22,7 @@ func (c *Chart) AddTo(scan *addon.Scan) error {
 	}
 
 	// Of the objects that another cluster would get, only the images count, and none of the doubts.
-	var other addon.Scan
+	other := addon.Scan{DoubtsBadObjects: scan.DoubtsBadObjects}
 	err := read(&other, c.WithAPIs)
 	scan.Cover = append(scan.Cover, other.Uses...)
 	if c.UpgradeErr != nil {
@@ -41,7 +41,7 @@ func (b *Build) AddTo(scan *addon.Scan) error {
 
 // readOptional reads objects that may never be applied.
 func readOptional(into *addon.Scan, files []input.File) error {
-	var optional addon.Scan
+	optional := addon.Scan{DoubtsBadObjects: into.DoubtsBadObjects}
 	err := read(&optional, files)
 	optional.Uses, optional.Cover = nil, slices.Concat(optional.Uses, optional.Cover)
 	into.Merge(optional)

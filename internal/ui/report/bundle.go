@@ -55,7 +55,11 @@ func (c contents) asText(out *page) {
 	}
 
 	for _, chart := range c.Charts {
-		out.line("with the images of the chart %s %s (%.19s)", chart.Chart, chart.Version, chart.Digest)
+		kind := "chart"
+		if chart.Wanted != "" {
+			kind = "chart or source"
+		}
+		out.line("with the images of the %s %s %s (%.19s)", kind, chart.Chart, chart.Version, chart.Digest)
 	}
 
 	for _, rows := range [][][]string{c.imageRows(), c.artifactRows(), c.fileRows()} {
