@@ -191,3 +191,8 @@ func bundleArg(c *cli.Context) string {
 	}
 	return c.Args().First()
 }
+
+// bundleArgs is bundleArg for a command that takes several.
+func bundleArgs(c *cli.Context) []string {
+	return append([]string{bundleArg(c)}, c.Args().Tail()...)
+}

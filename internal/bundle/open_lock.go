@@ -34,12 +34,17 @@ func IsLockFile(path string) bool {
 		return false
 	}
 
+	return !startsAsBundle(path)
+}
+
+// startsAsBundle is also true for a file that is compressed, or cannot be opened, which fails again with its cause.
+func startsAsBundle(path string) bool {
 	f, err := os.Open(path)
 	if err != nil {
-		return false
+		return true
 	}
 	defer f.Close()
 
-	start, _ := io.ReadAll(io.LimitReader(f, blockSize)) // An unreadable file fails again, with its cause.
-	return !bundleKind.Is(start) && !compressed.Is(start)
+	start, _ := io.ReadAll(io.LimitReader(f, blockSize))
+	return bundleKind.Is(start) || compressed.Is(start)
 }

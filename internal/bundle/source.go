@@ -58,7 +58,7 @@ func (b *Bundle) Open(_ context.Context, _ ref.Name, blob v1.Descriptor) (io.Rea
 	}
 	err := fmt.Errorf("%s is %w in %s", blob.Digest, oci.ErrNotFound, b.Name())
 	if b.Lock.Since != nil {
-		return nil, hint.Wrap(err).Hint("%s is a delta, so also give its base to --source", b.Name())
+		return nil, hint.Wrap(err).Hint("%s is a delta, so also give --source %s", b.Name(), b.Lock.DescribeBase())
 	}
 	return nil, err
 }

@@ -17,8 +17,7 @@ func ReadHead(ctx context.Context, name string, r io.Reader) (*Bundle, error) {
 
 // Whole returns the head of the bundle that a delta is made from. It is signed if the delta's lock has its signature.
 func (b *Bundle) Whole() (*Bundle, error) {
-	whole := *b.Lock
-	whole.Since, whole.WholeSignature = nil, ""
+	whole := b.Lock.AsWhole()
 
 	// The text is cut, since another release may write the same lock in another way.
 	text := b.head[0].data
@@ -27,7 +26,7 @@ func (b *Bundle) Whole() (*Bundle, error) {
 		return nil, b.archive.damaged(0, 1, "its lock does not end as a delta's does")
 	}
 
-	c := contents{lock: &whole, lockFile: text[:cut+1], members: b.Members, isInBase: func(Entry) bool { return false }}
+	c := contents{lock: whole, lockFile: text[:cut+1], members: b.Members, isInBase: func(Entry) bool { return false }}
 	if signature := b.Lock.WholeSignature; signature != "" {
 		c.sign = func([]byte) ([]byte, error) { return []byte(signature), nil }
 	}
@@ -47,7 +46,7 @@ func (p *Packing) LeaveToBase(base *lock.Lock, images []lock.Member) (wholeSize 
 		return 0, err
 	}
 
-	p.Lock.Since = base.AsBase()
+	p.Lock.Since, p.Lock.Base = base.AsBase(), []lock.Identity{base.Identity()}
 	p.Lock.WholeSignature = string(whole.signature)
 	p.Omit = KeysOf(images, base.Files)
 	return whole.size, nil

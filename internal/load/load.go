@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/node"
@@ -135,7 +134,7 @@ func (l *loader) explainMissingLayers(err error) error {
 			Hint("pack again without --since")
 	}
 	return hint.Errorf("%s is a delta, and this node lacks what it builds on: %w", l.bundle.Name(), missing).
-		Hint("first load the bundle that it was made against, for %s", strings.Join(l.bundle.Lock.Since, ", ")).
+		Hint("first load %s", l.bundle.Lock.DescribeBase()).
 		Hint("or pack again without --since").
 		No()
 }

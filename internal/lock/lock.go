@@ -53,8 +53,11 @@ type Lock struct {
 	Extra []Extra `json:"extra,omitempty" yaml:"extra,omitempty"`
 	// Since is set in a delta, and says which Kubernetes versions its base was for. See AsBase.
 	Since []string `json:"since,omitempty" yaml:"since,omitempty,flow"`
+	// Base names the base, or with BaseNodes the bundles that those nodes had when their receipts were written.
+	Base      []Identity `json:"base,omitempty" yaml:"base,omitempty"`
+	BaseNodes []string   `json:"baseNodes,omitempty" yaml:"baseNodes,omitempty,flow"`
 	// WholeSignature is that of the bundle which a signed delta is rebuilt to. That one's lock is this one's text up to
-	// Since, so these two stay last.
+	// Since, so these stay last.
 	WholeSignature string `json:"-" yaml:"wholeSignature,omitempty"`
 }
 
@@ -69,6 +72,8 @@ type Entry struct {
 	Arch string `json:"arch,omitempty" yaml:"arch,omitempty"`
 	// OnlyOn is set for an image that the user wants for just some of the lock's architectures.
 	OnlyOn []string `json:"onlyOn,omitempty" yaml:"onlyOn,omitempty,flow"`
+	// Kubernetes is set for an image that only some of the lock's versions need.
+	Kubernetes []string `json:"kubernetes,omitempty" yaml:"kubernetes,omitempty,flow"`
 	// WholeIndex: every entry of upstream's index is packed, also those that Platforms does not list.
 	WholeIndex bool `json:"wholeIndex,omitempty" yaml:"wholeIndex,omitempty"`
 	// From is set for an image that is fetched under another name.

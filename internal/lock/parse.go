@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/image/ref"
+	"github.com/imgprep/imgprep/internal/plan/project"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
 	"github.com/imgprep/imgprep/internal/sys/yamldoc"
@@ -75,7 +76,8 @@ func Parse(file string, data []byte) (*Lock, error) {
 	if err := docs[0].Decode(l); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	err = cmp.Or(l.validateAddOnsOnly(), l.validateImages(), l.validateControllers(), l.validateFiles(),
+	err = cmp.Or(project.CheckName(l.Request.Name), l.validateAddOnsOnly(),
+		l.validateImages(), l.validateControllers(), l.validateFiles(),
 		l.validateExtra())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)

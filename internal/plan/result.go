@@ -56,8 +56,8 @@ func (r *Result) Locked() (*lock.Lock, error) {
 		}
 	}
 
-	l := r.Draft.WithDigestsOf(r.Lock)
-	l.Since, l.WholeSignature = nil, "" // A lock that was extracted from a delta still names that delta's base.
+	l := r.Draft.WithDigestsOf(r.Lock).AsWhole() // A lock that was extracted from a delta still names that one's base.
+	l.Request.Name = r.Settings.Name
 	r.AddDoubts(l)
 	for _, entry := range l.Images {
 		if _, isLocked := r.Lock.Find(entry.Name); isLocked && !entry.HasDigest() {

@@ -62,7 +62,7 @@ func (in *Inputs) inDoubt(cause error) *Result {
 
 func (in *Inputs) repeatsLocksRequest() bool {
 	stored := in.storedSettings()
-	stored.Source = in.Lock.Request.Source
+	stored.Source, stored.Name = in.Lock.Request.Source, in.Lock.Request.Name
 
 	now, _ := json.Marshal(stored) // Settings hold only text and switches.
 	locked, _ := json.Marshal(in.Lock.Request)

@@ -94,12 +94,13 @@ func (r *Rebuilder) checkBase(ctx context.Context) error {
 }
 
 func (r *Rebuilder) wrongBase(lacking bundle.Entry) error {
-	err := hint.Errorf("%s is not the base of %s: it is for %s, and lacks %.19s of %s",
-		r.base.Name(), r.delta.Layered.Name(), r.base.Lock.Subject(), lacking.Digest, lacking.Name)
+	err := hint.Errorf("%s is not the base of %s: it is %s, for %s, and lacks %.19s of %s",
+		r.base.Name(), r.delta.Layered.Name(), r.base.Lock.Identity(), r.base.Lock.Subject(),
+		lacking.Digest, lacking.Name)
 	if r.base.Lock.Since != nil {
 		return err.Hint("it is a delta itself; rebuild it first").No()
 	}
-	return err.Hint("give the bundle for %s that --since named", strings.Join(r.delta.Layered.Lock.Since, ", ")).No()
+	return err.Hint("give --base %s", r.delta.Layered.Lock.DescribeBase()).No()
 }
 
 // Write writes the whole bundle. After an error, what was written lacks its end, so no reader takes it for one.

@@ -23,8 +23,8 @@ type Key struct {
 
 	// isNoPath, if set, tells the values of a key with IsPath that name something else.
 	isNoPath func(string) bool
-	// onlySaysWhere: the key does not change which images are wanted, so its flag leaves a lock in use.
-	onlySaysWhere bool
+	// keepsLock: the key does not change which images are wanted, so its flag leaves a lock in use.
+	keepsLock bool
 
 	// Exactly one of these four is set. The first three point at the key's field.
 	Text   func(*Settings) *string

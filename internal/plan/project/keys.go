@@ -3,6 +3,7 @@ package project
 
 // Settings is the value of every request key. A lock stores it as its request, in this order.
 type Settings struct {
+	Name            string   `json:"name,omitempty" yaml:"name,omitempty"`
 	K8s             []string `json:"k8s,omitempty" yaml:"k8s,omitempty,flow"`
 	Kubeadm         string   `json:"kubeadm,omitempty" yaml:"kubeadm,omitempty"`
 	Config          string   `json:"config,omitempty" yaml:"config,omitempty"`
@@ -48,6 +49,11 @@ type Site struct {
 // Keys has an entry for each request key. The flags, their variables, the keys of
 // imgprep.yaml, the help and the command reference are all made from it.
 var Keys = []Key{
+	{
+		Name: "name", keepsLock: true,
+		Usage: "the bundle's `NAME`; a later bundle of that name replaces it (default: cluster, or add-ons)",
+		Text:  func(s *Settings) *string { return &s.Name },
+	},
 	{
 		Name: "k8s", SelectsVersion: true,
 		Usage: "the Kubernetes `VERSION`; 1.34 means its newest known patch; repeat it for an upgrade path",
@@ -110,7 +116,7 @@ var Keys = []Key{
 		List:  func(s *Settings) *[]string { return &s.ImagesFrom },
 	},
 	{
-		Name: "source", IsPath: true, isNoPath: IsStore, onlySaysWhere: true,
+		Name: "source", IsPath: true, isNoPath: IsStore, keepsLock: true,
 		Usage: "look in `SOURCE` before any registry: an archive, an OCI layout, a bundle, containerd, docker, " +
 			"or unix://SOCKET",
 		List: func(s *Settings) *[]string { return &s.Source },

@@ -31,6 +31,9 @@ func IsURL(value string) bool {
 // CheckPlaces refuses a value that was meant for another key, or in another tool's spelling. It takes the settings as
 // they were written.
 func (s Settings) CheckPlaces() error {
+	if err := CheckName(s.Name); err != nil {
+		return err
+	}
 	for _, value := range slices.Concat(s.Image, s.ImagesFrom, s.Source) {
 		if err := archive.RefuseTransport(value); err != nil {
 			return err

@@ -1,9 +1,11 @@
 package project
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/set"
 )
 
@@ -24,7 +26,7 @@ func (f Flags) Besides(keys ...string) []string {
 func (f Flags) Changes() []string {
 	return slices.DeleteFunc(slices.Clone(f.Given), func(name string) bool {
 		key, _ := findKey(name)
-		return key.onlySaysWhere
+		return key.keepsLock
 	})
 }
 
@@ -79,4 +81,15 @@ func (s Settings) OneSandboxImage() string {
 		return ""
 	}
 	return s.SandboxImages[0]
+}
+
+var bundleName = regexp.MustCompile(`^([A-Za-z0-9][\w.-]{0,62})?$`)
+
+// CheckName refuses a bundle's name that could not be a file's, or a label's. An empty one is the default.
+func CheckName(name string) error {
+	if !bundleName.MatchString(name) {
+		return hint.Errorf("%.100q cannot be a bundle's name", name).
+			Hint("use up to 63 letters, digits, dots, hyphens and underscores, and start with a letter or a digit")
+	}
+	return nil
 }

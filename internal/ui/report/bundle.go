@@ -13,10 +13,12 @@ import (
 
 // contents is a bundle's lock, and what only the bundle knows.
 type contents struct {
-	Bundle    string `json:"bundle" yaml:"bundle"`
-	Size      int64  `json:"size" yaml:"size"`
-	Signer    string `json:"signer,omitempty" yaml:"signer,omitempty"`
-	lock.Lock `yaml:",inline"`
+	Bundle     string `json:"bundle" yaml:"bundle"`
+	BundleName string `json:"name" yaml:"name"`
+	ID         string `json:"id" yaml:"id"`
+	Size       int64  `json:"size" yaml:"size"`
+	Signer     string `json:"signer,omitempty" yaml:"signer,omitempty"`
+	lock.Lock  `yaml:",inline"`
 	// Delta is set for a delta, whose lock also lists what it leaves to its base.
 	Delta *crossing `json:"delta,omitempty" yaml:"delta,omitempty"`
 
@@ -27,6 +29,7 @@ type contents struct {
 // Bundle prints what a bundle's head says that it holds. version is that of this program.
 func (p Printer) Bundle(b *bundle.Bundle, version string) error {
 	c := contents{Bundle: b.Name(), Size: b.Size(), Signer: b.Signer(), Lock: *b.Lock, inspector: version}
+	c.BundleName, c.ID = b.Lock.Name(), b.Lock.Identity().ID
 	if b.Lock.Since != nil {
 		c.Delta = crossingOf(b)
 	}
@@ -39,6 +42,7 @@ func (p Printer) Bundle(b *bundle.Bundle, version string) error {
 
 func (c contents) asText(out *page) {
 	out.line("%s: %s, %s, format %d", c.Bundle, c.Summary(), phrase.Size(c.Size), c.FormatVersion)
+	out.line("name %s, ID %s", c.BundleName, c.ID)
 
 	arches := strings.Join(c.Arch, " and ")
 	if c.AddOnsOnly() {
@@ -48,7 +52,7 @@ func (c contents) asText(out *page) {
 	}
 
 	if c.Since != nil {
-		out.line("a delta: it builds on a bundle for %s", strings.Join(c.Since, ", "))
+		out.line("a delta: it builds on %s", c.DescribeBase())
 	}
 	if c.Signer != "" {
 		out.line("claims a signature by %s; `imgprep verify --key` checks it", c.Signer)

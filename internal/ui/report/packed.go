@@ -23,8 +23,8 @@ func (p Printer) Packed(written bundle.Written, l *lock.Lock, wholeSize int64) e
 		size += fmt.Sprintf(" in place of %s (%.1f%%)", phrase.Size(wholeSize), share)
 	}
 
-	line := fmt.Sprintf("wrote %s: %s for %s (%s), %s",
-		files, l.Summary(), l.Subject(), strings.Join(l.Arch, ", "), size)
+	line := fmt.Sprintf("wrote %s: %s for %s (%s), %s; name %s, ID %s",
+		files, l.Summary(), l.Subject(), strings.Join(l.Arch, ", "), size, l.Name(), l.Identity().ID)
 
 	_, err := fmt.Fprintln(p.To, escape.Line(line))
 	return err
