@@ -10,12 +10,15 @@ func publicKeyFlag() cli.Flag {
 	return ownFlags.text("key", "require a signature by one of the SSH public keys in `FILE`")
 }
 
-func bundleOptions(c *cli.Context, path string) app.BundleOptions {
-	options := app.BundleOptions{Path: path}
-	if c.IsSet("key") {
-		options.KeyFile = new(c.String("key"))
+func keysOf(c *cli.Context) app.Keys {
+	if !c.IsSet("key") {
+		return nil
 	}
-	return options
+	return app.Keys{c.String("key")}
+}
+
+func bundleOptions(c *cli.Context, path string) app.BundleOptions {
+	return app.BundleOptions{Path: path, Keys: keysOf(c)}
 }
 
 func (p *program) verifyCommand() *cli.Command {
@@ -36,6 +39,6 @@ func (p *program) verify(c *cli.Context) error {
 		return err
 	}
 
-	isTrusted := options.KeyFile != nil
+	isTrusted := options.Keys != nil
 	return p.printer(formatOf(c)).Verified(b, isTrusted)
 }

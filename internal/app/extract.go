@@ -28,7 +28,7 @@ func (a *App) Extract(ctx context.Context, o ExtractOptions) (*extract.Result, e
 	}
 	defer b.Close()
 
-	if err := a.checkSignature(b, o.KeyFile); err != nil {
+	if err := a.checkSignature(b, o.Keys); err != nil {
 		return nil, err
 	}
 	if len(b.Lock.Files) == 0 {
@@ -37,9 +37,7 @@ func (a *App) Extract(ctx context.Context, o ExtractOptions) (*extract.Result, e
 	}
 
 	inputs := append(bundle.Files(ctx, o.Path), "/dev/stdin")
-	if o.KeyFile != nil {
-		inputs = append(inputs, *o.KeyFile)
-	}
+	inputs = append(inputs, o.Keys...)
 
 	defer a.Console.EndProgress()
 	options := extract.Options{Dir: o.Dir, Force: o.Force, Inputs: inputs, Progress: a.Console.Progress()}

@@ -66,7 +66,7 @@ func writeFormat3(w *world, dir string) {
 func TestTheFixturesOfFormat3Open(t *testing.T) {
 	w := format3World(t)
 
-	b, err := w.app.Verify(t.Context(), BundleOptions{Path: "bundle.tar", KeyFile: new("key.pub")})
+	b, err := w.app.Verify(t.Context(), BundleOptions{Path: "bundle.tar", Keys: Keys{"key.pub"}})
 	w.check(err)
 	if got := b.Lock.Summary(); got != "1 image, 1 artifact and 1 file" {
 		t.Errorf("got %s", got)
@@ -75,7 +75,7 @@ func TestTheFixturesOfFormat3Open(t *testing.T) {
 
 	for _, delta := range []string{"delta.tar", "binary.tar"} {
 		_, err := w.app.Rebuild(t.Context(), RebuildOptions{
-			BundleOptions: BundleOptions{Path: delta, KeyFile: new("key.pub")}, Base: "bundle.tar", Output: "next.tar",
+			BundleOptions: BundleOptions{Path: delta, Keys: Keys{"key.pub"}}, Base: "bundle.tar", Output: "next.tar",
 		})
 		w.check(err)
 		if got := oci.Sum([]byte(w.read("next.tar"))).Hex; !strings.HasPrefix(w.read("next.sha256"), got) {

@@ -8,7 +8,6 @@ import (
 	"github.com/imgprep/imgprep/internal/load"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/plan/project"
-	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
 	"github.com/imgprep/imgprep/internal/verdict"
 )
@@ -58,7 +57,7 @@ func (a *App) Load(ctx context.Context, o LoadOptions) (*load.Result, error) {
 	if err := b.Lock.RequireImages(b.Name()); err != nil {
 		return nil, err
 	}
-	if err := a.verifyBeforeLoad(ctx, b, o.Bundle.KeyFile); err != nil {
+	if err := a.verifyBeforeLoad(ctx, b, o.Bundle.Keys); err != nil {
 		return nil, err
 	}
 
@@ -112,28 +111,11 @@ func (a *App) pull(ctx context.Context, o LoadOptions, options load.Options) (*l
 	return result, err
 }
 
-// readSignedLock reads a lock, or the head of a bundle. Only the second can have a signature.
-func (a *App) readSignedLock(ctx context.Context, o BundleOptions) (*lock.Lock, error) {
-	if bundle.IsLockFile(o.Path) && o.KeyFile != nil {
-		return nil, hint.Errorf("%s is a lock, which has no signature", o.Path).Hint("name the signed bundle").No()
-	}
-	if bundle.IsLockFile(o.Path) {
-		return lock.Read(a.Files, o.Path)
-	}
-
-	b, err := bundle.Open(ctx, a.Files, o.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer b.Close()
-	return b.Lock, a.checkSignature(b, o.KeyFile)
-}
-
 // verifyBeforeLoad hashes a whole file first if a signature is required. A stream can be read only
 // once; its signature covers each layer's digest, which the load checks.
-func (a *App) verifyBeforeLoad(ctx context.Context, b *bundle.Bundle, keyFile *string) error {
-	if keyFile != nil && b.Seekable() {
-		return a.verify(ctx, b, keyFile)
+func (a *App) verifyBeforeLoad(ctx context.Context, b *bundle.Bundle, keys Keys) error {
+	if keys != nil && b.Seekable() {
+		return a.verify(ctx, b, keys)
 	}
-	return a.checkSignature(b, keyFile)
+	return a.checkSignature(b, keys)
 }

@@ -57,7 +57,7 @@ func TestLoadWithAKeyLoadsNothingUntrusted(t *testing.T) {
 		"-":            "is not signed",
 		"damaged.tar":  "does not match its digest",
 	} {
-		_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: path, KeyFile: new("key.pub")}})
+		_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: path, Keys: Keys{"key.pub"}}})
 		w.wantFailedCheck(err, want)
 	}
 	if w.opened.StateDir != "" {

@@ -79,7 +79,7 @@ func TestVerifyRequiresTheSignatureAndTheContent(t *testing.T) {
 	w.writeKeys("theirs")
 	w.pack(PackOptions{PlanOptions: w.request(kubernetes), SigningKey: "ours"})
 	verify := func(keyFile string) error {
-		_, err := w.app.Verify(t.Context(), BundleOptions{Path: bundle.DefaultName, KeyFile: &keyFile})
+		_, err := w.app.Verify(t.Context(), BundleOptions{Path: bundle.DefaultName, Keys: Keys{keyFile}})
 		return err
 	}
 

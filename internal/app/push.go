@@ -50,7 +50,7 @@ func (a *App) Push(ctx context.Context, o PushOptions) (*publish.Published, erro
 		push.Access.CAFile, _ = filepath.Abs(o.Registry.CAFile) // It has just been read.
 		push.Access.CA = client.CA.Data
 	}
-	return push.Run(ctx, b, func() error { return a.verifySeekable(ctx, "push", b, o.Bundle.KeyFile) })
+	return push.Run(ctx, b, func() error { return a.verifySeekable(ctx, "push", b, o.Bundle.Keys) })
 }
 
 // IsBundle reports whether an argument names one, and not a registry.

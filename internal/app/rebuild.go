@@ -34,7 +34,7 @@ func (a *App) Rebuild(ctx context.Context, o RebuildOptions) (*Packed, error) {
 		return nil, err
 	}
 	defer d.Close()
-	if err := a.checkSignature(d.Layered, o.KeyFile); err != nil {
+	if err := a.checkSignature(d.Layered, o.Keys); err != nil {
 		return nil, err
 	}
 

@@ -36,7 +36,7 @@ func (a *App) Serve(ctx context.Context, o ServeOptions) error {
 	}
 	defer b.Close()
 
-	if err := a.verifySeekable(ctx, "serve", b, o.Bundle.KeyFile); err != nil {
+	if err := a.verifySeekable(ctx, "serve", b, o.Bundle.Keys); err != nil {
 		return err
 	}
 	if b.Lock.Since != nil {

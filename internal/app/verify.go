@@ -4,16 +4,19 @@ import (
 	"context"
 
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
 )
 
+// Keys are the files of the trusted SSH public keys, or nil if no signature is required. An empty path, as an unset
+// shell variable gives, is an error.
+type Keys []string
+
 // BundleOptions name a bundle, and whose signature it must have.
 type BundleOptions struct {
 	Path string
-	// KeyFile holds the trusted SSH public keys, or is nil if no signature is required. An empty
-	// path, as an unset shell variable gives, is an error.
-	KeyFile *string
+	Keys Keys
 }
 
 // Inspect reads a bundle's head. The bundle that it returns is closed, so its layers cannot be read.
@@ -38,14 +41,14 @@ func (a *App) Verify(ctx context.Context, o BundleOptions) (*bundle.Bundle, erro
 	}
 	defer b.Close()
 
-	if err := a.verify(ctx, b, o.KeyFile); err != nil {
+	if err := a.verify(ctx, b, o.Keys); err != nil {
 		return nil, err
 	}
 	return b, nil
 }
 
-func (a *App) verify(ctx context.Context, b *bundle.Bundle, keyFile *string) error {
-	if err := a.checkSignature(b, keyFile); err != nil {
+func (a *App) verify(ctx context.Context, b *bundle.Bundle, keys Keys) error {
+	if err := a.checkSignature(b, keys); err != nil {
 		return err
 	}
 
@@ -54,20 +57,20 @@ func (a *App) verify(ctx context.Context, b *bundle.Bundle, keyFile *string) err
 }
 
 // verifySeekable is for the commands that read layers many times, and pass them on unhashed.
-func (a *App) verifySeekable(ctx context.Context, command string, b *bundle.Bundle, keyFile *string) error {
+func (a *App) verifySeekable(ctx context.Context, command string, b *bundle.Bundle, keys Keys) error {
 	if !b.Seekable() {
 		return hint.Errorf("%s must read %s more than once, and it is compressed or a pipe", command, b.Name()).
 			Hint("decompress it into a file first")
 	}
-	return a.verify(ctx, b, keyFile)
+	return a.verify(ctx, b, keys)
 }
 
-func (a *App) checkSignature(b *bundle.Bundle, keyFile *string) error {
-	if keyFile == nil {
+func (a *App) checkSignature(b *bundle.Bundle, keys Keys) error {
+	if keys == nil {
 		return b.CheckSignature(nil)
 	}
 
-	file, err := a.Files.Read(*keyFile, input.MaxSettings)
+	file, err := a.Files.Read(keys[0], input.MaxSettings)
 	if err != nil {
 		return err
 	}
@@ -76,4 +79,21 @@ func (a *App) checkSignature(b *bundle.Bundle, keyFile *string) error {
 		return err
 	}
 	return b.CheckSignature(trusted)
+}
+
+// readSignedLock reads a lock, or the head of a bundle. Only the second can have a signature.
+func (a *App) readSignedLock(ctx context.Context, o BundleOptions) (*lock.Lock, error) {
+	if bundle.IsLockFile(o.Path) && o.Keys != nil {
+		return nil, hint.Errorf("%s is a lock, which has no signature", o.Path).Hint("name the signed bundle").No()
+	}
+	if bundle.IsLockFile(o.Path) {
+		return lock.Read(a.Files, o.Path)
+	}
+
+	b, err := bundle.Open(ctx, a.Files, o.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	return b.Lock, a.checkSignature(b, o.Keys)
 }
