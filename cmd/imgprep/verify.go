@@ -7,14 +7,26 @@ import (
 )
 
 func publicKeyFlag() cli.Flag {
-	return ownFlags.text("key", "require a signature by one of the SSH public keys in `FILE`")
+	return ownFlags.list("key", keyUsage)
+}
+
+const keyUsage = "require a signature by one of the SSH public keys in `FILE`; repeat it to require several signers"
+
+// ownKeyFlag is --key with a variable of the command's own, so that IMGPREP_KEY, which is set for the bundles that
+// are loaded, does not keep it from reading any other.
+func ownKeyFlag(command string) cli.Flag {
+	variable := variableFor(command + "-key")
+	return &cli.StringSliceFlag{Name: "key", Usage: keyUsage, EnvVars: []string{variable}, KeepSpace: true}
 }
 
 func keysOf(c *cli.Context) app.Keys {
 	if !c.IsSet("key") {
 		return nil
 	}
-	return app.Keys{c.String("key")}
+	if keys := c.StringSlice("key"); len(keys) > 0 {
+		return keys
+	}
+	return app.Keys{""} // An empty variable must not lift the requirement.
 }
 
 func bundleOptions(c *cli.Context, path string) app.BundleOptions {

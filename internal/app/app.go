@@ -8,6 +8,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/kube/kubelet"
 	"github.com/imgprep/imgprep/internal/node/runtime"
 	"github.com/imgprep/imgprep/internal/node/runtime/detect"
@@ -27,6 +28,9 @@ type App struct {
 	OpenRuntime func(context.Context, detect.Options) (runtime.Runtime, error)
 	ReadHost    func(context.Context) (*preflight.Host, error)
 	ProofHost   func() verdict.Host
+
+	// pipedKeys has the keys that came through a pipe, which can be read only once, by its path.
+	pipedKeys map[string]*bundle.PublicKeys
 }
 
 // New returns an App that works on this host.
@@ -37,6 +41,7 @@ func New(stdin io.Reader, stderr *console.Console) *App {
 		OpenRuntime: detect.Open,
 		ReadHost:    preflight.ReadHost,
 		ProofHost:   sync.OnceValue(thisHost),
+		pipedKeys:   map[string]*bundle.PublicKeys{},
 	}
 }
 

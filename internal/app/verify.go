@@ -5,6 +5,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/sys/atomicfile"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
 )
@@ -66,19 +67,37 @@ func (a *App) verifySeekable(ctx context.Context, command string, b *bundle.Bund
 }
 
 func (a *App) checkSignature(b *bundle.Bundle, keys Keys) error {
-	if keys == nil {
-		return b.CheckSignature(nil)
-	}
-
-	file, err := a.Files.Read(keys[0], input.MaxSettings)
-	if err != nil {
-		return err
-	}
-	trusted, err := bundle.ParsePublicKeys(file)
+	trusted, err := a.readKeys(keys)
 	if err != nil {
 		return err
 	}
 	return b.CheckSignature(trusted)
+}
+
+func (a *App) readKeys(keys Keys) (trusted []*bundle.PublicKeys, err error) {
+	for _, path := range keys {
+		parsed, err := a.readKeyFile(path)
+		if err != nil {
+			return nil, err
+		}
+		trusted = append(trusted, parsed)
+	}
+	return trusted, nil
+}
+
+func (a *App) readKeyFile(path string) (*bundle.PublicKeys, error) {
+	if parsed, isRead := a.pipedKeys[path]; isRead {
+		return parsed, nil
+	}
+	file, err := a.Files.Read(path, input.MaxSettings)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := bundle.ParsePublicKeys(file)
+	if err == nil && atomicfile.IsStream(path) {
+		a.pipedKeys[path] = parsed
+	}
+	return parsed, err
 }
 
 // readSignedLock reads a lock, or the head of a bundle. Only the second can have a signature.

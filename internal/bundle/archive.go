@@ -10,6 +10,7 @@ import (
 
 	foreign "github.com/imgprep/imgprep/internal/image/archive"
 
+	"github.com/imgprep/imgprep/internal/sys/atomicfile"
 	"github.com/imgprep/imgprep/internal/sys/compressed"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
@@ -30,6 +31,8 @@ type archive struct {
 	streamed int64 // how much of stream has been read
 
 	closers []io.Closer
+
+	beside signatureFile
 }
 
 // Exists reports whether there is a bundle at path, as one file or as parts. Unlike input.Exists it is
@@ -82,6 +85,7 @@ func (a *archive) usePath(ctx context.Context, path string) error {
 		p, err := openParts(whole)
 		if err == nil {
 			p.dropStrangers(sizesByHead(ctx, whole))
+			a.beside = readSignatureFile(whole)
 			return a.useParts(p)
 		}
 		if !errors.Is(err, errNoParts) {
@@ -93,6 +97,9 @@ func (a *archive) usePath(ctx context.Context, path string) error {
 	if err != nil {
 		absent := hint.Wrap(err).Hint("name the bundle, or make one with `imgprep pack -o %s`", DefaultName)
 		return cmp.Or(foreign.RefuseTransport(path), error(absent))
+	}
+	if !atomicfile.IsStream(path) {
+		a.beside = readSignatureFile(path)
 	}
 	return a.useFile(f, path)
 }

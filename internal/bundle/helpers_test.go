@@ -83,7 +83,11 @@ func verifyPath(t *testing.T, stdin io.Reader, path string, trusted *bundle.Publ
 	}
 	defer b.Close()
 
-	return errors.Join(b.CheckSignature(trusted), b.Verify(t.Context(), nil))
+	var required []*bundle.PublicKeys
+	if trusted != nil {
+		required = append(required, trusted)
+	}
+	return errors.Join(b.CheckSignature(required), b.Verify(t.Context(), nil))
 }
 
 // verifyBothWays verifies data as a file and as a pipe, and hands each result to judge.

@@ -38,10 +38,10 @@ func newKey(t *testing.T, seed byte) testKey {
 	}
 }
 
-func trusting(t *testing.T, lines ...[]byte) *bundle.PublicKeys {
+func trusting(t *testing.T, lines ...[]byte) []*bundle.PublicKeys {
 	keys, err := bundle.ParsePublicKeys(input.File{Name: "keys.pub", Data: slices.Concat(lines...)})
 	check(t, err)
-	return keys
+	return []*bundle.PublicKeys{keys}
 }
 
 func signedWith(t *testing.T, keyFile []byte, askPassphrase func() ([]byte, error)) []byte {

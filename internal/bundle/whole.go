@@ -35,7 +35,7 @@ func (b *Bundle) Whole() (*Bundle, error) {
 	if err != nil {
 		return nil, b.archive.damaged(0, 1, "%w", err)
 	}
-	arranged.archive = &archive{name: b.Name()}
+	arranged.archive = &archive{name: b.Name(), beside: b.beside()}
 	return arranged, nil
 }
 
