@@ -56,9 +56,45 @@ func (f family) basesOf(i int, seen map[int]bool) (bases []int) {
 	return bases
 }
 
-// follows reports whether the later is a delta that replaces the earlier, and so may move its tags.
-func (f family) follows(later, earlier int) bool {
-	return f.ids[later].Name == f.ids[earlier].Name && slices.Contains(f.basesOf(later, map[int]bool{}), earlier)
+// forebears returns the bundles that each one builds on. A whole bundle has those of a delta that stands for it.
+func (f family) forebears() map[Identity][]Identity {
+	forebears := map[Identity][]Identity{}
+	for i, id := range f.ids {
+		for _, base := range f.basesOf(i, map[int]bool{}) {
+			forebears[id] = append(forebears[id], f.ids[base])
+		}
+	}
+	return forebears
+}
+
+// Moved returns, for each lock, the names to which a later delta of the same bundle name gives other content. Of two
+// that each build on the other, neither is the later.
+func Moved(given []Given) [][]string {
+	f, moved := newFamily(given), make([][]string, len(given))
+	forebears := f.forebears()
+	for i, earlier := range f.ids {
+		for j, later := range f.ids {
+			follows := slices.Contains(forebears[later], earlier) && !slices.Contains(forebears[earlier], later)
+			if follows && later.Name == earlier.Name {
+				moved[i] = set.Add(moved[i], given[i].movedBy(given[j].Lock)...)
+			}
+		}
+	}
+	return moved
+}
+
+func (l *Lock) movedBy(later *Lock) (names []string) {
+	for _, entry := range l.Entries() {
+		next, isKept := later.Find(entry.Name)
+		hasOtherManifest := slices.ContainsFunc(entry.Platforms, func(own Platform) bool {
+			theirs, inBoth := next.For(own.Arch)
+			return inBoth && theirs.Manifest != own.Manifest
+		})
+		if isKept && (hasOtherManifest || !entry.AgreesWith(next)) {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
 }
 
 // Order returns the indexes of the locks, with each delta after its bases.
@@ -75,31 +111,32 @@ func Order(given []Given) (order []int) {
 // Merge returns a lock that asks for all that the given ones do. Where a delta has moved a tag of its base, the delta
 // counts. Any other name with two contents is a *ConflictError.
 func Merge(given []Given) (*Lock, error) {
-	if len(given) == 1 {
+	switch len(given) {
+	case 0:
+		return &Lock{FormatVersion: FormatVersion}, nil
+	case 1:
 		return given[0].Lock, nil
 	}
 
-	merged := mergeSettings(given)
-	f, places, from := newFamily(given), map[string]int{}, map[string][]int{}
+	moved, places := Moved(given), map[string]int{}
 	var entries []Entry
-	for _, i := range Order(given) {
+	var holders [][]Given                             // of each entry
+	for _, i := range slices.Backward(Order(given)) { // A delta's index counts before its base's.
 		for _, entry := range given[i].Entries() {
-			place, isTaken := places[entry.Name]
-			isRival := func(j int) bool { return !f.follows(i, j) }
-			switch rival := slices.IndexFunc(from[entry.Name], isRival); {
+			switch place, isTaken := places[entry.Name]; {
+			case slices.Contains(moved[i], entry.Name):
 			case !isTaken:
-				places[entry.Name], entries = len(entries), append(entries, entry)
+				places[entry.Name] = len(entries)
+				entries, holders = append(entries, entry), append(holders, []Given{given[i]})
 			case entries[place].AgreesWith(entry):
-				entries[place] = entries[place].with(entry)
-			case rival >= 0:
-				return nil, conflict(entry.Name, given[from[entry.Name][rival]], given[i])
+				entries[place], holders[place] = entries[place].with(entry), append(holders[place], given[i])
 			default:
-				entries[place], from[entry.Name] = entry, nil
+				return nil, conflict(entry, given[i], holders[place])
 			}
-			from[entry.Name] = append(from[entry.Name], i)
 		}
 	}
 
+	merged := mergeSettings(given)
 	merged.SetEntries(entries)
 	merged.LeftOut = slices.DeleteFunc(merged.LeftOut, func(left LeftOut) bool {
 		_, isHeld := places[left.Name]
@@ -109,8 +146,13 @@ func Merge(given []Given) (*Lock, error) {
 	return merged, nil
 }
 
-func conflict(name string, first, second Given) error {
-	return hint.Wrap(&ConflictError{Name: name, First: first.File, Second: second.File}).
+// conflict names, of the others that have an entry's name, one that disagrees with it.
+func conflict(entry Entry, holder Given, others []Given) error {
+	rival := slices.IndexFunc(others, func(other Given) bool {
+		theirs, _ := other.Find(entry.Name)
+		return !theirs.AgreesWith(entry)
+	})
+	return hint.Wrap(&ConflictError{Name: entry.Name, First: holder.File, Second: others[max(rival, 0)].File}).
 		Hint("leave out the older one, or pack both with the same image").No()
 }
 
