@@ -27,8 +27,21 @@ func (b *Bundle) HeldFiles() []Entry {
 
 // Verify hashes every layer and file.
 func (b *Bundle) Verify(ctx context.Context, tracker progress.Tracker) error {
-	return b.readEach(ctx, b.body, runtime.NumCPU(), tracker, func(_ Entry, content oci.Layer) error {
+	return b.verifyEntries(ctx, b.body, tracker)
+}
+
+func (b *Bundle) verifyEntries(ctx context.Context, entries []Entry, tracker progress.Tracker) error {
+	return b.readEach(ctx, entries, runtime.NumCPU(), tracker, func(_ Entry, content oci.Layer) error {
 		return drain(content.Verified())
+	})
+}
+
+// VerifyEach hashes some of the body of a bundle that can seek, and returns the fault of each entry, or nil.
+func (b *Bundle) VerifyEach(ctx context.Context, entries []Entry, tracker progress.Tracker) []error {
+	reports := Track(tracker, entries)
+	return parallel.Each(ctx, len(entries), runtime.NumCPU(), func(i int) error {
+		defer reports[i](entries[i].Size)
+		return drain(untilDone(ctx, progress.NewReader(b.Content(entries[i]), 0, reports[i])))
 	})
 }
 

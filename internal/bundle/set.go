@@ -23,6 +23,9 @@ type Set struct {
 	Bundles []*Bundle
 	// Lock asks for all that theirs do.
 	Lock *lock.Lock
+
+	// moved has the names that a delta has taken from each bundle.
+	moved map[*Bundle][]string
 }
 
 // NewSet fails with a *lock.ConflictError if two bundles give one name different content.
@@ -36,7 +39,10 @@ func NewSet(bundles ...*Bundle) (*Set, error) {
 		return nil, err
 	}
 
-	s := &Set{Lock: merged}
+	s := &Set{Lock: merged, moved: map[*Bundle][]string{}}
+	for i, names := range lock.Moved(given) {
+		s.moved[bundles[i]] = names
+	}
 	for _, i := range lock.Order(given) {
 		s.Bundles = append(s.Bundles, bundles[i])
 	}
@@ -96,7 +102,7 @@ func (s *Set) Members() (members []lock.Member) {
 	seen := map[[3]string]int{}
 	for _, b := range s.Bundles {
 		for _, member := range b.Members {
-			if merged, _ := s.Lock.Find(member.Name); !merged.AgreesWith(member.Entry) {
+			if s.IsMoved(b, member.Name) {
 				continue
 			}
 			key := [3]string{member.Name, member.Digest.String(), member.PackedDigest()}
@@ -108,6 +114,23 @@ func (s *Set) Members() (members []lock.Member) {
 		}
 	}
 	return members
+}
+
+// IsMoved reports whether a delta has given other content to a name of one of the bundles.
+func (s *Set) IsMoved(b *Bundle, name string) bool { return slices.Contains(s.moved[b], name) }
+
+// Verify hashes each layer and file once, in the first bundle that has it, which is where Section reads it.
+func (s *Set) Verify(ctx context.Context, tracker progress.Tracker) error {
+	for i, b := range s.Bundles {
+		entries := slices.DeleteFunc(slices.Clone(b.body), func(e Entry) bool {
+			has := func(earlier *Bundle) bool { return earlier.byDigest[e.Digest] != nil }
+			return slices.ContainsFunc(s.Bundles[:i], has)
+		})
+		if err := b.verifyEntries(ctx, entries, tracker); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Section implements oci.Ranges.
