@@ -51,6 +51,13 @@ func (c *Console) Note(format string, args ...any) {
 	}
 }
 
+// Event is Note for what may happen again and again in a command that keeps running. It is printed each time.
+func (c *Console) Event(format string, args ...any) {
+	if !c.isQuiet {
+		c.print("note", fmt.Sprintf(format, args...))
+	}
+}
+
 // Warn says what may go wrong later.
 func (c *Console) Warn(format string, args ...any) {
 	c.print("warning", fmt.Sprintf(format, args...))
