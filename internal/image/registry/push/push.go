@@ -26,6 +26,8 @@ type Upload struct {
 	To    ref.Name
 	// TagsManifest leaves out the index of an image with one variant.
 	TagsManifest bool
+	// Succeeds are the manifests that the tag may lose without Replaces.
+	Succeeds []v1.Hash
 }
 
 // Job is a set of images on their way to one registry.

@@ -44,7 +44,7 @@ func (p *pusher) planTag(ctx context.Context, img *image) error {
 	case len(img.Image.Variants) == 0, // An artifact has no platforms to keep.
 		img.Image.NamedArch != "": // Its config may name another architecture, and the name has only one.
 		img.pointTagAt(img.packed)
-		return p.mayReplace(current.Digest)
+		return p.mayReplace(img, current.Digest)
 	}
 
 	theirs, err := p.workingEntries(ctx, img.repo, current)
@@ -54,13 +54,13 @@ func (p *pusher) planTag(ctx context.Context, img *image) error {
 
 	replaced, err := img.merge(theirs)
 	if err == nil && replaced != nil {
-		return p.mayReplace(replaced.Digest)
+		return p.mayReplace(img, replaced.Digest)
 	}
 	return err
 }
 
-func (p *pusher) mayReplace(old v1.Hash) error {
-	if p.Replaces {
+func (p *pusher) mayReplace(img *image, old v1.Hash) error {
+	if p.Replaces || slices.Contains(img.Succeeds, old) {
 		return nil
 	}
 	return replacing(old.String())
@@ -133,7 +133,7 @@ func splitByPresence(
 }
 
 // merge points the tag at the image's entries and at those of theirs that these do not replace. It leaves the tag
-// alone if theirs will do. It returns the first of theirs that gives way to other content, or nil.
+// alone if theirs will do. It returns the first of theirs that gives way and is not in Succeeds, or nil.
 func (img *image) merge(theirs []v1.Descriptor) (replaced *v1.Descriptor, err error) {
 	ours := []v1.Descriptor{img.Image.Variants[0].Manifest.Descriptor}
 	if img.packed.MediaType.IsIndex() {
@@ -142,7 +142,9 @@ func (img *image) merge(theirs []v1.Descriptor) (replaced *v1.Descriptor, err er
 		}
 	}
 
-	kept, replaced := keptEntries(ours, theirs), firstReplaced(ours, theirs)
+	isSucceeded := func(entry v1.Descriptor) bool { return slices.Contains(img.Succeeds, entry.Digest) }
+	guarded := slices.DeleteFunc(slices.Clone(theirs), isSucceeded)
+	kept, replaced := keptEntries(ours, theirs), firstReplaced(ours, guarded)
 	lacksOurs := slices.ContainsFunc(ours, func(entry v1.Descriptor) bool { return !offers(theirs, entry) })
 	isUpstreams := img.packed.Digest == img.Image.Top.Digest
 	// Their index of just the same manifest has a digest that nobody signed.
