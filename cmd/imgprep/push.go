@@ -13,11 +13,11 @@ import (
 func (p *program) pushCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "push",
-		Usage:     "copy a bundle into a registry, under the names that kubeadm will ask for",
-		ArgsUsage: "[BUNDLE] [REGISTRY]",
+		Usage:     "copy bundles into a registry, under the names that kubeadm will ask for",
+		ArgsUsage: "[BUNDLE...] [REGISTRY]",
 		Description: "REGISTRY is HOST[:PORT][/PATH], with http:// before it if it has no TLS. " +
 			"Credentials come from `docker login` or `podman login`.\n" +
-			"A tag keeps the platforms that it has and the bundle lacks.",
+			"A tag keeps the platforms that it has and the bundles lack. A delta may move the tags of a base that is given too.",
 		Flags: append(slices.Concat(connectionFlags(), siteFlags("push to `REGISTRY`")),
 			formatFlag(report.Kustomize),
 			publicKeyFlag(),
@@ -25,15 +25,13 @@ func (p *program) pushCommand() *cli.Command {
 			ownFlags.toggle("replace", "let a tag's platform get other content"),
 			ownFlags.toggle("dry-run", "only list the repositories that are needed, and what would be sent"),
 		),
-		Action: withArgs(0, 2, p.push),
+		Action: p.push,
 	}
 }
 
 func (p *program) push(c *cli.Context) error {
-	path, site, args := bundle.DefaultName, siteOptions(c), c.Args().Slice()
-	if len(args) == 2 || (len(args) == 1 && app.IsBundle(args[0])) {
-		path, args = args[0], args[1:]
-	}
+	site := siteOptions(c)
+	paths, args := splitPushArgs(c.Args().Slice())
 	if len(args) == 1 && args[0] == "" { // An unset shell variable must not choose the project's registry.
 		return app.UsageErrorf("the registry is empty")
 	}
@@ -45,7 +43,8 @@ func (p *program) push(c *cli.Context) error {
 	}
 
 	published, err := p.app.Push(c.Context, app.PushOptions{
-		Bundle:      bundleOptions(c, path),
+		Bundles:     paths,
+		Keys:        keysOf(c),
 		Site:        site,
 		Registry:    registryOptions(c),
 		Replace:     c.Bool("replace"),
@@ -56,4 +55,16 @@ func (p *program) push(c *cli.Context) error {
 		return err
 	}
 	return p.printer(formatOf(c)).Published(*published)
+}
+
+// splitPushArgs takes the last argument for the registry, unless it is a bundle.
+func splitPushArgs(args []string) (paths, registry []string) {
+	paths = args
+	if last := len(args) - 1; last >= 0 && !app.IsBundle(args[last]) {
+		paths, registry = args[:last], args[last:]
+	}
+	if len(paths) == 0 {
+		paths = []string{bundle.DefaultName}
+	}
+	return paths, registry
 }

@@ -9,9 +9,10 @@ import (
 func (p *program) serveCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "serve",
-		Usage:     "run a read-only registry straight from a bundle",
-		ArgsUsage: "[BUNDLE]",
-		Description: "It verifies the bundle, prints the mirror settings, and serves until it is stopped.\n" +
+		Usage:     "run a read-only registry straight from bundles, or from a directory of them",
+		ArgsUsage: "[BUNDLE... | DIRECTORY]",
+		Description: "It verifies the bundles, prints the mirror settings, and serves until it is stopped.\n" +
+			"A directory is watched: bundles may be added, replaced and removed meanwhile.\n" +
 			"It has no authentication.",
 		Flags: []cli.Flag{
 			formatFlag(),
@@ -21,13 +22,14 @@ func (p *program) serveCommand() *cli.Command {
 			ownFlags.text("tls-cert", "serve TLS with the certificate in `FILE`"),
 			ownFlags.text("tls-key", "the certificate's private key, `FILE`"),
 		},
-		Action: withArgs(0, 1, p.serve),
+		Action: p.serve,
 	}
 }
 
 func (p *program) serve(c *cli.Context) error {
 	return p.app.Serve(c.Context, app.ServeOptions{
-		Bundle:      bundleOptions(c, bundleArg(c)),
+		Bundles:     bundleArgs(c),
+		Keys:        keysOf(c),
 		Listen:      c.String("listen"),
 		TLSCert:     c.String("tls-cert"),
 		TLSKey:      c.String("tls-key"),

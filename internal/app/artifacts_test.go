@@ -60,7 +60,7 @@ func TestAnArtifactIsPushedAndChecked(t *testing.T) {
 	}
 	push := func() {
 		_, err := w.app.Push(t.Context(), PushOptions{
-			Bundle: BundleOptions{Path: bundle.DefaultName}, Site: project.Site{Registry: site.URL},
+			Bundles: []string{bundle.DefaultName}, Site: project.Site{Registry: site.URL},
 			Registry: request.Registry, Replace: true,
 		})
 		w.check(err)

@@ -22,7 +22,7 @@ func TestPushAndItsDaemonSetAgreeOnTheNames(t *testing.T) {
 	site := project.Site{Registry: inside.URL + "/k8s"}
 
 	published, err := w.app.Push(t.Context(), PushOptions{
-		Bundle:   BundleOptions{Path: bundle.DefaultName},
+		Bundles:  []string{bundle.DefaultName},
 		Site:     site,
 		Registry: w.options("").Registry,
 	})
@@ -53,7 +53,7 @@ func TestPushSendsNothingOfABadBundle(t *testing.T) {
 	w.damage(bundle.DefaultName)
 	inside := registrytest.Start(t)
 	push := func(path, to string) error {
-		options := PushOptions{Bundle: BundleOptions{Path: path}, Registry: w.options("").Registry}
+		options := PushOptions{Bundles: []string{path}, Registry: w.options("").Registry}
 		options.Site.Registry = to
 		_, err := w.app.Push(t.Context(), options)
 		return err
@@ -77,8 +77,8 @@ func TestABundleCanBePackedAgainFromServe(t *testing.T) {
 	ended := make(chan error, 1)
 	go func() {
 		ended <- w.app.Serve(ctx, ServeOptions{
-			Bundle: BundleOptions{Path: bundle.DefaultName},
-			Listen: "127.0.0.1:0",
+			Bundles: []string{bundle.DefaultName},
+			Listen:  "127.0.0.1:0",
 			Listening: func(mirror publish.Published) error {
 				listening <- mirror
 				return nil

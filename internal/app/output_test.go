@@ -38,7 +38,7 @@ func (w *world) verify(path string) error {
 	}
 	defer b.Close()
 
-	return w.app.verifySeekable(w.Context(), "a test", b, nil)
+	return w.app.verify(w.Context(), b, nil)
 }
 
 func (w *world) lockInto(path string, request PlanOptions) {

@@ -14,7 +14,8 @@ import (
 
 // PushOptions are the options of Push.
 type PushOptions struct {
-	Bundle BundleOptions
+	Bundles []string
+	Keys    Keys
 	// Site has the registry as [SCHEME://]HOST[:PORT][/PATH]. Without that, it is the project file's.
 	Site     project.Site
 	Registry RegistryOptions
@@ -23,7 +24,7 @@ type PushOptions struct {
 	SettingsDir     string
 }
 
-// Push copies a bundle into a registry, under the names that kubeadm will ask for.
+// Push copies bundles into a registry, under the names that kubeadm will ask for.
 func (a *App) Push(ctx context.Context, o PushOptions) (*publish.Published, error) {
 	site, err := a.requireSite(o.Site, "")
 	if err != nil {
@@ -35,11 +36,11 @@ func (a *App) Push(ctx context.Context, o PushOptions) (*publish.Published, erro
 	}
 	defer client.Close()
 
-	b, err := bundle.Open(ctx, a.Files, o.Bundle.Path)
+	bundles, err := bundle.OpenSet(ctx, a.Files, o.Bundles)
 	if err != nil {
 		return nil, err
 	}
-	defer b.Close()
+	defer bundles.Close()
 
 	push := publish.Push{
 		Client: client, Address: site.address, To: site.Destination,
@@ -50,7 +51,27 @@ func (a *App) Push(ctx context.Context, o PushOptions) (*publish.Published, erro
 		push.Access.CAFile, _ = filepath.Abs(o.Registry.CAFile) // It has just been read.
 		push.Access.CA = client.CA.Data
 	}
-	return push.Run(ctx, b, func() error { return a.verifySeekable(ctx, "push", b, o.Bundle.Keys) })
+	return push.Run(ctx, bundles, func() error { return a.verifyToPublish(ctx, "push", bundles, o.Keys) })
+}
+
+// verifyToPublish is for the commands that read layers many times, and pass them on unhashed.
+func (a *App) verifyToPublish(ctx context.Context, command string, bundles *bundle.Set, keys Keys) error {
+	for _, b := range bundles.Bundles {
+		if err := a.admitToPublish(command, b, keys); err != nil {
+			return err
+		}
+	}
+
+	defer a.Console.EndProgress()
+	return bundles.Verify(ctx, a.Console.Progress())
+}
+
+func (a *App) admitToPublish(command string, b *bundle.Bundle, keys Keys) error {
+	if !b.Seekable() {
+		return hint.Errorf("%s must read %s more than once, and it is compressed or a pipe", command, b.Name()).
+			Hint("decompress it into a file first")
+	}
+	return a.checkSignature(b, keys)
 }
 
 // IsBundle reports whether an argument names one, and not a registry.

@@ -3,13 +3,14 @@ package app
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net"
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/imgprep/imgprep/internal/bundle"
-	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/publish"
 	"github.com/imgprep/imgprep/internal/publish/serve"
 )
@@ -19,7 +20,9 @@ const DefaultListen = "127.0.0.1:5000"
 
 // ServeOptions are the options of Serve.
 type ServeOptions struct {
-	Bundle          BundleOptions
+	// Bundles are files, or one directory.
+	Bundles         []string
+	Keys            Keys
 	Listen          string
 	TLSCert, TLSKey string
 	// SettingsDir, if set, takes the nodes' files.
@@ -28,57 +31,136 @@ type ServeOptions struct {
 	Listening func(publish.Published) error
 }
 
-// Serve runs a read-only registry from a bundle, until the context ends.
+// pollInterval is how often a directory is looked at.
+const pollInterval = time.Second
+
+// Serve runs a read-only registry from bundles, until the context ends.
 func (a *App) Serve(ctx context.Context, o ServeOptions) error {
-	b, err := bundle.Open(ctx, a.Files, o.Bundle.Path)
+	switch dir := slices.IndexFunc(o.Bundles, bundle.IsDirectory); {
+	case dir >= 0 && len(o.Bundles) > 1:
+		return UsageErrorf("%s is a directory, which must be the only argument", o.Bundles[dir])
+	case dir >= 0:
+		return a.serveDirectory(ctx, o.Bundles[dir], o)
+	}
+
+	bundles, err := bundle.OpenSet(ctx, a.Files, o.Bundles)
 	if err != nil {
 		return err
 	}
-	defer b.Close()
+	defer bundles.Close()
 
-	if err := a.verifySeekable(ctx, "serve", b, o.Bundle.Keys); err != nil {
+	if err := a.verifyToPublish(ctx, "serve", bundles, o.Keys); err != nil {
 		return err
 	}
-	if b.Lock.Since != nil {
-		a.Console.Warn("%s is a delta, so only a node that has its base can pull from it", b.Name())
+	for _, b := range bundles.Bundles {
+		if warning := serve.LackOfBase(b, bundles); warning != "" {
+			a.Console.Warn("%s", warning)
+		}
 	}
 
-	listener, err := serve.Listen(ctx, cmp.Or(o.Listen, DefaultListen), o.TLSCert, o.TLSKey)
+	listener, err := a.listen(ctx, bundles.Name(), bundles, o)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
 
+	// Every node retries, so only the first failure is printed.
+	var first sync.Once
+	failed := func(err error) { first.Do(func() { a.Console.Error(err) }) }
+	return serve.Run(ctx, listener, serve.New(bundles, failed))
+}
+
+func (a *App) serveDirectory(ctx context.Context, path string, o ServeOptions) error {
+	if _, err := a.readKeys(o.Keys); err != nil { // Or else every bundle would be refused, for years.
+		return err
+	}
+
+	dir := &serve.Directory{
+		Path:  path,
+		Admit: func(b *bundle.Bundle) error { return a.admitToPublish("serve", b, o.Keys) },
+		Note:  a.Console.Event, Warn: a.Console.Warn,
+	}
+	defer dir.Close()
+
+	err := dir.Refresh(ctx, a.Console.Progress())
+	a.Console.EndProgress()
+	if err != nil {
+		return err
+	}
+	listener, err := a.listen(ctx, path, dir.Bundles(), o)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+
+	ctx, stop := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer stop()
+
+	changed := a.followSettings(dir.Bundles(), publicAddress(listener), o)
+	watching.Go(func() { dir.Watch(ctx, pollInterval, changed) })
+	return serve.Run(ctx, listener, dir)
+}
+
+// followSettings returns a function that keeps the nodes' files up to date, and names each registry that is new.
+func (a *App) followSettings(first *bundle.Set, address string, o ServeOptions) func(*bundle.Set) {
+	known := publish.ServedFiles(first, address, publish.Access{}).Mirrors
+	return func(bundles *bundle.Set) {
+		if err := a.writeServedFiles(&publish.Published{}, bundles, address, o); err != nil {
+			a.Console.Warn("the nodes' files are out of date: %v", err)
+		}
+
+		mirrors := publish.ServedFiles(bundles, address, publish.Access{}).Mirrors
+		for _, host := range slices.Sorted(maps.Keys(mirrors)) {
+			if known[host] == "" {
+				a.Console.Warn("the nodes now also need a mirror for %s; --settings writes its files", host)
+			}
+		}
+		maps.Copy(known, mirrors)
+	}
+}
+
+// listen opens the port, and says what is served there.
+func (a *App) listen(ctx context.Context, name string, bundles *bundle.Set, o ServeOptions) (net.Listener, error) {
+	listener, err := serve.Listen(ctx, cmp.Or(o.Listen, DefaultListen), o.TLSCert, o.TLSKey)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.announce(name, bundles, publicAddress(listener), o); err != nil {
+		_ = listener.Close() // It has had no client.
+		return nil, err
+	}
+	return listener, nil
+}
+
+func (a *App) announce(name string, bundles *bundle.Set, address string, o ServeOptions) error {
 	scheme := "http"
 	if o.TLSCert != "" {
 		scheme = "https"
 	}
-	mirror := publish.Served(b.Members, scheme, publicAddress(listener))
-	if err := a.writeServedFiles(&mirror, b.Lock, publicAddress(listener), o); err != nil {
+	mirror := publish.Served(bundles, scheme, address)
+	if err := a.writeServedFiles(&mirror, bundles, address, o); err != nil {
 		return err
 	}
 	if err := o.Listening(mirror); err != nil {
 		return err
 	}
 
-	a.Console.Note("serving %s at %s; Ctrl-C stops it", b.Name(), mirror.Registry)
-	if len(serve.Charts(b)) > 0 {
+	a.Console.Note("serving %s at %s; Ctrl-C stops it", name, mirror.Registry)
+	if len(serve.Charts(bundles)) > 0 {
 		a.Console.Note("it is also a Helm repository: `helm repo add bundle %s`", mirror.Registry)
 	}
-	if slices.ContainsFunc(b.Images, func(img lock.Member) bool { return img.Packed != "" }) {
+	if slices.ContainsFunc(publish.Offers(bundles), func(img publish.Offer) bool { return img.Packed != "" }) {
 		a.Console.Note("%s lacks some platforms of upstream's indexes, so a tool that asks for them all fails; "+
 			"give crane --platform, and containerd 2's `ctr images pull` --skip-metadata, or pack with --arch all",
-			b.Name())
+			name)
 	}
-
-	// Every node retries, so only the first failure is printed.
-	var first sync.Once
-	failed := func(err error) { first.Do(func() { a.Console.Error(err) }) }
-	return serve.Run(ctx, listener, serve.New(b, failed))
+	return nil
 }
 
 // writeServedFiles has the nodes trust the certificates that the server itself shows.
-func (a *App) writeServedFiles(mirror *publish.Published, l *lock.Lock, address string, o ServeOptions) error {
+func (a *App) writeServedFiles(mirror *publish.Published, bundles *bundle.Set, address string, o ServeOptions) error {
 	if o.SettingsDir == "" {
 		return nil
 	}
@@ -89,7 +171,7 @@ func (a *App) writeServedFiles(mirror *publish.Published, l *lock.Lock, address 
 	} else if chain != nil {
 		access.CA = chain.Data
 	}
-	return mirror.WriteFiles(publish.ServedFiles(l, address, access), o.SettingsDir, "")
+	return mirror.WriteFiles(publish.ServedFiles(bundles, address, access), o.SettingsDir, "")
 }
 
 // publicAddress puts the host's name in place of "every interface".

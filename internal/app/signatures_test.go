@@ -172,7 +172,7 @@ func TestADeltaHasOnlyNewSignatures(t *testing.T) {
 
 	site := registrytest.Start(t)
 	for _, path := range []string{bundle.DefaultName, "delta.tar"} {
-		push := PushOptions{Bundle: BundleOptions{Path: path}, Registry: request.Registry, DryRun: true}
+		push := PushOptions{Bundles: []string{path}, Registry: request.Registry, DryRun: true}
 		push.Site.Registry = site.URL
 		_, err := w.app.Push(t.Context(), push)
 		w.check(err)

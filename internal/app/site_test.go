@@ -22,7 +22,7 @@ import (
 
 // pushTo pushes bundle.tar. With no registry in o, it is the project file's.
 func (w *world) pushTo(o PushOptions) (*publish.Published, error) {
-	o.Bundle.Path, o.Registry = bundle.DefaultName, w.options("").Registry
+	o.Bundles, o.Registry = []string{bundle.DefaultName}, w.options("").Registry
 	return w.app.Push(w.Context(), o)
 }
 

@@ -57,15 +57,6 @@ func (a *App) verify(ctx context.Context, b *bundle.Bundle, keys Keys) error {
 	return b.Verify(ctx, a.Console.Progress())
 }
 
-// verifySeekable is for the commands that read layers many times, and pass them on unhashed.
-func (a *App) verifySeekable(ctx context.Context, command string, b *bundle.Bundle, keys Keys) error {
-	if !b.Seekable() {
-		return hint.Errorf("%s must read %s more than once, and it is compressed or a pipe", command, b.Name()).
-			Hint("decompress it into a file first")
-	}
-	return a.verify(ctx, b, keys)
-}
-
 func (a *App) checkSignature(b *bundle.Bundle, keys Keys) error {
 	trusted, err := a.readKeys(keys)
 	if err != nil {

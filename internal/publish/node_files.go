@@ -12,12 +12,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/image/ref"
 	"github.com/imgprep/imgprep/internal/kube/release"
-	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/sys/atomicfile"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
+	"github.com/imgprep/imgprep/internal/sys/set"
 )
 
 // This file writes the nodes' settings as files, under the paths that they have on a node.
@@ -50,13 +51,24 @@ func pushedFiles(placed []Placed, to Destination, access Access, runtimes []stri
 }
 
 // ServedFiles are for the mirror that `serve` is at an address.
-func ServedFiles(l *lock.Lock, address string, access Access) NodeFiles {
-	files := NodeFiles{Registry: address, Access: access, Mirrors: map[string]string{}, Runtimes: l.Request.Runtimes}
-	for _, entry := range l.Images {
+func ServedFiles(bundles *bundle.Set, address string, access Access) NodeFiles {
+	files := NodeFiles{Registry: address, Access: access, Mirrors: map[string]string{}, Runtimes: runtimesOf(bundles)}
+	for _, entry := range bundles.Lock.Images {
 		host := ref.Split(entry.Name).Host()
 		files.Mirrors[host] = address + "/" + HostPath(host)
 	}
 	return files
+}
+
+// runtimesOf returns those that any of the bundles is for.
+func runtimesOf(bundles *bundle.Set) (runtimes []string) {
+	for _, b := range bundles.Bundles {
+		if len(b.Lock.Request.Runtimes) == 0 {
+			runtimes = set.Add(runtimes, release.Containerd, release.CRIO)
+		}
+		runtimes = set.Add(runtimes, b.Lock.Request.Runtimes...)
+	}
+	return runtimes
 }
 
 func (n NodeFiles) isFor(runtimes ...string) bool {

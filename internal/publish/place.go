@@ -30,10 +30,18 @@ type Placed struct {
 // Place names every image at a destination. Different images that would share a name are an error. kubeadm has the
 // versions that will ask for them.
 func Place(kubeadm []string, images []lock.Member, to Destination) ([]Placed, error) {
-	var placed []Placed
+	var offers []Offer
 	for _, img := range images {
-		for _, repository := range to.repositoriesOf(kubeadm, img.Entry) {
-			next := Placed{Member: img, To: newName(img.Entry, repository)}
+		offers = append(offers, Offer{Member: img, Kubeadm: kubeadm})
+	}
+	return placeOffers(offers, to)
+}
+
+func placeOffers(offers []Offer, to Destination) ([]Placed, error) {
+	var placed []Placed
+	for _, img := range offers {
+		for _, repository := range to.repositoriesOf(img.Kubeadm, img.Entry) {
+			next := Placed{Member: img.Member, To: newName(img.Entry, repository)}
 			for i, other := range placed {
 				switch { // A pod that names a digest does not use the tag.
 				case !next.collidesWith(other):

@@ -1,8 +1,10 @@
 package publish
 
 import (
+	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/image/registry/push"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/sys/set"
 )
 
 // Published is where images can be pulled, and the settings that make nodes do so.
@@ -34,9 +36,9 @@ type PublishedImage struct {
 
 func (p *Published) add(entry lock.Entry, published PublishedImage) {
 	if entry.IsArtifact() {
-		p.Artifacts = append(p.Artifacts, published)
+		p.Artifacts = set.Add(p.Artifacts, published)
 	} else {
-		p.Images = append(p.Images, published)
+		p.Images = set.Add(p.Images, published)
 	}
 }
 
@@ -47,8 +49,13 @@ func (p *Published) WriteFiles(files NodeFiles, dir, imageRepository string) (er
 	return err
 }
 
-// Served describes a bundle's images as `serve` offers them at an address.
-func Served(members []lock.Member, scheme, address string) Published {
+// Served describes the bundles' images as `serve` offers them at an address.
+func Served(bundles *bundle.Set, scheme, address string) Published {
+	var members []lock.Member
+	for _, offer := range Offers(bundles) {
+		members = append(members, offer.Member)
+	}
+
 	mirror := Published{
 		Registry: scheme + "://" + address,
 		Images:   []PublishedImage{},

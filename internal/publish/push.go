@@ -14,7 +14,7 @@ import (
 	"github.com/imgprep/imgprep/internal/sys/progress"
 )
 
-// Push is one copy of a bundle into a registry.
+// Push is one copy of some bundles into a registry.
 type Push struct {
 	Client *registry.Client
 	// Address is the registry's, with the scheme that the user wrote. To starts with the same.
@@ -32,13 +32,13 @@ type Push struct {
 
 // Run copies the images, under the names that kubeadm will ask for. It calls verify once those are known to be free
 // of collisions, and before anything is sent.
-func (p Push) Run(ctx context.Context, b *bundle.Bundle, verify func() error) (*Published, error) {
-	placed, err := Place(b.Lock.Kubeadm, b.Members, p.To)
+func (p Push) Run(ctx context.Context, bundles *bundle.Set, verify func() error) (*Published, error) {
+	placed, err := placeOffers(Offers(bundles), p.To)
 	if err != nil {
 		return nil, err
 	}
 	if p.SettingsDir != "" {
-		if err := pushedFiles(placed, p.To, p.Access, b.Lock.Request.Runtimes).Check(p.SettingsDir); err != nil {
+		if err := pushedFiles(placed, p.To, p.Access, runtimesOf(bundles)).Check(p.SettingsDir); err != nil {
 			return nil, err
 		}
 	}
@@ -46,8 +46,9 @@ func (p Push) Run(ctx context.Context, b *bundle.Bundle, verify func() error) (*
 		return nil, err
 	}
 
+	p.warnOfEach(placed, Placed.digestLoss)
 	job := push.Job{
-		Client: p.Client, Scheme: p.Address.Scheme, Layers: b, Uploads: p.uploadsOf(placed),
+		Client: p.Client, Scheme: p.Address.Scheme, Layers: bundles, Uploads: uploadsOf(placed, bundles),
 		DryRun: p.DryRun, Replaces: p.Replaces,
 	}
 	tagged := map[ref.Name]string{}
@@ -57,44 +58,37 @@ func (p Push) Run(ctx context.Context, b *bundle.Bundle, verify func() error) (*
 	if err != nil {
 		return nil, err
 	}
-	for _, img := range placed {
+	p.warnOfEach(placed, func(img Placed) string {
 		if loss := img.SignatureLoss(cmp.Or(img.To.Digest, tagged[img.To], img.PushedDigest())); loss != "" {
-			p.Warn("%s; %s", loss, img.SignatureFix())
+			return loss + "; " + img.SignatureFix()
 		}
-	}
+		return ""
+	})
 
 	p.Access.PlainHTTP = p.Address.Scheme == "http" || (pushed != nil && pushed.PlainHTTP)
 	result := describePush(placed, p.To, p.Access)
-	result.Blobs, result.DryRun, result.Sources = pushed, p.DryRun, movedSources(b.Lock, placed)
+	result.Blobs, result.DryRun, result.Sources = pushed, p.DryRun, movedSources(bundles.Lock, placed)
 	if p.SettingsDir == "" || p.DryRun {
 		return result, nil
 	}
 
 	imageRepository := p.To.ImageRepository()
-	if b.Lock.AddOnsOnly() {
+	if bundles.Lock.AddOnsOnly() {
 		imageRepository = ""
 	}
-	files := pushedFiles(placed, p.To, p.Access, b.Lock.Request.Runtimes)
+	files := pushedFiles(placed, p.To, p.Access, runtimesOf(bundles))
 	return result, result.WriteFiles(files, p.SettingsDir, imageRepository)
 }
 
-func (p Push) uploadsOf(placed []Placed) []push.Upload {
-	var uploads []push.Upload
+// warnOfEach gives each warning once, however many bundles have its image.
+func (p Push) warnOfEach(placed []Placed, warningOf func(Placed) string) {
+	given := map[string]bool{"": true}
 	for _, img := range placed {
-		uploads = append(uploads, push.Upload{Image: img.Image, To: img.To, TagsManifest: img.TagsManifest})
-
-		// A registry may collect a manifest that no tag leads to, and the image's own tag may move.
-		if img.To.Digest != "" {
-			keeper := img.To
-			keeper.Tag = "digest-" + strings.TrimPrefix(keeper.Digest, "sha256:")
-			uploads = append(uploads, push.Upload{Image: img.Image, To: keeper})
-		}
-
-		if warning := img.digestLoss(); warning != "" {
+		if warning := warningOf(img); !given[warning] {
+			given[warning] = true
 			p.Warn("%s", warning)
 		}
 	}
-	return uploads
 }
 
 // send returns nil for a dry run that finds no registry, as on the other side of the gap, or may not ask it.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/image/ref"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/sys/set"
 )
 
 // Access is how a registry is spoken to.
@@ -117,7 +118,7 @@ func Renames(placed []Placed) []Rename {
 			rename := Rename{Name: ref.Split(spelling).Repo, NewName: img.To.Repo}
 			switch {
 			case img.To.Digest != img.Ref.Digest:
-				exact = append(exact, Rename{Name: spelling, NewName: img.To.Repo, Digest: img.To.Digest})
+				exact = set.Add(exact, Rename{Name: spelling, NewName: img.To.Repo, Digest: img.To.Digest})
 			case !slices.Contains(general, rename):
 				general = append(general, rename)
 			}

@@ -22,9 +22,12 @@ type Chart struct {
 
 // Charts returns the artifacts that are charts. It leaves out a name and version that two different ones claim, since
 // helm would take either.
-func Charts(b *bundle.Bundle) []Chart {
+func Charts(bundles *bundle.Set) []Chart {
 	var all []Chart
-	for _, member := range b.Members[len(b.Images):] {
+	for _, member := range bundles.Members() {
+		if !member.IsArtifact() {
+			continue
+		}
 		metadata, archive, isChart := chart.Of(member.Graph())
 		isSame := func(c Chart) bool { return c.Digest == archive.Digest.Hex }
 		if !isChart || slices.ContainsFunc(all, isSame) {

@@ -32,7 +32,7 @@ func serveSigned(t *testing.T) (s served, signature, referrer oci.Attachment) {
 		t.Fatal(err)
 	}
 	b := bundletest.Open(t, path)
-	return served{t: t, bundle: b, registry: serve.New(b, nil)}, signature, referrer
+	return served{t: t, bundle: b, registry: serve.New(setOf(t, b), nil)}, signature, referrer
 }
 
 func TestSignaturesAndReferrersAreServed(t *testing.T) {

@@ -39,7 +39,7 @@ type served struct {
 
 func serveBundle(t *testing.T, spec bundletest.Spec) served {
 	b := bundletest.Open(t, bundletest.Write(t, spec))
-	return served{t: t, bundle: b, registry: serve.New(b, nil)}
+	return served{t: t, bundle: b, registry: serve.New(setOf(t, b), nil)}
 }
 
 func serveCluster(t *testing.T) served {
@@ -275,4 +275,11 @@ func TestLists(t *testing.T) {
 			}
 		})
 	}
+}
+
+func setOf(t *testing.T, bundles ...*bundle.Bundle) *bundle.Set {
+	t.Helper()
+	set, err := bundle.NewSet(bundles...)
+	check(t, err)
+	return set
 }
