@@ -11,9 +11,10 @@ func (p *program) diffCommand() *cli.Command {
 		Name:      "diff",
 		Usage:     "show what changes between two versions, locks or bundles",
 		ArgsUsage: "A B",
-		Description: "The request flags apply to a side that is a version. " +
-			"The exit code is 0 whether or not anything differs.",
-		Flags:  append(versionlessFlags(), formatFlag(), caFileFlag(), cacheDirFlag()),
+		Description: "The request flags apply to a side that is a version, and --key to each that is a bundle. " +
+			"Without --exit-code, the exit code is 0 whether or not anything differs.",
+		Flags: append(versionlessFlags(), formatFlag(), caFileFlag(), cacheDirFlag(),
+			ownFlags.toggle("exit-code", "exit 1 if anything differs"), ownKeyFlag("diff")),
 		Action: withArgs(2, 2, p.diff),
 	}
 }
@@ -23,9 +24,16 @@ func (p *program) diff(c *cli.Context) error {
 		PlanOptions: planOptions(c),
 		From:        c.Args().Get(0),
 		To:          c.Args().Get(1),
+		Keys:        keysOf(c),
 	})
 	if err != nil {
 		return err
 	}
-	return p.printer(formatOf(c)).Changes(changes)
+	if err := p.printer(formatOf(c)).Changes(changes); err != nil {
+		return err
+	}
+	if c.Bool("exit-code") && !changes.Empty() {
+		return errReported
+	}
+	return nil
 }

@@ -29,6 +29,13 @@ func TestEveryFlagHasAVariable(t *testing.T) {
 	ownVariables := map[string]string{
 		"pack --output":    "IMGPREP_OUTPUT_FILE",
 		"rebuild --output": "IMGPREP_OUTPUT_FILE",
+		"inspect --key":    "IMGPREP_INSPECT_KEY",
+		"diff --key":       "IMGPREP_DIFF_KEY",
+		"daemonset --key":  "IMGPREP_DAEMONSET_KEY",
+		"sign --key":       "IMGPREP_SIGN_KEY",
+		"sign --base":      "IMGPREP_SIGN_BASE",
+		"verify --base":    "IMGPREP_VERIFY_BASE",
+		"verify --lock":    "IMGPREP_VERIFY_LOCK",
 		"lock --output":    "IMGPREP_LOCK",
 		"extract --output": "IMGPREP_OUTPUT_DIR",
 		"check --registry": "IMGPREP_CHECK_REGISTRY",

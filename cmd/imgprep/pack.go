@@ -34,7 +34,7 @@ func (p *program) packCommand() *cli.Command {
 		ownFlags.text("since", "write a delta, without the layers of `OLD`: a bundle or a lock"),
 		ownFlags.toggle("binary", "with --since, write binary differences, which rebuild turns into the bundle"),
 		ownFlags.text("split", "write parts of at most `SIZE`, such as 4GiB or 700MB"),
-		ownFlags.text("sign", "sign with the SSH private `KEY`; "+passphraseVariable+" may hold its passphrase"),
+		ownFlags.text("sign", signingKeyUsage),
 	}
 
 	return &cli.Command{

@@ -62,7 +62,7 @@ func (p *program) newCLI() *cli.App {
 		Commands: slices.Concat(
 			inGroup("1. On the connected side", p.listCommand(), p.lockCommand(), p.packCommand(), p.diffCommand(),
 				p.cacheCommand()),
-			inGroup("2. On either side", p.inspectCommand(), p.verifyCommand()),
+			inGroup("2. On either side", p.inspectCommand(), p.verifyCommand(), p.signCommand()),
 			inGroup("3. On a node", p.rebuildCommand(), p.extractCommand(), p.loadCommand(), p.preflightCommand(),
 				p.checkCommand(), p.pruneCommand()),
 			inGroup("4. For a cluster", p.pushCommand(), p.serveCommand(), p.daemonSetCommand()),

@@ -11,6 +11,7 @@ import (
 // DaemonSetOptions are the options of DaemonSet.
 type DaemonSetOptions struct {
 	Bundle string
+	Keys   Keys
 	// Site is where the bundle was pushed. Without one here or in the project file, the images keep their names.
 	Site project.Site
 }
@@ -23,6 +24,11 @@ func (a *App) DaemonSet(ctx context.Context, o DaemonSetOptions) ([]byte, error)
 	}
 	defer b.Close()
 
+	if o.Keys != nil {
+		if err := a.checkSignature(b, o.Keys); err != nil {
+			return nil, err
+		}
+	}
 	if err := b.Lock.RequireImages(b.Name()); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,10 @@ import (
 	"context"
 	"os"
 	"regexp"
+	"slices"
+
+	"github.com/imgprep/imgprep/internal/bundle/delta"
+	"github.com/imgprep/imgprep/internal/sys/hint"
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/lock"
@@ -17,6 +21,8 @@ type DiffOptions struct {
 	PlanOptions
 	// From and To are each a Kubernetes version, or the path of a lock or a bundle.
 	From, To string
+	// Keys apply to each side that is a bundle, and there must be one.
+	Keys Keys
 }
 
 var versionPrefix = regexp.MustCompile(`^[vV]?\d+\.\d+`)
@@ -25,41 +31,75 @@ var versionPrefix = regexp.MustCompile(`^[vV]?\d+\.\d+`)
 func (a *App) Diff(ctx context.Context, o DiffOptions) (lock.Changes, error) {
 	defer a.addFetcher(&o.PlanOptions).close()
 
-	fromLock, err := a.lockUnlessVersion(ctx, o.From)
+	before, err := a.readSide(ctx, o.From, o.Keys)
 	if err != nil {
 		return lock.Changes{}, err
 	}
-	toLock, err := a.lockUnlessVersion(ctx, o.To)
+	after, err := a.readSide(ctx, o.To, o.Keys)
 	if err != nil {
 		return lock.Changes{}, err
+	}
+	if o.Keys != nil && !before.isBundle && !after.isBundle {
+		return lock.Changes{}, hint.Errorf("neither %s nor %s is a bundle, so there is no signature", o.From, o.To).
+			Hint("name the signed bundle, or leave out --key")
 	}
 
-	from, err := a.lockOrDraft(ctx, o.PlanOptions, o.From, fromLock, toLock)
-	if err != nil {
-		return lock.Changes{}, err
-	}
-	to, err := a.lockOrDraft(ctx, o.PlanOptions, o.To, toLock, fromLock)
-	if err != nil {
-		return lock.Changes{}, err
-	}
-
-	changes := lock.Diff(from, to)
-	if fromLock != nil && toLock != nil { // A version says nothing of files.
-		changes.AddFiles(fromLock.Files, toLock.Files)
-	}
-	return changes, nil
+	changes, err := a.compareSides(ctx, o, before.Document, after.Document)
+	changes.Unconfirmed = slices.Concat(before.unconfirmed, after.unconfirmed)
+	return changes, err
 }
 
-// lockUnlessVersion returns nil for a version. A file whose name looks like a version is still a file.
-func (a *App) lockUnlessVersion(ctx context.Context, arg string) (*lock.Lock, error) {
-	info, err := os.Stat(arg)
-	isFile := err == nil && !info.IsDir()
-	if !isFile && versionPrefix.MatchString(arg) {
-		return nil, nil
+func (a *App) compareSides(ctx context.Context, o DiffOptions, before, after lock.Document) (lock.Changes, error) {
+	if before.Lock != nil && after.Lock != nil {
+		changes, err := lock.Compare(before, after)
+		changes.AddFiles(before.Packer(), after.Packer())
+		return changes, err
 	}
 
-	l, _, err := bundle.OpenLock(ctx, a.Files, arg)
-	return l, err
+	// A version says nothing of names, files or doubts.
+	from, err := a.lockOrDraft(ctx, o.PlanOptions, o.From, before.Lock, after.Lock)
+	if err != nil {
+		return lock.Changes{}, err
+	}
+	to, err := a.lockOrDraft(ctx, o.PlanOptions, o.To, after.Lock, before.Lock)
+	if err != nil {
+		return lock.Changes{}, err
+	}
+	return lock.Diff(from, to), nil
+}
+
+// side is one argument of Diff. A version has no lock.
+type side struct {
+	lock.Document
+	isBundle    bool
+	unconfirmed []string
+}
+
+// readSide takes a file whose name looks like a version for a file.
+func (a *App) readSide(ctx context.Context, arg string, keys Keys) (side, error) {
+	info, err := os.Stat(arg)
+	if isFile := err == nil && !info.IsDir(); !isFile && versionPrefix.MatchString(arg) {
+		return side{}, nil
+	}
+	if bundle.IsLockFile(arg) {
+		document, err := lock.ReadDocument(a.Files, arg)
+		return side{Document: document}, err
+	}
+
+	d, err := delta.OpenAny(ctx, a.Files, arg)
+	if err != nil {
+		return side{}, err
+	}
+	defer d.Close()
+
+	s := side{Document: d.Layered.Document(), isBundle: true}
+	if d.IsBinary() {
+		s.unconfirmed = []string{d.Layered.Name() + " is a binary delta; " + d.Unconfirmed()}
+	}
+	if keys == nil {
+		return s, nil
+	}
+	return s, a.checkSignature(d.Layered, keys)
 }
 
 // lockOrDraft takes one argument, with its own lock and the other side's. Each is nil for a version.

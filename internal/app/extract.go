@@ -36,7 +36,7 @@ func (a *App) Extract(ctx context.Context, o ExtractOptions) (*extract.Result, e
 			Hint("pack with --file or --binaries; images go to a node with `imgprep load`")
 	}
 
-	inputs := append(bundle.Files(ctx, o.Path), "/dev/stdin")
+	inputs := append(bundle.Files(ctx, o.Path), "/dev/stdin", b.SignatureFile())
 	inputs = append(inputs, o.Keys...)
 
 	defer a.Console.EndProgress()

@@ -66,7 +66,7 @@ func writeFormat3(w *world, dir string) {
 func TestTheFixturesOfFormat3Open(t *testing.T) {
 	w := format3World(t)
 
-	b, err := w.app.Verify(t.Context(), BundleOptions{Path: "bundle.tar", Keys: Keys{"key.pub"}})
+	b, err := w.app.Verify(t.Context(), VerifyOptions{BundleOptions: BundleOptions{Path: "bundle.tar", Keys: Keys{"key.pub"}}})
 	w.check(err)
 	if got := b.Lock.Summary(); got != "1 image, 1 artifact and 1 file" {
 		t.Errorf("got %s", got)
@@ -148,18 +148,18 @@ func TestAnUnknownKindOfEntryIsVerifiedAndPassedOver(t *testing.T) {
 	}
 
 	w.write("later.tar", strings.Replace(w.read("later.tar"), "later release", "lAter release", 1))
-	_, err := w.app.Verify(t.Context(), later)
+	_, err := w.app.Verify(t.Context(), VerifyOptions{BundleOptions: later})
 	w.wantFailedCheck(err, "extra/a/b does not match its digest")
 
 	w.asLaterRelease("", "extra/a/b")
-	_, err = w.app.Verify(t.Context(), later)
+	_, err = w.app.Verify(t.Context(), VerifyOptions{BundleOptions: later})
 	w.wantFailedCheck(err, "SHA256SUMS does not agree")
 
 	w.asLaterRelease(strings.Replace(extra, "a/b", "../index.json", 1), "index.json")
-	_, err = w.app.Verify(t.Context(), later)
+	_, err = w.app.Verify(t.Context(), VerifyOptions{BundleOptions: later})
 	w.wantFailedCheck(err, "not a plain relative path")
 
 	w.asLaterRelease(extra+"needs: [teleport]\n", "extra/a/b")
-	_, err = w.app.Verify(t.Context(), later)
+	_, err = w.app.Verify(t.Context(), VerifyOptions{BundleOptions: later})
 	w.wantError(err, "needs a feature that this imgprep lacks: teleport")
 }

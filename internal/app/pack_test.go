@@ -79,7 +79,7 @@ func TestVerifyRequiresTheSignatureAndTheContent(t *testing.T) {
 	w.writeKeys("theirs")
 	w.pack(PackOptions{PlanOptions: w.request(kubernetes), SigningKey: "ours"})
 	verify := func(keyFile string) error {
-		_, err := w.app.Verify(t.Context(), BundleOptions{Path: bundle.DefaultName, Keys: Keys{keyFile}})
+		_, err := w.app.Verify(t.Context(), VerifyOptions{BundleOptions: BundleOptions{Path: bundle.DefaultName, Keys: Keys{keyFile}}})
 		return err
 	}
 
@@ -96,7 +96,7 @@ func TestInspectWarnsOfACutBundle(t *testing.T) {
 	packed := w.pack(PackOptions{PlanOptions: w.request(kubernetes)})
 	w.check(os.Truncate(bundle.DefaultName, packed.Size-2000))
 
-	b, err := w.app.Inspect(t.Context(), bundle.DefaultName)
+	b, err := w.app.Inspect(t.Context(), BundleOptions{Path: bundle.DefaultName})
 	if err != nil || len(b.Images) != 8 {
 		t.Fatalf("got %+v, %v", b, err)
 	}

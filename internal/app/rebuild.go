@@ -10,7 +10,8 @@ import (
 	"github.com/imgprep/imgprep/internal/sys/input"
 )
 
-// RebuildOptions are the options of Rebuild. Path is the delta's.
+// RebuildOptions are the options of Rebuild. Path and Keys are the delta's. The base needs no signature, since
+// each byte that is taken from it must have a digest that the delta gives.
 type RebuildOptions struct {
 	BundleOptions
 	Base string
@@ -48,7 +49,7 @@ func (a *App) Rebuild(ctx context.Context, o RebuildOptions) (*Packed, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.Layered.Signer() != "" && r.Whole.Signer() == "" {
+	if len(d.Layered.Signers()) > 0 && len(r.Whole.Signers()) == 0 {
 		a.Console.Warn("the result is not signed, since %s has only a signature of its own", d.Layered.Name())
 	}
 
@@ -59,5 +60,20 @@ func (a *App) Rebuild(ctx context.Context, o RebuildOptions) (*Packed, error) {
 
 	out.IsPrivate = r.Whole.Lock.HasPrivateFiles()
 	written, err := out.Write(ctx, r.Whole.Size(), func(w io.Writer) error { return r.Write(ctx, w) })
+	if err == nil {
+		err = a.passOnSignatures(r.Whole, out)
+	}
 	return &Packed{Written: written, Lock: r.Whole.Lock}, err
+}
+
+// passOnSignatures gives a rebuilt bundle the signatures that `sign` has made for it, beside the delta.
+func (a *App) passOnSignatures(whole *bundle.Bundle, out bundle.Output) error {
+	if !whole.HasAddedSignatures() {
+		return nil
+	}
+	if out.IsStream() {
+		a.Console.Note("a pipe does not carry the signatures in %s", whole.SignatureFile())
+		return nil
+	}
+	return whole.CopyAddedSignatures(out.Path)
 }

@@ -58,7 +58,7 @@ func TestPackCarriesSignatures(t *testing.T) {
 	}
 
 	w.pack(PackOptions{PlanOptions: request, Output: "parts.tar", PartSize: 20_000})
-	_, err := w.app.Verify(t.Context(), BundleOptions{Path: "parts.tar"})
+	_, err := w.app.Verify(t.Context(), VerifyOptions{BundleOptions: BundleOptions{Path: "parts.tar"}})
 	w.check(err)
 
 	w.pipe(piped.String())
@@ -66,7 +66,7 @@ func TestPackCarriesSignatures(t *testing.T) {
 	w.check(err)
 
 	w.write("damaged.tar", strings.Replace(piped.String(), "an SBOM", "an SBAM", 1))
-	_, err = w.app.Verify(t.Context(), BundleOptions{Path: "damaged.tar"})
+	_, err = w.app.Verify(t.Context(), VerifyOptions{BundleOptions: BundleOptions{Path: "damaged.tar"}})
 	w.wantFailedCheck(err, "does not match its digest")
 }
 

@@ -2,6 +2,9 @@ package app
 
 import (
 	"context"
+	"errors"
+
+	"github.com/imgprep/imgprep/internal/bundle/delta"
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/lock"
@@ -20,32 +23,110 @@ type BundleOptions struct {
 	Keys Keys
 }
 
-// Inspect reads a bundle's head. The bundle that it returns is closed, so its layers cannot be read.
-func (a *App) Inspect(ctx context.Context, path string) (*bundle.Bundle, error) {
-	b, err := bundle.Open(ctx, a.Files, path)
+// Inspect reads a bundle's head.
+func (a *App) Inspect(ctx context.Context, o BundleOptions) (*delta.Examined, error) {
+	d, err := delta.OpenAny(ctx, a.Files, o.Path)
 	if err != nil {
 		return nil, err
 	}
-	defer b.Close()
+	defer d.Close()
 
-	if err := b.CheckFrame(); err != nil {
+	if err := d.Layered.CheckFrame(); err != nil {
 		a.Console.Warn("%v", err)
 	}
-	return b, nil
+	if o.Keys == nil { // A bundle whose signature is broken can still be looked at.
+		return examined(d), nil
+	}
+	return a.examineSigned(d, o.Keys)
 }
 
-// Verify hashes all of a bundle. The bundle that it returns is closed.
-func (a *App) Verify(ctx context.Context, o BundleOptions) (*bundle.Bundle, error) {
-	b, err := bundle.Open(ctx, a.Files, o.Path)
+func examined(d *delta.Delta) *delta.Examined {
+	return &delta.Examined{Bundle: d.Layered, FileSize: d.Size(), IsBinary: d.IsBinary(), Unconfirmed: d.Unconfirmed()}
+}
+
+func (a *App) examineSigned(d *delta.Delta, keys Keys) (*delta.Examined, error) {
+	trusted, err := a.readKeys(keys)
 	if err != nil {
 		return nil, err
 	}
-	defer b.Close()
-
-	if err := a.verify(ctx, b, o.Keys); err != nil {
+	if err := d.Layered.CheckSignature(trusted); err != nil {
 		return nil, err
 	}
-	return b, nil
+	result := examined(d)
+	result.Trusted = d.Layered.TrustedSigners(trusted)
+	return result, nil
+}
+
+// VerifyOptions are the options of Verify.
+type VerifyOptions struct {
+	BundleOptions
+	// Lock, if it is set, is the lock that the bundle must be.
+	Lock string
+	// Base, if it is set, is the whole bundle that a delta builds on.
+	Base string
+}
+
+// Verify hashes all of a bundle.
+func (a *App) Verify(ctx context.Context, o VerifyOptions) (*delta.Examined, error) {
+	if o.Path == input.StdinPath && (o.Base == input.StdinPath || o.Lock == input.StdinPath) {
+		return nil, UsageErrorf("standard input is named more than once")
+	}
+	d, err := delta.OpenAny(ctx, a.Files, o.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+
+	result, err := a.examineSigned(d, o.Keys)
+	if err != nil {
+		return nil, err
+	}
+	if o.Lock != "" {
+		if err := a.requireLock(d.Layered, o.Lock); err != nil {
+			return nil, err
+		}
+		result.SameAs = o.Lock
+	}
+
+	defer a.Console.EndProgress()
+	if o.Base == "" || d.Layered.Lock.Since == nil {
+		return result, d.Verify(ctx, a.Console.Progress())
+	}
+	base, err := bundle.Open(ctx, a.Files, o.Base)
+	if err != nil {
+		return nil, err
+	}
+	defer base.Close()
+	result.Unconfirmed, result.ConfirmedBy = "", base.Name()
+	return result, d.VerifyWith(ctx, base, a.Console.Progress())
+}
+
+// requireLock fails with each difference on a line of its own.
+func (a *App) requireLock(b *bundle.Bundle, path string) error {
+	if path != input.StdinPath && bundle.Exists(path) && !atomicfile.IsStream(path) && !bundle.IsLockFile(path) {
+		return hint.Errorf("%s is not a lock", path).Hint("`imgprep diff --exit-code` compares two bundles")
+	}
+	reviewed, err := lock.ReadDocument(a.Files, path)
+	if err != nil {
+		return err
+	}
+	changes, err := lock.Compare(reviewed, b.Document())
+	if err != nil {
+		return err
+	}
+	if changes.Empty() {
+		for _, file := range b.Lock.Packer() {
+			a.Console.Note("%s is the packer's own imgprep, which no lock covers: %s", file.Name(), file.Digest)
+		}
+		return nil
+	}
+
+	errs := []error{hint.Errorf("%s is not what %s locks; from the lock to the bundle:", b.Name(), input.Name(path)).
+		Hint("pack from that lock with no other flags, or run `imgprep lock --keep` and review the result").No()}
+	for _, line := range changes.Lines() {
+		errs = append(errs, hint.Errorf("%s", line).No())
+	}
+	return errors.Join(errs...)
 }
 
 func (a *App) verify(ctx context.Context, b *bundle.Bundle, keys Keys) error {

@@ -34,7 +34,7 @@ type binaryDeltaError struct {
 }
 
 func (e *binaryDeltaError) Error() string {
-	return e.name + " is a binary delta, which only rebuild can read"
+	return e.name + " is a binary delta, which must be rebuilt first"
 }
 
 // refuseBinaryDelta returns nil for any other text than the mark.
@@ -85,6 +85,17 @@ func OpenEither(ctx context.Context, from *input.Reader, path string) (*Bundle, 
 
 // Name is what messages call it.
 func (d *BinaryDelta) Name() string { return d.archive.name }
+
+// Size is the length of its whole tar.
+func (d *BinaryDelta) Size() int64 { return d.size }
+
+// RequireEnd checks what follows the delta, once all of it has been read.
+func (d *BinaryDelta) RequireEnd() error { return d.archive.requireNothingAfter(d.size) }
+
+// ReadHead reads the head that the delta holds. The signatures beside the delta are that head's.
+func (d *BinaryDelta) ReadHead(ctx context.Context, head io.Reader) (*Bundle, error) {
+	return readHead(ctx, &archive{name: d.Name(), stream: head, beside: d.archive.beside})
+}
 
 // Damaged names the delta, or the part at fault.
 func (d *BinaryDelta) Damaged(cause error) error { return d.archive.damaged(0, d.size, "%w", cause) }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/imgprep/imgprep/internal/sys/hint"
 )
 
 // maxExtraZeros is how much a tape or `dd` may add after a bundle.
@@ -79,6 +81,10 @@ func (a *archive) requireEnd(size int64) error {
 		return err
 	}
 
+	return a.requireNothingAfter(size)
+}
+
+func (a *archive) requireNothingAfter(size int64) error {
 	rest := a.stream
 	if a.seekable() {
 		rest = io.NewSectionReader(a.random, size, a.size-size)
@@ -88,6 +94,10 @@ func (a *archive) requireEnd(size int64) error {
 		return a.damaged(size, size+1, "%w", err)
 	}
 
+	if bytes.HasPrefix(extra, []byte(signatureStart)) {
+		return hint.Errorf("%s has its .sig file joined to its end", a.name).
+			Hint("join only the numbered parts: `cat BUNDLE.[0-9]*`").No()
+	}
 	if len(extra) > maxExtraZeros || !allZeros(extra) {
 		return a.damaged(size, a.size, "there is data after its end")
 	}

@@ -48,3 +48,8 @@ func startsAsBundle(path string) bool {
 	start, _ := io.ReadAll(io.LimitReader(f, blockSize))
 	return bundleKind.Is(start) || compressed.Is(start)
 }
+
+// Document returns the lock with its text.
+func (b *Bundle) Document() lock.Document {
+	return lock.Document{Lock: b.Lock, Text: b.head[0].data, Members: b.Members}
+}

@@ -129,6 +129,7 @@ func TestKeyFilesSavedOnWindows(t *testing.T) {
 
 func TestTheWrongHalfOfAKeyIsRefused(t *testing.T) {
 	key := newKey(t, 1)
+	t.Setenv("SSH_AUTH_SOCK", "")
 
 	_, err := bundle.ParsePrivateKey(input.File{Name: "key.pub", Data: key.public}, nil)
 	requireError(t, err, "key.pub is not an SSH private key")

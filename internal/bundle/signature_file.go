@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/crypto/ssh"
+
 	"github.com/imgprep/imgprep/internal/sys/atomicfile"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
@@ -52,6 +54,22 @@ func readSignatureFile(bundlePath string) signatureFile {
 		f.fault = errors.New(f.path + " holds something other than SSH signatures")
 	}
 	return f
+}
+
+// fitting returns the signatures of some content.
+func (f signatureFile) fitting(sums []byte) [][]byte {
+	return slices.DeleteFunc(slices.Clone(f.signatures), func(signature []byte) bool {
+		_, err := verifySignature(sums, signature)
+		return err != nil
+	})
+}
+
+// has reports whether a key has signed some content.
+func (f signatureFile) has(key ssh.PublicKey, sums []byte) bool {
+	return slices.ContainsFunc(f.signatures, func(signature []byte) bool {
+		signer, err := verifySignature(sums, signature)
+		return err == nil && isSameKey(signer, key)
+	})
 }
 
 // splitSignatures returns each armored signature in a text, and whether that is all of the text.

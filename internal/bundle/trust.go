@@ -37,10 +37,10 @@ func ParsePublicKeys(file input.File) (*PublicKeys, error) {
 }
 
 func (k *PublicKeys) contains(key ssh.PublicKey) bool {
-	return slices.ContainsFunc(k.keys, func(known ssh.PublicKey) bool {
-		return bytes.Equal(known.Marshal(), key.Marshal())
-	})
+	return slices.ContainsFunc(k.keys, func(known ssh.PublicKey) bool { return isSameKey(known, key) })
 }
+
+func isSameKey(a, b ssh.PublicKey) bool { return bytes.Equal(a.Marshal(), b.Marshal()) }
 
 // Signer is the fingerprint of the key that the bundle claims to have been packed with, or empty.
 func (b *Bundle) Signer() string {
@@ -94,7 +94,7 @@ func (b *Bundle) CheckSignature(trusted []*PublicKeys) error {
 	signers := b.signingKeys()
 	if len(signers) == 0 {
 		return hint.Errorf("%s is not signed%s", b.Name(), b.aboutSignatureFile()).
-			Hint("find out where this copy came from; `pack --sign` signs a bundle, and `sign` writes a .sig beside it").No()
+			Hint("pack it with --sign, or bring its .sig file; and find out where this copy came from").No()
 	}
 	names := strings.Join(fingerprints(signers), " and the key ")
 	for _, keys := range trusted {
@@ -140,14 +140,10 @@ func canAssign(trusted []*PublicKeys, signers []ssh.PublicKey) bool {
 // aboutSignatureFile goes on a refusal, if BUNDLE.sig may be its cause.
 func (b *Bundle) aboutSignatureFile() string {
 	f := b.beside()
-	fits := func(signature []byte) bool {
-		_, err := verifySignature(b.sums, signature)
-		return err == nil
-	}
 	switch {
 	case f.fault != nil:
 		return " (" + f.fault.Error() + ")"
-	case len(f.signatures) > 0 && !slices.ContainsFunc(f.signatures, fits):
+	case len(f.signatures) > 0 && !b.HasAddedSignatures():
 		return " (" + f.path + " is for other content)"
 	case f.path == "":
 		return " (a pipe brings no .sig file)"

@@ -4,16 +4,9 @@ package bundle
 
 import (
 	"bytes"
-	"context"
-	"io"
 
 	"github.com/imgprep/imgprep/internal/lock"
 )
-
-// ReadHead reads a bundle from a stream. If that is just the result of Head, it has no body to read.
-func ReadHead(ctx context.Context, name string, r io.Reader) (*Bundle, error) {
-	return readHead(ctx, &archive{name: name, stream: r})
-}
 
 // Whole returns the head of the bundle that a delta is made from. It is signed if the delta's lock has its signature.
 func (b *Bundle) Whole() (*Bundle, error) {

@@ -18,6 +18,8 @@ type Changes struct {
 	Added    []string `json:"added" yaml:"added"`
 	Removed  []string `json:"removed" yaml:"removed"`
 	Changed  []Change `json:"changed" yaml:"changed"`
+	// Unconfirmed says of each side that is a binary delta what only its base can confirm. It is no difference.
+	Unconfirmed []string `json:"unconfirmed,omitempty" yaml:"unconfirmed,omitempty"`
 }
 
 // Change is one thing with two values.
@@ -26,6 +28,9 @@ type Change struct {
 	Field string `json:"field,omitempty" yaml:"field,omitempty"` // tag, digest, required, arch or signatures
 	From  string `json:"from" yaml:"from"`
 	To    string `json:"to" yaml:"to"`
+
+	// showsField: the values alone do not tell what has changed.
+	showsField bool
 }
 
 // Diff compares two locks, but for their files. Digests count where both sides have them. An optional image that
@@ -181,6 +186,9 @@ func (c Changes) Empty() bool {
 func (c Changes) Lines() []string {
 	var lines []string
 	for _, change := range slices.Concat(c.Settings, c.Changed) {
+		if change.showsField {
+			change.Name += " " + change.Field + ":"
+		}
 		lines = append(lines, fmt.Sprintf("~ %s %s -> %s", change.Name, change.From, change.To))
 	}
 	for _, name := range c.Removed {

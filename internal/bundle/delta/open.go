@@ -26,26 +26,35 @@ type Delta struct {
 
 	// These are set for a binary delta.
 	entries *tar.Reader
+	unread  *bufio.Reader // what entries reads
 	bases   []v1.Hash
 	binary  *bundle.BinaryDelta
 }
 
 // Open reads a delta of either kind, from any input that bundle.Open accepts.
 func Open(ctx context.Context, from *input.Reader, path string) (*Delta, error) {
-	layered, binary, err := bundle.OpenEither(ctx, from, path)
-	switch {
-	case err != nil:
-		return nil, err
-	case layered != nil && layered.Lock.Since == nil:
-		_ = layered.Close()
-		return nil, hint.Errorf("%s is a whole bundle, and no delta", layered.Name()).
+	d, err := OpenAny(ctx, from, path)
+	if err == nil && !d.IsBinary() && d.Layered.Lock.Since == nil {
+		_ = d.Close()
+		return nil, hint.Errorf("%s is a whole bundle, and no delta", d.Layered.Name()).
 			Hint("use it as it is; the delta comes first, and the whole bundle after --base")
-	case layered != nil:
+	}
+	return d, err
+}
+
+// OpenAny also takes a whole bundle, as a delta that leaves nothing to a base.
+func OpenAny(ctx context.Context, from *input.Reader, path string) (*Delta, error) {
+	layered, binary, err := bundle.OpenEither(ctx, from, path)
+	if err != nil {
+		return nil, err
+	}
+	if layered != nil {
 		return &Delta{Layered: layered}, nil
 	}
 
-	d := &Delta{entries: tar.NewReader(bufio.NewReader(binary)), binary: binary}
-	if err := d.readStart(ctx, binary.Name()); err != nil {
+	unread := bufio.NewReader(binary)
+	d := &Delta{entries: tar.NewReader(unread), unread: unread, binary: binary}
+	if err := d.readStart(ctx); err != nil {
 		defer d.Close()
 		return nil, d.blame(err)
 	}
@@ -60,7 +69,7 @@ func (d *Delta) Close() error {
 	return d.Layered.Close()
 }
 
-func (d *Delta) readStart(ctx context.Context, name string) error {
+func (d *Delta) readStart(ctx context.Context) error {
 	bases, err := d.readEntry(basesName, maxBases)
 	if err != nil {
 		return err
@@ -83,7 +92,7 @@ func (d *Delta) readStart(ctx context.Context, name string) error {
 	}
 	defer decoder.Close()
 
-	d.Layered, err = bundle.ReadHead(ctx, name, decoder)
+	d.Layered, err = d.binary.ReadHead(ctx, decoder)
 	return err
 }
 

@@ -3,7 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/imgprep/imgprep/internal/bundle/delta"
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/image/chart"
@@ -18,7 +21,11 @@ type contents struct {
 	ID         string `json:"id" yaml:"id"`
 	Size       int64  `json:"size" yaml:"size"`
 	Signer     string `json:"signer,omitempty" yaml:"signer,omitempty"`
+	Signers    `yaml:",inline"`
 	lock.Lock  `yaml:",inline"`
+	// Binary and Unconfirmed are set for a binary delta.
+	Binary      bool   `json:"binary,omitempty" yaml:"binary,omitempty"`
+	Unconfirmed string `json:"unconfirmed,omitempty" yaml:"unconfirmed,omitempty"`
 	// Delta is set for a delta, whose lock also lists what it leaves to its base.
 	Delta *crossing `json:"delta,omitempty" yaml:"delta,omitempty"`
 
@@ -27,8 +34,13 @@ type contents struct {
 }
 
 // Bundle prints what a bundle's head says that it holds. version is that of this program.
-func (p Printer) Bundle(b *bundle.Bundle, version string) error {
-	c := contents{Bundle: b.Name(), Size: b.Size(), Signer: b.Signer(), Lock: *b.Lock, inspector: version}
+func (p Printer) Bundle(e *delta.Examined, version string) error {
+	b := e.Bundle
+	c := contents{Bundle: b.Name(), Size: e.FileSize, Signer: b.Signer(), Lock: *b.Lock, inspector: version}
+	c.Signers = Signers{All: b.Signers(), Trusted: e.Trusted}
+	if e.IsBinary {
+		c.Binary, c.Unconfirmed = true, e.Unconfirmed
+	}
 	c.BundleName, c.ID = b.Lock.Name(), b.Lock.Identity().ID
 	if b.Lock.Since != nil {
 		c.Delta = crossingOf(b)
@@ -51,13 +63,16 @@ func (c contents) asText(out *page) {
 		out.line("for %s (kubeadm %s), %s, %s", c.Subject(), strings.Join(c.Kubeadm, ", "), arches, c.Role)
 	}
 
-	if c.Since != nil {
+	switch {
+	case c.Binary:
+		out.line("a binary delta, of which CROSSES has the sizes before patching; %s", c.Unconfirmed)
+	case c.Since != nil:
 		out.line("a delta: it builds on %s", c.DescribeBase())
 	}
-	if c.Signer != "" {
-		out.line("claims a signature by %s; `imgprep verify --key` checks it", c.Signer)
+	if c.Signer != "" && !slices.Contains(c.All, c.Signer) {
+		out.line("claims a signature by %s, which does not fit its content", c.Signer)
 	}
-
+	c.Signers.asText(out, "claims a signature by %s; `imgprep verify --key` checks it")
 	for _, chart := range c.Charts {
 		kind := "chart"
 		if chart.Wanted != "" {
@@ -173,38 +188,93 @@ func imageRow(entry lock.Entry) []string {
 
 // verified is a bundle that has passed verification.
 type verified struct {
-	Bundle    string `json:"bundle" yaml:"bundle"`
-	OK        bool   `json:"ok" yaml:"ok"`
-	Images    int    `json:"images" yaml:"images"`
-	Artifacts int    `json:"artifacts,omitempty" yaml:"artifacts,omitempty"`
-	Files     int    `json:"files,omitempty" yaml:"files,omitempty"`
-	Size      int64  `json:"size" yaml:"size"`
-	Signer    string `json:"signer,omitempty" yaml:"signer,omitempty"`
-	Trusted   bool   `json:"trusted" yaml:"trusted"`
+	Bundle        string `json:"bundle" yaml:"bundle"`
+	OK            bool   `json:"ok" yaml:"ok"`
+	Images        int    `json:"images" yaml:"images"`
+	Artifacts     int    `json:"artifacts,omitempty" yaml:"artifacts,omitempty"`
+	Files         int    `json:"files,omitempty" yaml:"files,omitempty"`
+	Size          int64  `json:"size" yaml:"size"`
+	Signer        string `json:"signer,omitempty" yaml:"signer,omitempty"`
+	IsTrusted     bool   `json:"trusted" yaml:"trusted"`
+	Signers       `yaml:",inline"`
+	lock.Identity `yaml:",inline"`
+	Lock          string `json:"lock,omitempty" yaml:"lock,omitempty"`
+
+	// These are for a delta.
+	Binary      bool            `json:"binary,omitempty" yaml:"binary,omitempty"`
+	Base        []lock.Identity `json:"base,omitempty" yaml:"base,omitempty"`
+	Unconfirmed string          `json:"unconfirmed,omitempty" yaml:"unconfirmed,omitempty"`
+	ConfirmedBy string          `json:"confirmedBy,omitempty" yaml:"confirmedBy,omitempty"`
 }
 
-// Verified prints that a bundle is intact, and whether a trusted key signed it.
-func (p Printer) Verified(b *bundle.Bundle, trusted bool) error {
+// Verified prints that a bundle is intact, who has signed it, and what is left for its base to confirm.
+func (p Printer) Verified(e *delta.Examined) error {
 	v := verified{
-		Bundle:    b.Name(),
-		OK:        true,
-		Images:    len(b.Images),
-		Artifacts: len(b.Lock.Artifacts),
-		Files:     len(b.HeldFiles()),
-		Size:      b.Size(),
-		Signer:    b.Signer(),
-		Trusted:   trusted,
+		Bundle:      e.Name(),
+		OK:          true,
+		Images:      len(e.Images),
+		Artifacts:   len(e.Lock.Artifacts),
+		Files:       len(e.HeldFiles()),
+		Size:        e.FileSize,
+		IsTrusted:   len(e.Trusted) > 0,
+		Signers:     Signers{All: e.Signers(), Trusted: e.Trusted},
+		Identity:    e.Lock.Identity(),
+		Lock:        e.SameAs,
+		Binary:      e.IsBinary,
+		Base:        e.Lock.Base,
+		Unconfirmed: e.Unconfirmed,
+		ConfirmedBy: e.ConfirmedBy,
+	}
+	if signers := slices.Concat(v.Trusted, v.All); len(signers) > 0 {
+		v.Signer = signers[0]
 	}
 	return write(p, v, v.asText)
 }
 
 func (v verified) asText(out *page) {
-	out.line("%s is intact: %s, %s", v.Bundle, lock.Summary(v.Images, v.Artifacts, v.Files), phrase.Size(v.Size))
-
-	switch {
-	case v.Trusted:
-		out.line("signed with the trusted key %s", v.Signer)
-	case v.Signer != "":
-		out.line("signed with %s; give --key to require a key that you trust", v.Signer)
+	state := "is intact"
+	if v.Binary && v.Unconfirmed != "" {
+		state = "is a binary delta, checked but for its patches"
 	}
+	out.line("%s %s: %s, %s", v.Bundle, state, lock.Summary(v.Images, v.Artifacts, v.Files), phrase.Size(v.Size))
+	v.Signers.asText(out, "signed with %s; give --key to require a key that you trust")
+
+	if v.Lock != "" {
+		out.line("it is what %s locks: %s", v.Lock, v.Identity)
+	}
+	if v.Unconfirmed != "" {
+		out.line("%s; give that as --base", v.Unconfirmed)
+	}
+	if v.ConfirmedBy != "" {
+		out.line("with %s it gives every layer and file", v.ConfirmedBy)
+	}
+}
+
+// Signers are the fingerprints of the keys whose signatures fit a bundle.
+type Signers struct {
+	All     []string `json:"signers,omitempty" yaml:"signers,omitempty"`
+	Trusted []string `json:"trustedSigners,omitempty" yaml:"trustedSigners,omitempty"`
+}
+
+// asText has a line for each. unchecked is its format if no key was asked for.
+func (s Signers) asText(out *page, unchecked string) {
+	for _, signer := range s.All {
+		switch {
+		case slices.Contains(s.Trusted, signer):
+			out.line("signed with the trusted key %s", signer)
+		case len(s.Trusted) > 0:
+			out.line("also signed with %s", signer)
+		default:
+			out.line(unchecked, signer)
+		}
+	}
+}
+
+// Signed prints where a bundle's new signature is, and who has signed by now.
+func (p Printer) Signed(b *bundle.Bundle) error {
+	signers := Signers{All: b.Signers()}
+	return write(p, signers, func(out *page) {
+		out.line("wrote %s, for %s; carry it with %s", b.SignatureFile(), b.Lock.Identity(), b.Name())
+		signers.asText(out, "signed with %s")
+	})
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/imgprep/imgprep/internal/bundle/delta"
+
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/package-url/packageurl-go"
 
@@ -27,23 +29,23 @@ func openFixture(t *testing.T, name string) *bundle.Bundle {
 
 func TestBundle(t *testing.T) {
 	signed := openFixture(t, "bundle.tar")
-	assertReport(t, "bundle", func(p Printer) error { return p.Bundle(signed, "v1") }, CycloneDX)
+	assertReport(t, "bundle", func(p Printer) error { return p.Bundle(examined(signed), "v1") }, CycloneDX)
 
 	delta := openFixture(t, "delta.tar")
 	delta.Lock.LeftOut = []lock.LeftOut{
 		{Name: "k8s.io/pause:3.1", Why: "not found"},
 		{Name: "k8s.io/pause:3.2", Arch: "arm64", Why: "no such platform"},
 	}
-	assertReport(t, "bundle-delta", func(p Printer) error { return p.Bundle(delta, "v1") })
+	assertReport(t, "bundle-delta", func(p Printer) error { return p.Bundle(examined(delta), "v1") })
 }
 
 func TestVerified(t *testing.T) {
 	signed := openFixture(t, "bundle.tar")
-	assertReport(t, "verified-trusted", func(p Printer) error { return p.Verified(signed, true) })
-	assertReport(t, "verified-signed", func(p Printer) error { return p.Verified(signed, false) })
+	assertReport(t, "verified-trusted", func(p Printer) error { return p.Verified(examined(signed, signed.Signer())) })
+	assertReport(t, "verified-signed", func(p Printer) error { return p.Verified(examined(signed)) })
 
 	unsigned := openFixture(t, "delta.tar")
-	assertReport(t, "verified-unsigned", func(p Printer) error { return p.Verified(unsigned, false) })
+	assertReport(t, "verified-unsigned", func(p Printer) error { return p.Verified(examined(unsigned)) })
 }
 
 func TestPacked(t *testing.T) {
@@ -91,4 +93,8 @@ func TestPackageURL(t *testing.T) {
 			}
 		})
 	}
+}
+
+func examined(b *bundle.Bundle, trusted ...string) *delta.Examined {
+	return &delta.Examined{Bundle: b, FileSize: b.Size(), Trusted: trusted}
 }

@@ -55,5 +55,8 @@ func (p Printer) Changes(changes lock.Changes) error {
 		for _, line := range changes.Lines() {
 			out.line("%s", line)
 		}
+		for _, remark := range changes.Unconfirmed {
+			out.line("%s", remark)
+		}
 	})
 }

@@ -223,7 +223,7 @@ func TestAFailedWriteIsAnError(t *testing.T) {
 	reports := map[Format]func(Printer) error{
 		Text:      func(p Printer) error { return p.Build(Build{}) },
 		JUnit:     func(p Printer) error { return p.Verdict(soundVerdict()) },
-		CycloneDX: func(p Printer) error { return p.Bundle(b, "v1") },
+		CycloneDX: func(p Printer) error { return p.Bundle(examined(b), "v1") },
 	}
 
 	for format, report := range reports {
