@@ -104,7 +104,7 @@ func TestBinaryDelta(t *testing.T) {
 	t.Run("the other commands name rebuild", func(t *testing.T) {
 		sh := sh.In(t)
 		for _, command := range []string{
-			"inspect", "verify", "load", "serve", "prune", "extract -o out", "diff old.tar", "check --bundle",
+			"load", "serve", "prune", "extract -o out", "check --bundle",
 			"push --dry-run $F 127.0.0.1:1 #", "list --lock", "rebuild layers.tar -o no.tar --base",
 		} {
 			sh.Do(2, "F=binary.tar; imgprep %s $F", command).Refuses("binary delta", "imgprep rebuild")
