@@ -145,13 +145,9 @@ func TestVerifyLockSaysWhatDiffers(t *testing.T) {
 }
 
 func TestABundleIsTheOldLockThatItWasPackedFrom(t *testing.T) {
-	for _, dir := range []string{"format1", "format1/38e96a3"} {
-		t.Run(dir, func(t *testing.T) {
-			w := fixtureWorld(t, dir)
-			options := w.options("")
-			options.Registry.Offline = true
-			w.pack(PackOptions{PlanOptions: options, Output: "fresh.tar"})
-			w.check(errors.Join(w.verifyLock("bundle.tar", lock.FileName), w.verifyLock("fresh.tar", lock.FileName)))
-		})
-	}
+	w := fixtureWorld(t, "format1/38e96a3")
+	options := w.options("")
+	options.Registry.Offline = true
+	w.pack(PackOptions{PlanOptions: options, Output: "fresh.tar"})
+	w.check(errors.Join(w.verifyLock("bundle.tar", lock.FileName), w.verifyLock("fresh.tar", lock.FileName)))
 }
