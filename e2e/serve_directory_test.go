@@ -43,19 +43,19 @@ func TestCranePullsWhileBundlesComeAndGo(t *testing.T) {
 
 // BenchmarkServeStart has twelve bundles of one release, each with an add-on of its own.
 func BenchmarkServeStart(b *testing.B) {
-	const layerSize = 16 << 20
+	const layerSize = 4 << 20
 	sh, registry := world(b, layerSize)
 	sh.Do(0, "mkdir site")
 	for month := range 12 {
 		name := fmt.Sprintf("quay.io/team/agent:%d", month)
-		registry.Put(name, lab.Synthetic(b, 4<<20)(ref.Split(name)))
+		registry.Put(name, lab.Synthetic(b, layerSize)(ref.Split(name)))
 		sh.Do(0, "imgprep pack %s --image %s -o site/%d.tar", eightImages, name, month)
 	}
 
 	const start = `coproc exec imgprep serve site --listen 127.0.0.1:0 2>&1 >/dev/null; pid=$COPROC_PID
 		while read -r -u ${COPROC[0]} line && [[ $line != *serving* ]]; do :; done
 		awk '/rchar/ {print $2 / 1024}' /proc/$pid/io >read; kill $pid; wait $pid`
-	race(b, sh, 5,
+	race(b, sh, 3,
 		rival{name: "imgprep", command: start},
 		rival{name: "verify", command: "for f in site/*; do imgprep verify $f; done"},
 	)
