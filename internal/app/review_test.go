@@ -145,9 +145,13 @@ func TestVerifyLockSaysWhatDiffers(t *testing.T) {
 }
 
 func TestABundleIsTheOldLockThatItWasPackedFrom(t *testing.T) {
-	w := fixtureWorld(t, "format1/38e96a3")
-	options := w.options("")
-	options.Registry.Offline = true
-	w.pack(PackOptions{PlanOptions: options, Output: "fresh.tar"})
-	w.check(errors.Join(w.verifyLock("bundle.tar", lock.FileName), w.verifyLock("fresh.tar", lock.FileName)))
+	for _, dir := range []string{"format1/38e96a3", "format2/mixed-fleet", "format2/signatures"} {
+		t.Run(dir, func(t *testing.T) {
+			w := fixtureWorld(t, dir)
+			options := w.options("source: bundle.tar")
+			options.Registry.Offline = true
+			w.pack(PackOptions{PlanOptions: options, Output: "fresh.tar"})
+			w.check(errors.Join(w.verifyLock("bundle.tar", lock.FileName), w.verifyLock("fresh.tar", lock.FileName)))
+		})
+	}
 }

@@ -39,7 +39,9 @@ func ReadDocument(from *input.Reader, path string) (Document, error) {
 // Compare returns all that differs, but for what follows from where and how each side was packed.
 func Compare(from, to Document) (Changes, error) {
 	before, after := from.portable(to.Lock), to.portable(from.Lock)
-	dropUnrecorded(from.Lock, before, after, to.Members)
+	if to.FormatVersion == FormatVersion {
+		dropUnrecorded(from.Lock, before, after, to.Members)
+	}
 
 	changes := Diff(before, after)
 	changes.AddFiles(before.Files, after.Files)
@@ -104,6 +106,11 @@ func edited[T Entry | Artifact | Doubt | File](items []T, edit func(*T)) []T {
 // dropUnrecorded takes from two portable locks what the first could not record, and a pack from it fills in.
 func dropUnrecorded(from, before, after *Lock, members []Member) {
 	isOld := from.FormatVersion < FormatVersion
+	if isOld {
+		after.Doubts = slices.DeleteFunc(after.Doubts, from.impliesDoubt)
+		after.Artifacts = slices.DeleteFunc(after.Artifacts, func(a Artifact) bool { return from.locksChart(a, members) })
+	}
+
 	for _, l := range []*Lock{before, after} {
 		l.Images = edited(l.Images, func(e *Entry) {
 			locked, _ := from.Find(e.Name)
@@ -118,9 +125,11 @@ func dropUnrecorded(from, before, after *Lock, members []Member) {
 			l.Doubts = edited(l.Doubts, func(d *Doubt) { d.Subject, d.Object = "", "" })
 		}
 	}
-	if isOld {
-		after.Artifacts = slices.DeleteFunc(after.Artifacts, func(a Artifact) bool { return from.locksChart(a, members) })
-	}
+}
+
+// impliesDoubt reports whether a doubt that the lock lacks is about an image that it leaves out.
+func (l *Lock) impliesDoubt(d Doubt) bool {
+	return l.leavesOut(d.Subject) && !slices.ContainsFunc(l.Doubts, func(own Doubt) bool { return own.What == d.What })
 }
 
 // dropUnrecorded takes the entry of a lock of format 1 or 2.
