@@ -13,7 +13,7 @@ var examples = map[string][]string{
 	"pack":      {"--k8s v1.34.3 --manifests cni/", "--k8s v1.34.3 --since old.tar --binary -o patch.tar"},
 	"diff":      {"v1.33.4 v1.34.3", "old.tar imgprep.lock --exit-code"},
 	"inspect":   {"bundle.tar -o cyclonedx"},
-	"verify":    {"bundle.tar --key id_ed25519.pub", "bundle.tar --lock imgprep.lock --key packer.pub --key reviewers.pub"},
+	"verify":    {"bundle.tar --key id_ed25519.pub", "bundle.tar --lock imgprep.lock --key a.pub --key b.pub"},
 	"sign":      {"bundle.tar --key id_ed25519", "patch.tar --base old.tar --key id_ed25519.pub"},
 	"rebuild":   {"patch.tar --base old.tar -o new.tar"},
 	"extract":   {"bundle.tar --key id_ed25519.pub -o files"},

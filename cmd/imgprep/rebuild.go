@@ -11,8 +11,8 @@ func (p *program) rebuildCommand() *cli.Command {
 		Name:      "rebuild",
 		Usage:     "make the whole bundle from a delta and its base",
 		ArgsUsage: "DELTA",
-		Description: "The result is what pack would have written without --since, byte for byte. It needs no network.\n" +
-			"--key is for the delta, whose signature covers all that is taken from the base.",
+		Description: "The result is what pack would have written without --since, byte for byte. " +
+			"It needs no network.\n--key is for the delta, whose signature covers all that is taken from the base.",
 		Flags: []cli.Flag{
 			outputFileFlag("", variableFor("output-file"), "write to `FILE`, or with - to standard output"),
 			ownFlags.text("base", "the whole bundle, `OLD`, that the delta builds on"),

@@ -89,7 +89,9 @@ func TestABundleOfOnlyArtifactsOrFilesIsForNoNode(t *testing.T) {
 	for _, keys := range []string{"artifact: '" + artifactName + "'", "file: key.pub"} {
 		w.pack(PackOptions{PlanOptions: w.addOns(keys), SigningKey: "key"})
 		w.pipe(w.read(bundle.DefaultName))
-		_, err := w.app.Verify(t.Context(), VerifyOptions{BundleOptions: BundleOptions{Path: "-", Keys: Keys{"key.pub"}}})
+		_, err := w.app.Verify(t.Context(), VerifyOptions{
+			BundleOptions: BundleOptions{Path: "-", Keys: Keys{"key.pub"}},
+		})
 		w.check(err)
 
 		_, err = w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: bundle.DefaultName}})

@@ -66,7 +66,9 @@ func writeFormat3(w *world, dir string) {
 func TestTheFixturesOfFormat3Open(t *testing.T) {
 	w := format3World(t)
 
-	b, err := w.app.Verify(t.Context(), VerifyOptions{BundleOptions: BundleOptions{Path: "bundle.tar", Keys: Keys{"key.pub"}}})
+	b, err := w.app.Verify(t.Context(), VerifyOptions{
+		BundleOptions: BundleOptions{Path: "bundle.tar", Keys: Keys{"key.pub"}},
+	})
 	w.check(err)
 	if got := b.Lock.Summary(); got != "1 image, 1 artifact and 1 file" {
 		t.Errorf("got %s", got)

@@ -79,7 +79,9 @@ func TestVerifyRequiresTheSignatureAndTheContent(t *testing.T) {
 	w.writeKeys("theirs")
 	w.pack(PackOptions{PlanOptions: w.request(kubernetes), SigningKey: "ours"})
 	verify := func(keyFile string) error {
-		_, err := w.app.Verify(t.Context(), VerifyOptions{BundleOptions: BundleOptions{Path: bundle.DefaultName, Keys: Keys{keyFile}}})
+		_, err := w.app.Verify(t.Context(), VerifyOptions{
+			BundleOptions: BundleOptions{Path: bundle.DefaultName, Keys: Keys{keyFile}},
+		})
 		return err
 	}
 

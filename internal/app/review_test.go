@@ -94,7 +94,9 @@ func TestADeltasSignatureOutlivesRebuild(t *testing.T) {
 	for _, path := range []string{"delta.tar", "binary.tar"} {
 		w.sign(path, "reviewer")
 		options := BundleOptions{Path: path, Keys: Keys{"key.pub", "reviewer.pub"}}
-		_, err := w.app.Rebuild(t.Context(), RebuildOptions{BundleOptions: options, Base: "bundle.tar", Output: "of-" + path})
+		_, err := w.app.Rebuild(t.Context(), RebuildOptions{
+			BundleOptions: options, Base: "bundle.tar", Output: "of-" + path,
+		})
 		w.check(errors.Join(err, w.verifySigned("of-"+path, options.Keys...), w.verifyLock(path, lock.FileName)))
 	}
 }

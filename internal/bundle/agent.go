@@ -24,10 +24,12 @@ type agentKey struct {
 // keyInAgent fails at once if the agent lacks the key, so that no work is in vain.
 func keyInAgent(keys *PublicKeys) (*PrivateKey, error) {
 	if len(keys.keys) > 1 {
-		return nil, hint.Errorf("%s holds several public keys", keys.file).Hint("give the .pub file of the one that signs")
+		return nil, hint.Errorf("%s holds several public keys", keys.file).
+			Hint("give the .pub file of the one that signs")
 	}
 	key := agentKey{file: keys.file, public: keys.keys[0]}
-	return &PrivateKey{public: key.public, withSigner: key.withSigner}, key.withSigner(func(ssh.Signer) error { return nil })
+	err := key.withSigner(func(ssh.Signer) error { return nil })
+	return &PrivateKey{public: key.public, withSigner: key.withSigner}, err
 }
 
 // withSigner is connected to the agent only while use runs.
@@ -41,7 +43,8 @@ func (k agentKey) withSigner(use func(ssh.Signer) error) error {
 	}
 	connection, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket, Net: "unix"})
 	if err != nil {
-		return hint.Errorf("cannot reach ssh-agent to sign for %s: %w", k.file, err).Hint("start ssh-agent and " + wayOut)
+		return hint.Errorf("cannot reach ssh-agent to sign for %s: %w", k.file, err).
+			Hint("start ssh-agent and " + wayOut)
 	}
 	defer connection.Close()
 

@@ -108,7 +108,8 @@ func dropUnrecorded(from, before, after *Lock, members []Member) {
 	isOld := from.FormatVersion < FormatVersion
 	if isOld {
 		after.Doubts = slices.DeleteFunc(after.Doubts, from.impliesDoubt)
-		after.Artifacts = slices.DeleteFunc(after.Artifacts, func(a Artifact) bool { return from.locksChart(a, members) })
+		isLocked := func(a Artifact) bool { return from.locksChart(a, members) }
+		after.Artifacts = slices.DeleteFunc(after.Artifacts, isLocked)
 	}
 
 	for _, l := range []*Lock{before, after} {
