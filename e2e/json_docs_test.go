@@ -58,16 +58,18 @@ func TestJSONPageHasEveryFieldOfTheTypes(t *testing.T) {
 }
 
 func TestJSONPageHasEveryFieldOfInspectAndVerify(t *testing.T) {
-	// A signed delta with a file and an artifact leaves none of their fields empty.
+	// A signed binary delta with a file and an artifact leaves none of their fields empty.
 	sh, _ := packed(t, small)
 	sh.Do(0, "ssh-keygen -q -t ed25519 -N '' -f key && echo text >notes")
 	sh.Do(0, "imgprep pack --k8s v1.34.3 --file notes --artifact registry.k8s.io/kube-apiserver:v1.34.3 "+
-		"--role worker --sign key --since bundle.tar -o delta.tar")
+		"--role worker --sign key --since bundle.tar --binary -o delta.tar")
+	sh.Do(0, "imgprep rebuild delta.tar --base bundle.tar -o new.tar && tar -xOf new.tar imgprep.lock >new.lock")
 
-	verified := decode[any](t, sh.Do(0, "imgprep verify delta.tar -o json"))
+	verified := decode[map[string]any](t, sh.Do(0, "imgprep verify delta.tar --key key.pub --lock new.lock -o json"))
+	maps.Copy(verified, decode[map[string]any](t, sh.Do(0, "imgprep verify delta.tar --base bundle.tar -o json")))
 	requireDocumented(t, "verify", fieldsOfValue("", verified))
 
-	inspected := decode[map[string]any](t, sh.Do(0, "imgprep inspect delta.tar -o json"))
+	inspected := decode[map[string]any](t, sh.Do(0, "imgprep inspect delta.tar --key key.pub -o json"))
 	for field := range reflect.TypeFor[lock.Lock]().Fields() {
 		delete(inspected, jsonName(field))
 	}
