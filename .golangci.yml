@@ -130,6 +130,7 @@ linters:
             - github.com/imgprep/imgprep/internal/kube
             - github.com/imgprep/imgprep/internal/lock$
             - github.com/imgprep/imgprep/internal/bundle$
+            - github.com/imgprep/imgprep/internal/load
             - github.com/imgprep/imgprep/internal/node/pull$
             - github.com/imgprep/imgprep/internal/node$
             - github.com/imgprep/imgprep/internal/node/runtime$

@@ -30,6 +30,7 @@ var jsonSections = map[string]reflect.Type{
 	"load":               reflect.TypeFor[load.Result](),
 	"check, preflight":   reflect.TypeFor[verdict.Verdict](),
 	"diff":               reflect.TypeFor[lock.Changes](),
+	"status":             reflect.TypeFor[load.Status](),
 	"prune":              reflect.TypeFor[load.Pruned](),
 	"push, serve":        reflect.TypeFor[publish.Published](),
 	"cache, cache prune": reflect.TypeFor[cache.Usage](),

@@ -17,6 +17,8 @@ type planBuilder struct {
 	position              map[string]int // in Images, by name
 	// badName is the error for the first name that is not an image name. finish returns it.
 	badName error
+	// step is the version whose images are being added, or empty for the add-ons.
+	step string
 }
 
 func newPlanBuilder(req Request) *planBuilder {
@@ -35,7 +37,11 @@ func (b *planBuilder) finish() (*Plan, error) {
 	}
 
 	for i := range b.Images {
-		b.Images[i].WholeIndex = b.wholeIndexes
+		img := &b.Images[i]
+		img.WholeIndex = b.wholeIndexes
+		if len(img.Kubernetes) >= len(b.Kubernetes) || slices.Contains(img.Kubernetes, "") {
+			img.Kubernetes = nil
+		}
 	}
 
 	return &b.Plan, nil
@@ -62,7 +68,7 @@ func (b *planBuilder) add(img Image, reason Reason) {
 		img.Spellings = []string{asked}
 	}
 
-	img.Name = name
+	img.Name, img.Kubernetes = name, []string{b.step}
 	if i, ok := b.position[img.Name]; ok {
 		merge(&b.Images[i], img, reason)
 		return
@@ -90,6 +96,7 @@ func merge(existing *Image, again Image, reason Reason) {
 		existing.Also = other
 	}
 
+	existing.Kubernetes = set.Add(existing.Kubernetes, again.Kubernetes...)
 	existing.Reasons = set.Add(existing.Reasons, reason)
 	existing.Spellings = set.Sorted(existing.Spellings, again.Spellings)
 }

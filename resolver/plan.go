@@ -61,6 +61,8 @@ type Image struct {
 	Spellings []string `json:"spellings,omitempty" yaml:"spellings,omitempty"`
 	// OnlyOn is set if the user wants the image for just some of the plan's architectures.
 	OnlyOn []string `json:"onlyOn,omitempty" yaml:"onlyOn,omitempty"`
+	// Kubernetes is set if only some of the plan's versions need the image.
+	Kubernetes []string `json:"kubernetes,omitempty" yaml:"kubernetes,omitempty"`
 	// WholeIndex is true if the user wants every entry of upstream's index, so that its digest can be pulled.
 	WholeIndex bool `json:"wholeIndex,omitempty" yaml:"wholeIndex,omitempty"`
 	// From is set if the image is to be fetched under another name.

@@ -29,11 +29,13 @@ func Resolve(req Request) (*Plan, error) {
 	}
 
 	for _, t := range r.targets {
+		r.plan.step = t.kubernetes.String()
 		if err := r.addTarget(t); err != nil {
 			return nil, err
 		}
 	}
 
+	r.plan.step = ""
 	r.addAddOns()
 
 	return r.plan.finish()

@@ -15,7 +15,7 @@ func (p *program) checkCommand() *cli.Command {
 		Name:  "check",
 		Usage: "compare a node's images and containers with the plan, a lock or a bundle",
 		Description: "The node is this host, saved output (--from FILE...), or every node of a cluster (--cluster).\n" +
-			"Exit 1 means drift.",
+			"With no request, this host is compared with the bundles that it has loaded. Exit 1 means drift.",
 		Flags: verdictFlags(append(namingFlags(),
 			nodeGroup.list("from", "read the node from saved output in `FILE`, or - ; more files may follow"),
 			nodeGroup.toggle("cluster", "check every node, through the Kubernetes API"),

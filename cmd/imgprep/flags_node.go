@@ -11,7 +11,7 @@ func socketFlag() cli.Flag {
 }
 
 func stateDirFlag() cli.Flag {
-	return nodeGroup.textOr("state-dir", app.DefaultStateDir, "record in `DIR` what was loaded into Docker and CRI-O")
+	return nodeGroup.textOr("state-dir", app.DefaultStateDir, "keep the record of loads in `DIR`")
 }
 
 func runtimeOptions(c *cli.Context) app.RuntimeOptions {

@@ -14,8 +14,8 @@ import (
 func (p *program) loadCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "load",
-		Usage:     "load a bundle into this host's runtime, and prove that the kubelet will find each image",
-		ArgsUsage: "[BUNDLE]",
+		Usage:     "load bundles into this host's runtime, and prove that the kubelet will find each image",
+		ArgsUsage: "[BUNDLE...]",
 		Description: "BUNDLE is a file, the parts of one, or - for standard input. " +
 			"It may be compressed.\n" +
 			"Exit 1 means that the node is not ready, as when the bundle lacks its sandbox image.",
@@ -31,23 +31,28 @@ func (p *program) loadCommand() *cli.Command {
 				"if the node's sandbox image is missing, tag the bundled pause image with its name"),
 			nodeGroup.text("sandbox-image", "the node's sandbox `IMAGE`, if it cannot be read from the runtime"),
 			nodeGroup.text("role", "load only the images of `ROLE`: control-plane or worker (default: the bundle's)"),
+			ownFlags.toggle("replace", "let a name get other content than another loaded bundle has there"),
+			ownFlags.list("exclude", "leave out the add-on images that match `PATTERN`"),
 			ownFlags.list("accept",
 				"drop the bundle's doubts about an image, a KIND/NAME or a file that matches `PATTERN`"),
 		),
-		Action: withArgs(0, 1, p.load),
+		Action: p.load,
 	}
 }
 
 func (p *program) load(c *cli.Context) error {
-	path := bundleArg(c)
-	if c.Bool("pull") && c.NArg() == 0 && !app.IsBundle(path) && input.Exists(lock.FileName) {
-		path = lock.FileName
+	paths := bundleArgs(c)
+	if c.Bool("pull") && c.NArg() == 0 && !app.IsBundle(paths[0]) && input.Exists(lock.FileName) {
+		paths[0] = lock.FileName
 	}
 
 	result, err := p.app.Load(c.Context, app.LoadOptions{
 		Pull:         c.Bool("pull"),
 		Site:         siteOptions(c),
-		Bundle:       bundleOptions(c, path),
+		Paths:        paths,
+		Keys:         keysOf(c),
+		Replace:      c.Bool("replace"),
+		Exclude:      listValues(c, "exclude", project.SplitCommas),
 		Runtime:      runtimeOptions(c),
 		DryRun:       c.Bool("dry-run"),
 		Strict:       c.Bool("strict"),

@@ -31,7 +31,8 @@ const (
 func (p *program) packCommand() *cli.Command {
 	own := []cli.Flag{
 		outputFileFlag(bundle.DefaultName, variableFor("output-file"), "write to `FILE`, or with - to standard output"),
-		ownFlags.text("since", "write a delta, without the layers of `OLD`: a bundle or a lock"),
+		ownFlags.list("since", "write a delta, without the layers of `OLD`: a bundle, a lock, or the receipts of nodes"),
+		ownKeyFlag("pack"),
 		ownFlags.toggle("binary", "with --since, write binary differences, which rebuild turns into the bundle"),
 		ownFlags.text("split", "write parts of at most `SIZE`, such as 4GiB or 700MB"),
 		ownFlags.text("sign", signingKeyUsage),
@@ -43,15 +44,23 @@ func (p *program) packCommand() *cli.Command {
 		Description: "An image in imgprep.lock is downloaded by its locked digest, even if its tag has moved.\n" +
 			"A run that fails leaves the earlier bundle as it was, and the next run resumes.",
 		Flags:  slices.Concat(own, requestFlags(), fetchFlags()),
-		Action: withArgs(0, 0, p.pack),
+		Action: p.pack,
 	}
 }
 
 func (p *program) pack(c *cli.Context) error {
+	since := listValues(c, "since", whole)
+	if len(since) == 0 {
+		return withArgs(0, 0, func(c *cli.Context) error { return p.packSince(c, nil) })(c)
+	}
+	return p.packSince(c, append(since, c.Args().Slice()...)) // So `--since *.lock` works.
+}
+
+func (p *program) packSince(c *cli.Context, since []string) error {
 	if c.IsSet("sign") && c.String("sign") == "" { // An unset shell variable must not leave a bundle unsigned.
 		return hint.Errorf("--sign or %s is empty", variableFor("sign")).Hint("name the key, or leave it out")
 	}
-	if c.Bool("binary") && c.String("since") == "" {
+	if c.Bool("binary") && since == nil {
 		return app.UsageErrorf("--binary needs --since OLD; for the node's programs, give --binaries")
 	}
 	partSize, err := parsePartSize(c.String("split"))
@@ -60,13 +69,15 @@ func (p *program) pack(c *cli.Context) error {
 	}
 
 	options := app.PackOptions{
-		PlanOptions: planOptions(c),
-		Output:      cmp.Or(c.String("output"), bundle.DefaultName),
-		Stdout:      p.stdout,
-		PartSize:    partSize,
-		Since:       c.String("since"),
-		Binary:      c.Bool("binary"),
-		SigningKey:  c.String("sign"),
+		PlanOptions:     planOptions(c),
+		Output:          cmp.Or(c.String("output"), bundle.DefaultName),
+		OutputIsDefault: !c.IsSet("output"),
+		Stdout:          p.stdout,
+		PartSize:        partSize,
+		Since:           since,
+		Keys:            keysOf(c),
+		Binary:          c.Bool("binary"),
+		SigningKey:      c.String("sign"),
 	}
 	options.Passphrase = func() ([]byte, error) { return p.askPassphrase(options.SigningKey) }
 	if err := p.checkStream(options.Output, options.PartSize); err != nil {

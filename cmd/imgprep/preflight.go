@@ -12,7 +12,8 @@ func (p *program) preflightCommand() *cli.Command {
 		Usage:     "say whether kubeadm init or join will work here without a network",
 		ArgsUsage: "[FILE...]",
 		Description: "Each FILE is one machine's kubeadm config, or holds Cluster API objects or pods.\n" +
-			"With no request, the images are compared with bundle.tar if it is in this directory.",
+			"With no request, the images are compared with the bundles that this host has loaded,\n" +
+			"or with bundle.tar if that is in this directory and is not one of them.",
 		Flags: verdictFlags(append(siteFlags("with --on-demand and no config, kubeadm's images are in `REGISTRY`"),
 			ownFlags.toggle("static", "check only the files, and not this host"),
 			pullsFlag(),

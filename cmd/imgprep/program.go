@@ -64,7 +64,7 @@ func (p *program) newCLI() *cli.App {
 				p.cacheCommand()),
 			inGroup("2. On either side", p.inspectCommand(), p.verifyCommand(), p.signCommand()),
 			inGroup("3. On a node", p.rebuildCommand(), p.extractCommand(), p.loadCommand(), p.preflightCommand(),
-				p.checkCommand(), p.pruneCommand()),
+				p.checkCommand(), p.statusCommand(), p.pruneCommand()),
 			inGroup("4. For a cluster", p.pushCommand(), p.serveCommand(), p.daemonSetCommand()),
 			inGroup("5. About imgprep", p.versionCommand(), p.completionCommand(), p.manualCommand()),
 		),

@@ -16,7 +16,9 @@ func verdictFlags(own ...cli.Flag) []cli.Flag {
 	shared := []cli.Flag{
 		formatFlag(report.JUnit),
 		socketFlag(),
-		ownFlags.text("bundle", "compare with what `BUNDLE` holds, digests included"),
+		stateDirFlag(),
+		ownFlags.list("bundle", "compare with what `BUNDLE` holds, digests included; it may be repeated"),
+		ownKeyFlag("bundle"),
 		ownFlags.toggle("strict", "fail on warnings too"),
 		ownFlags.list("waive", "report the findings of `CODE`, and do not fail on them"),
 	}
@@ -29,11 +31,16 @@ func verdictOptions(c *cli.Context) (app.VerdictOptions, error) {
 		return app.VerdictOptions{}, err
 	}
 
+	if keysOf(c) != nil && !c.IsSet("bundle") {
+		return app.VerdictOptions{}, app.UsageErrorf("--key checks the signature of a bundle; give --bundle")
+	}
+
 	return app.VerdictOptions{
 		PlanOptions: planOptions(c),
-		Bundle:      c.String("bundle"),
+		Bundles:     listValues(c, "bundle", whole),
+		Keys:        keysOf(c),
 		Site:        siteOptions(c),
-		Socket:      c.String("socket"),
+		Runtime:     runtimeOptions(c),
 		Strict:      c.Bool("strict"),
 		Waive:       waived,
 	}, nil

@@ -26,7 +26,7 @@ func TestAnAcceptedDoubtIsKeptAndJudgesNothing(t *testing.T) {
 	w.loadBundle()
 	w.wantDoubt(ofBundle, "")
 
-	again := VerdictOptions{Bundle: bundle.DefaultName, PlanOptions: w.options("manifests: web.yaml")}
+	again := VerdictOptions{Bundles: []string{bundle.DefaultName}, PlanOptions: w.options("manifests: web.yaml")}
 	verdict, err := w.app.Preflight(t.Context(), PreflightOptions{VerdictOptions: again})
 	w.check(err)
 	if slices.ContainsFunc(verdict.Findings, func(f finding.Finding) bool { return f.Code == finding.PlanIncomplete }) {
@@ -40,7 +40,7 @@ func TestADoubtCanBeAcceptedBehindTheGap(t *testing.T) {
 	w.pack(PackOptions{PlanOptions: w.request(kubernetes, "manifests: web.yaml")})
 	w.wantOnConsole("give --accept HelmRelease/web")
 
-	load := LoadOptions{Bundle: BundleOptions{Path: bundle.DefaultName}, Strict: true}
+	load := LoadOptions{Paths: []string{bundle.DefaultName}, Strict: true}
 	if _, err := w.app.Load(t.Context(), load); !hint.IsNo(err) {
 		t.Errorf("the load gave %v", err)
 	}
@@ -49,7 +49,7 @@ func TestADoubtCanBeAcceptedBehindTheGap(t *testing.T) {
 	w.check(err)
 
 	accepting := func(pattern string) VerdictOptions {
-		return VerdictOptions{Bundle: bundle.DefaultName, PlanOptions: w.options("accept: " + pattern)}
+		return VerdictOptions{Bundles: []string{bundle.DefaultName}, PlanOptions: w.options("accept: " + pattern)}
 	}
 	w.wantDoubt(accepting("HelmRelease/other"), "HelmRelease/web")
 	w.wantDoubt(accepting("HelmRelease/web"), "")

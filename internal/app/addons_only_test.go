@@ -1,6 +1,7 @@
 package app
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -24,7 +25,7 @@ func (w *world) packAndLoadAs(path string, o PlanOptions) {
 	w.Helper()
 	w.pack(PackOptions{PlanOptions: o, Output: path})
 
-	_, err := w.app.Load(w.Context(), LoadOptions{Bundle: BundleOptions{Path: path}})
+	_, err := w.app.Load(w.Context(), LoadOptions{Paths: []string{path}})
 	w.check(err)
 }
 
@@ -61,7 +62,7 @@ func TestALockOfAddOnsOnly(t *testing.T) {
 func TestADeltaOfABaseWithoutVersionsIsStillADelta(t *testing.T) {
 	w := newWorld(t)
 	w.pack(PackOptions{PlanOptions: w.onlyAddOn(oldAddOn), Output: "addons.tar"})
-	w.pack(PackOptions{PlanOptions: w.request(kubernetes, "image: '"+oldAddOn+"'"), Since: "addons.tar"})
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes, "image: '"+oldAddOn+"'"), Since: []string{"addons.tar"}})
 
 	l, _, err := bundle.OpenLock(t.Context(), w.app.Files, bundle.DefaultName)
 	w.check(err)
@@ -69,7 +70,7 @@ func TestADeltaOfABaseWithoutVersionsIsStillADelta(t *testing.T) {
 		t.Errorf("got %+v", l)
 	}
 
-	_, err = w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: bundle.DefaultName}})
+	_, err = w.app.Load(t.Context(), LoadOptions{Paths: []string{bundle.DefaultName}})
 	w.wantFailedCheck(err, "is a delta")
 }
 
@@ -86,6 +87,8 @@ func TestPreflightOfAddOnsLooksForKubernetesOrSaysSo(t *testing.T) {
 	w.packAndLoadAs("kubernetes.tar", w.request(kubernetes))
 	w.wantVerdict("all is there", w.preflight(w.options(""), "init.yaml"), true)
 
+	w.wantVerdict("the record has Kubernetes", w.preflight(w.options(""), "join.yaml"), true)
+	w.check(os.RemoveAll(w.app.StateDir))
 	for _, request := range []PlanOptions{w.options(""), w.onlyAddOn(oldAddOn, "k8s: "+kubernetes)} {
 		for _, paths := range [][]string{nil, {"join.yaml"}} {
 			if got := w.preflight(request, paths...); got.Answer != verdict.NotProved {
@@ -117,7 +120,7 @@ func TestPruneWithAddOnsOnly(t *testing.T) {
 
 	w.packAndLoadAs("kubernetes.tar", w.request(kubernetes))
 	for _, keep := range [][]string{nil, {bundle.DefaultName, "old.tar"}} {
-		_, err = w.app.Prune(t.Context(), PruneOptions{Keep: keep})
+		_, err = w.app.Prune(t.Context(), PruneOptions{Keep: keep, All: true})
 		w.wantError(err, "only add-ons would be kept")
 	}
 

@@ -32,7 +32,7 @@ func (w *world) withOperator(images []string, more ...string) PlanOptions {
 
 func (w *world) loadBundle() {
 	w.Helper()
-	_, err := w.app.Load(w.Context(), LoadOptions{Bundle: BundleOptions{Path: bundle.DefaultName}})
+	_, err := w.app.Load(w.Context(), LoadOptions{Paths: []string{bundle.DefaultName}})
 	w.check(err)
 }
 
@@ -58,7 +58,7 @@ func (w *world) wantDoubt(o VerdictOptions, want string) {
 	}
 }
 
-var ofBundle = VerdictOptions{Bundle: bundle.DefaultName}
+var ofBundle = VerdictOptions{Bundles: []string{bundle.DefaultName}}
 
 func TestCoverIsPackedPinnedAndChecked(t *testing.T) {
 	w := newWorld(t)
@@ -75,7 +75,7 @@ func TestCoverIsPackedPinnedAndChecked(t *testing.T) {
 		t.Errorf("left out %v", packed.Lock.LeftOut)
 	}
 	w.wantDoubt(ofBundle, "does not show these cover images: "+helper)
-	w.wantDoubt(VerdictOptions{Bundle: bundle.DefaultName, PlanOptions: w.options("exclude: example.com/h*")}, "")
+	w.wantDoubt(VerdictOptions{Bundles: []string{bundle.DefaultName}, PlanOptions: w.options("exclude: example.com/h*")}, "")
 
 	w.loadBundle()
 	w.wantDoubt(ofBundle, "")
@@ -224,7 +224,7 @@ func TestImageArchNeverExcusesKubernetesOwnImages(t *testing.T) {
 	keys := "k8s: v1.34.3, arch: [amd64, arm64], sandbox-image: '" + sandbox + "', image-arch: '*=arm64'"
 	w.pack(PackOptions{PlanOptions: w.options(keys)})
 
-	_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: bundle.DefaultName}})
+	_, err := w.app.Load(t.Context(), LoadOptions{Paths: []string{bundle.DefaultName}})
 	if !hint.IsNo(err) {
 		t.Errorf("the load gave %v", err)
 	}

@@ -37,7 +37,7 @@ func (w *world) withPod(pod string, more ...string) PlanOptions {
 
 func (w *world) load(o LoadOptions) (*load.Result, error) {
 	w.Helper()
-	o.Bundle.Path = bundle.DefaultName
+	o.Paths = []string{bundle.DefaultName}
 
 	result, err := w.app.Load(w.Context(), o)
 	if result == nil {
@@ -50,7 +50,7 @@ func (w *world) load(o LoadOptions) (*load.Result, error) {
 func (w *world) judgeBundle(flags string) (check, preflight verdict.Verdict) {
 	w.Helper()
 	w.write("init.yaml", initConfig)
-	options := VerdictOptions{PlanOptions: w.options(flags), Bundle: bundle.DefaultName}
+	options := VerdictOptions{PlanOptions: w.options(flags), Bundles: []string{bundle.DefaultName}}
 	withConfig := PreflightOptions{VerdictOptions: options, Paths: []string{"init.yaml"}}
 
 	preflight, err := w.app.Preflight(w.Context(), withConfig)
@@ -153,7 +153,7 @@ func TestAPullPolicyCrossesTheGap(t *testing.T) {
 	w.wantVerdict("preflight", preflight, false, finding.PullAlways)
 
 	w.write("fixed.yaml", shortPod)
-	options := VerdictOptions{PlanOptions: w.options("manifests: fixed.yaml"), Bundle: bundle.DefaultName}
+	options := VerdictOptions{PlanOptions: w.options("manifests: fixed.yaml"), Bundles: []string{bundle.DefaultName}}
 	fixed, err := w.app.Preflight(t.Context(), PreflightOptions{VerdictOptions: options, Paths: []string{"init.yaml"}})
 	w.check(err)
 	w.wantVerdict("the YAML was fixed behind the gap", fixed, true)

@@ -23,6 +23,8 @@ import (
 type App struct {
 	Files   *input.Reader
 	Console *console.Console
+	// StateDir is the default of RuntimeOptions.
+	StateDir string
 
 	// These look at this host. Tests replace them.
 	OpenRuntime func(context.Context, detect.Options) (runtime.Runtime, error)
@@ -38,6 +40,7 @@ func New(stdin io.Reader, stderr *console.Console) *App {
 	return &App{
 		Files:       input.NewReader(stdin),
 		Console:     stderr,
+		StateDir:    DefaultStateDir,
 		OpenRuntime: detect.Open,
 		ReadHost:    preflight.ReadHost,
 		ProofHost:   sync.OnceValue(thisHost),

@@ -72,6 +72,7 @@ func newWorld(t *testing.T) *world {
 	}
 
 	w.app = New(nil, console.New(&w.stderr))
+	w.app.StateDir = t.TempDir()
 	w.app.ReadHost = func(context.Context) (*preflight.Host, error) { return &w.host, nil }
 	w.app.ProofHost = func() verdict.Host { return w.proofHost }
 	w.app.OpenRuntime = func(_ context.Context, o detect.Options) (runtime.Runtime, error) {
@@ -133,7 +134,7 @@ func (w *world) packAndLoad() {
 	w.Helper()
 	w.pack(PackOptions{PlanOptions: w.request(kubernetes)})
 
-	_, err := w.app.Load(w.Context(), LoadOptions{Bundle: BundleOptions{Path: bundle.DefaultName}})
+	_, err := w.app.Load(w.Context(), LoadOptions{Paths: []string{bundle.DefaultName}})
 	w.check(err)
 }
 

@@ -127,7 +127,7 @@ func TestBadArchivesWriteNoBundle(t *testing.T) {
 		t.Error("a bundle was written")
 	}
 
-	_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: "a.tar"}})
+	_, err := w.app.Load(t.Context(), LoadOptions{Paths: []string{"a.tar"}})
 	w.wantHint(err, "imgprep pack --addons-only --images-from a.tar")
 }
 

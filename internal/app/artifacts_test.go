@@ -40,14 +40,14 @@ func TestAnArtifactIsPushedAndChecked(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 
-	loaded, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: bundle.DefaultName}})
+	loaded, err := w.app.Load(t.Context(), LoadOptions{Paths: []string{bundle.DefaultName}})
 	if w.check(err); len(loaded.Images) != len(l.Images) {
 		t.Errorf("got %+v", loaded.Images)
 	}
 
 	site := registrytest.Start(t)
 	codes := func() (codes []finding.Code) {
-		options := VerdictOptions{PlanOptions: w.options(""), Bundle: bundle.DefaultName}
+		options := VerdictOptions{PlanOptions: w.options(""), Bundles: []string{bundle.DefaultName}}
 		options.Site.Registry = site.URL
 		v, err := w.app.Check(t.Context(), CheckOptions{VerdictOptions: options, Pushed: true})
 		w.check(err)
@@ -94,11 +94,11 @@ func TestABundleOfOnlyArtifactsOrFilesIsForNoNode(t *testing.T) {
 		})
 		w.check(err)
 
-		_, err = w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: bundle.DefaultName}})
+		_, err = w.app.Load(t.Context(), LoadOptions{Paths: []string{bundle.DefaultName}})
 		w.wantError(err, "has no image")
 		_, err = w.app.Prune(t.Context(), PruneOptions{})
 		w.wantError(err, "has no image")
-		_, err = w.app.Check(t.Context(), CheckOptions{VerdictOptions: VerdictOptions{Bundle: bundle.DefaultName}})
+		_, err = w.app.Check(t.Context(), CheckOptions{VerdictOptions: VerdictOptions{Bundles: []string{bundle.DefaultName}}})
 		w.wantError(err, "no image")
 	}
 }

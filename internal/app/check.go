@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -43,7 +44,7 @@ func (a *App) Check(ctx context.Context, o CheckOptions) (verdict.Verdict, error
 		if expected.site, err = a.findSite(o.Site, o.ProjectPath); err != nil {
 			return verdict.Verdict{}, err
 		}
-		expected.filter.Pulls = o.OnDemand && expected.site != nil && !o.Pushed
+		expected.filter.Pulls = expected.filter.Pulls || (o.OnDemand && expected.site != nil && !o.Pushed)
 	}
 
 	examine := a.examineThisHost
@@ -82,14 +83,14 @@ func (a *App) checkExpectation(ctx context.Context, o CheckOptions) (expectation
 	expected, err := a.findExpectation(ctx, o, narrowing)
 	expected.filter.AcceptsPushed = true
 	if expected.planned == nil || expected.planned.Settings.ImageRepository != o.Flags.ImageRepository {
-		expected.filter.ImageRepository = o.Flags.ImageRepository
+		expected.filter.ImageRepository = cmp.Or(o.Flags.ImageRepository, expected.filter.ImageRepository)
 	}
 	return expected, err
 }
 
 func (a *App) findExpectation(ctx context.Context, o CheckOptions, narrowing []string) (expectation, error) {
-	if o.Bundle != "" {
-		return a.expectBundle(ctx, o.Bundle, o.VerdictOptions, narrowing)
+	if len(o.Bundles) > 0 {
+		return a.expectBundles(ctx, o.Bundles, o.VerdictOptions, narrowing)
 	}
 
 	inputs, err := a.gatherToJudge(o.PlanOptions, narrowing)
@@ -97,9 +98,17 @@ func (a *App) findExpectation(ctx context.Context, o CheckOptions, narrowing []s
 	case err != nil:
 		return expectation{}, err
 	case o.Pushed && inputs.Origin == plan.Nowhere:
-		return a.expectBundle(ctx, bundle.DefaultName, o.VerdictOptions, narrowing)
+		return a.expectBundles(ctx, []string{bundle.DefaultName}, o.VerdictOptions, narrowing)
 	case inputs.ReadsStdin() && slices.Contains(o.From, input.StdinPath):
 		return expectation{}, UsageErrorf("standard input is named more than once")
+	}
+
+	var recorded expectation
+	if isOfHost := !o.Pushed && !o.Cluster && len(o.From) == 0; isOfHost && o.usesRecord(inputs, narrowing) {
+		if recorded, err = a.expectRecord(ctx, o.VerdictOptions, o.Runtime); err != nil || recorded.bundled != nil {
+			a.noteRecord(recorded)
+			return recorded, err
+		}
 	}
 
 	result, err := inputs.Resolve(ctx)
@@ -109,7 +118,9 @@ func (a *App) findExpectation(ctx context.Context, o CheckOptions, narrowing []s
 	if err != nil {
 		return expectation{}, err
 	}
-	return a.expectPlan(result, o.VerdictOptions)
+	expected, err := a.expectPlan(result, o.VerdictOptions)
+	expected.missed = recorded.missed
+	return expected, err
 }
 
 func (a *App) examineThisHost(
@@ -118,7 +129,7 @@ func (a *App) examineThisHost(
 	if demands, err = expected.demands(nil); err != nil {
 		return nil, evidence, err
 	}
-	rt, err := a.openRuntime(ctx, RuntimeOptions{Socket: o.Socket}, demands.FirstKubernetes())
+	rt, err := a.openRuntime(ctx, o.Runtime, demands.FirstKubernetes())
 	if err != nil {
 		return nil, evidence, err
 	}

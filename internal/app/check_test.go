@@ -46,7 +46,7 @@ func TestCheckOfThisHost(t *testing.T) {
 	w.lock(LockOptions{PlanOptions: w.request(kubernetes)})
 	w.wantVerdict("its lock has", w.verdict(byPlan), false, finding.DigestDiffers)
 
-	byBundle := CheckOptions{VerdictOptions: VerdictOptions{Bundle: bundle.DefaultName}}
+	byBundle := CheckOptions{VerdictOptions: VerdictOptions{Bundles: []string{bundle.DefaultName}}}
 	w.wantVerdict("the bundle that was loaded", w.verdict(byBundle), true)
 }
 
@@ -55,7 +55,7 @@ func TestCheckOfSavedOutput(t *testing.T) {
 	w.pack(PackOptions{PlanOptions: w.request(kubernetes)})
 	w.write("a.txt", proxy+"\n"+sandbox)
 	w.pipe("$ crictl images | grep pause\n" + sandbox)
-	options := CheckOptions{VerdictOptions: VerdictOptions{Bundle: bundle.DefaultName}, From: []string{"a.txt", "-"}}
+	options := CheckOptions{VerdictOptions: VerdictOptions{Bundles: []string{bundle.DefaultName}}, From: []string{"a.txt", "-"}}
 
 	w.wantVerdict("a control plane", w.verdict(options), false, finding.ImageMissing, finding.ImageUnproven)
 
@@ -71,7 +71,7 @@ func TestCheckRefusesWhatItCannotJudge(t *testing.T) {
 		return CheckOptions{VerdictOptions: VerdictOptions{PlanOptions: o}, From: from}
 	}
 	withBundle := withPlan(w.options("manifests: pods.json"))
-	withBundle.Bundle = bundle.DefaultName
+	withBundle.Bundles = []string{bundle.DefaultName}
 
 	for want, options := range map[string]CheckOptions{
 		"--bundle and --manifests each say": withBundle,

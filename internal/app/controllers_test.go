@@ -155,11 +155,11 @@ func TestControllersImagesAreDemanded(t *testing.T) {
 	w.relock(false)
 	w.pack(PackOptions{PlanOptions: w.options("")})
 
-	for _, o := range []VerdictOptions{{PlanOptions: w.options("")}, {Bundle: bundle.DefaultName}} {
+	for _, o := range []VerdictOptions{{PlanOptions: w.options("")}, {Bundles: []string{bundle.DefaultName}}} {
 		verdict := w.verdict(CheckOptions{VerdictOptions: o})
 		lacksAgent := func(f finding.Finding) bool { return strings.Contains(f.Message, widgetAgent) }
 		if !slices.ContainsFunc(verdict.Findings, lacksAgent) || verdict.OK {
-			t.Errorf("with the bundle %q: got %+v", o.Bundle, verdict)
+			t.Errorf("with the bundle %q: got %+v", o.Bundles, verdict)
 		}
 	}
 }

@@ -57,7 +57,7 @@ func writeFormat3(w *world, dir string) {
 	w.pack(next)
 	w.write(in("next.sha256"), oci.Sum([]byte(w.read("next.tar"))).Hex+"  next.tar\n")
 
-	next.Since, next.Output = in("bundle.tar"), in("delta.tar")
+	next.Since, next.Output = []string{in("bundle.tar")}, in("delta.tar")
 	w.pack(next)
 	next.Binary, next.Output = true, in("binary.tar")
 	w.pack(next)
@@ -143,7 +143,7 @@ func TestAnUnknownKindOfEntryIsVerifiedAndPassedOver(t *testing.T) {
 	w.asLaterRelease(extra, "extra/a/b")
 	w.pipe(w.read("later.tar"))
 	for _, path := range []string{"later.tar", "-"} {
-		if result, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: path}}); err != nil ||
+		if result, err := w.app.Load(t.Context(), LoadOptions{Paths: []string{path}}); err != nil ||
 			len(result.Images) != 1 {
 			t.Errorf("got %+v and %v", result, err)
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/imgprep/imgprep/internal/verdict"
 )
 
-// DefaultStateDir is where the names that were loaded into Docker and CRI-O are recorded.
+// DefaultStateDir is where a node's loads are recorded.
 const DefaultStateDir = ledger.DefaultDir
 
 // RuntimeOptions say where this host's runtime is. Both may be empty.
@@ -31,7 +31,7 @@ func (a *App) openRuntime(ctx context.Context, o RuntimeOptions, kubernetes stri
 
 	options := detect.Options{
 		Socket:     o.Socket,
-		StateDir:   cmp.Or(o.StateDir, DefaultStateDir),
+		StateDir:   a.stateDir(o),
 		Dockershim: hasDockershim,
 		Note:       a.Console.Note,
 	}
@@ -50,7 +50,13 @@ func examineHost(
 		return nil, err
 	}
 
-	hostname, _ := os.Hostname()
-	state.Name = cmp.Or(hostname, "this host")
+	state.Name = hostName()
 	return state, nil
 }
+
+func hostName() string {
+	name, _ := os.Hostname()
+	return cmp.Or(name, "this host")
+}
+
+func (a *App) stateDir(o RuntimeOptions) string { return cmp.Or(o.StateDir, a.StateDir) }

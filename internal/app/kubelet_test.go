@@ -84,7 +84,7 @@ func TestTheKubeletsRuntimeIsJudgedOrNothingIsProved(t *testing.T) {
 			w.packAndLoad()
 			w.proofHost.Kubelet = c.settings
 
-			options := VerdictOptions{PlanOptions: w.request(kubernetes), Socket: c.socket}
+			options := VerdictOptions{PlanOptions: w.request(kubernetes), Runtime: RuntimeOptions{Socket: c.socket}}
 			w.wantProvedUnless(c.says, w.verdict(CheckOptions{VerdictOptions: options}))
 		})
 	}
@@ -98,7 +98,7 @@ func TestPreflightJudgesTheRuntimeThatKubeadmWillChoose(t *testing.T) {
 	judge := func(config, socket string) verdict.Verdict {
 		w.write("init.yaml", config)
 		options := PreflightOptions{Paths: []string{"init.yaml"}}
-		options.PlanOptions, options.Socket = w.options(""), socket
+		options.PlanOptions, options.Runtime.Socket = w.options(""), socket
 		got, err := w.app.Preflight(w.Context(), options)
 		w.check(err)
 		return got

@@ -14,18 +14,21 @@ import (
 
 // LoadOptions are the options of Load.
 type LoadOptions struct {
-	Bundle       BundleOptions
+	// Paths are those of the bundles.
+	Paths        []string
+	Keys         Keys
 	Runtime      RuntimeOptions
 	DryRun       bool
 	Strict       bool
 	AliasSandbox bool
+	Replace      bool
 	// SandboxImage is used where the runtime does not tell its own.
 	SandboxImage string
 	// Role, if not empty, leaves out the images that only another role needs.
 	Role string
-	// Accept has patterns of the doubts that are dropped.
-	Accept []string
-	// Pull has the runtime pull the images, from Site if that is set. Bundle may then be a lock.
+	// Exclude has patterns of the add-ons that are left out, and Accept of the doubts that are dropped.
+	Exclude, Accept []string
+	// Pull has the runtime pull the images, from Site if that is set. The one path may then be a lock.
 	Pull bool
 	Site project.Site
 }
@@ -37,7 +40,10 @@ func (a *App) Load(ctx context.Context, o LoadOptions) (*load.Result, error) {
 		DryRun:       o.DryRun,
 		Strict:       o.Strict,
 		AliasSandbox: o.AliasSandbox,
-		Filter:       verdict.Filter{Role: o.Role, SandboxImage: o.SandboxImage, Accept: o.Accept},
+		Filter:       verdict.Filter{Role: o.Role, SandboxImage: o.SandboxImage, Exclude: o.Exclude, Accept: o.Accept},
+		Replaces:     o.Replace,
+		StateDir:     a.stateDir(o.Runtime),
+		IsTrusted:    o.Keys != nil,
 		Host:         a.ProofHost(),
 		Progress:     a.Console.Progress(),
 	}
@@ -49,16 +55,19 @@ func (a *App) Load(ctx context.Context, o LoadOptions) (*load.Result, error) {
 		return a.pull(ctx, o, options)
 	}
 
-	b, err := bundle.Open(ctx, a.Files, o.Bundle.Path)
+	b, err := bundle.OpenSet(ctx, a.Files, o.Paths)
 	if err != nil {
 		return nil, err
 	}
 	defer b.Close()
+
 	if err := b.Lock.RequireImages(b.Name()); err != nil {
 		return nil, err
 	}
-	if err := a.verifyBeforeLoad(ctx, b, o.Bundle.Keys); err != nil {
-		return nil, err
+	for _, one := range b.Bundles {
+		if err := a.verifyBeforeLoad(ctx, one, o.Keys); err != nil {
+			return nil, err
+		}
 	}
 
 	rt, err := a.openRuntime(ctx, o.Runtime, lock.FirstVersion(b.Lock.Kubernetes))
@@ -86,8 +95,11 @@ func (a *App) pull(ctx context.Context, o LoadOptions, options load.Options) (*l
 	}
 	site.addTo(&options.Filter)
 
-	name := input.Name(o.Bundle.Path)
-	l, err := a.readSignedLock(ctx, o.Bundle)
+	if len(bundle.Distinct(o.Paths)) > 1 {
+		return nil, UsageErrorf("--pull takes one bundle or lock at a time")
+	}
+	name := input.Name(o.Paths[0])
+	l, signers, err := a.readLockAndSigners(ctx, BundleOptions{Path: o.Paths[0], Keys: o.Keys})
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +116,7 @@ func (a *App) pull(ctx context.Context, o LoadOptions, options load.Options) (*l
 	if o.DryRun {
 		a.Console.Note("a dry run pulls nothing, so it does not show that the pulls will work")
 	}
-	result, err := load.Pull(ctx, rt, name, l, options)
+	result, err := load.Pull(ctx, rt, lock.Given{File: name, Lock: l}, signers, options)
 	if result != nil {
 		a.warn(result.Warnings)
 	}

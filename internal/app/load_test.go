@@ -11,9 +11,9 @@ func TestAnUpgradeOnOneHost(t *testing.T) {
 	w := newWorld(t)
 	w.publish("v1.34.2")
 	w.pack(PackOptions{PlanOptions: w.request("v1.34.2"), Output: "old.tar"})
-	_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: "old.tar"}})
+	_, err := w.app.Load(t.Context(), LoadOptions{Paths: []string{"old.tar"}})
 	w.check(err)
-	if w.opened.StateDir != DefaultStateDir || w.opened.Socket != "" || w.opened.Dockershim {
+	if w.opened.StateDir != w.app.StateDir || w.opened.Socket != "" || w.opened.Dockershim {
 		t.Errorf("the runtime was opened with %+v", w.opened)
 	}
 
@@ -33,7 +33,7 @@ func TestAHostWithoutItsSandboxImageIsLoadedAndNotReady(t *testing.T) {
 	w.pack(PackOptions{PlanOptions: w.options("k8s: v1.34.3, arch: amd64, as-kubeadm: true")})
 
 	result, err := w.app.Load(t.Context(), LoadOptions{
-		Bundle:       BundleOptions{Path: bundle.DefaultName},
+		Paths:        []string{bundle.DefaultName},
 		SandboxImage: "registry.k8s.io/pause:3.10.1",
 	})
 
@@ -57,7 +57,7 @@ func TestLoadWithAKeyLoadsNothingUntrusted(t *testing.T) {
 		"-":            "is not signed",
 		"damaged.tar":  "does not match its digest",
 	} {
-		_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: path, Keys: Keys{"key.pub"}}})
+		_, err := w.app.Load(t.Context(), LoadOptions{Paths: []string{path}, Keys: Keys{"key.pub"}})
 		w.wantFailedCheck(err, want)
 	}
 	if w.opened.StateDir != "" {
@@ -71,12 +71,12 @@ func TestPruneKeepsWhatIsMostLikelyNeeded(t *testing.T) {
 	w := newWorld(t)
 	w.packAndLoad()
 	w.publish(next)
-	w.pack(PackOptions{PlanOptions: w.request(next), Output: "delta.tar", Since: bundle.DefaultName})
+	w.pack(PackOptions{PlanOptions: w.request(next), Output: "delta.tar", Since: []string{bundle.DefaultName}})
 
 	_, err := w.app.Prune(t.Context(), PruneOptions{Keep: []string{"delta.tar"}})
 	w.wantError(err, "the delta for Kubernetes v1.35.0 is not loaded")
 
-	_, err = w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: "delta.tar"}})
+	_, err = w.app.Load(t.Context(), LoadOptions{Paths: []string{"delta.tar"}})
 	w.check(err)
 	_, err = w.app.Prune(t.Context(), PruneOptions{})
 	w.wantError(err, "bundle.tar is for Kubernetes v1.34.3, and the newer")

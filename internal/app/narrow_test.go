@@ -93,7 +93,7 @@ func (w *world) judgeAll(s scenario) map[string]verdict.Verdict {
 
 	verdicts := map[string]verdict.Verdict{}
 	for source, path := range map[string]string{"the lock": "", "the bundle": bundle.DefaultName} {
-		options := VerdictOptions{PlanOptions: w.options(flags), Bundle: path}
+		options := VerdictOptions{PlanOptions: w.options(flags), Bundles: strings.Fields(path)}
 		verdicts["check by "+source] = w.verdict(CheckOptions{VerdictOptions: options})
 
 		got, err := w.app.Preflight(w.Context(), PreflightOptions{VerdictOptions: options, Paths: []string{config}})
@@ -178,7 +178,7 @@ func TestAnImageOfKubernetesStaysThoughAnAddOnNamesIt(t *testing.T) {
 	w.pack(PackOptions{PlanOptions: w.options("")})
 
 	for _, path := range []string{"", bundle.DefaultName} {
-		options := VerdictOptions{PlanOptions: w.options("exclude: '*/kube-apiserver:*'"), Bundle: path}
+		options := VerdictOptions{PlanOptions: w.options("exclude: '*/kube-apiserver:*'"), Bundles: strings.Fields(path)}
 		if got := w.verdict(CheckOptions{VerdictOptions: options}); !slices.Contains(imagesWithErrors(got), apiServer) {
 			t.Errorf("by %q, an empty node has the findings %+v", path, got.Findings)
 		}

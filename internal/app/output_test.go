@@ -66,12 +66,12 @@ func TestNoOutputReplacesAnInputOrAFileOfAnotherKind(t *testing.T) {
 		options PackOptions
 		want    string
 	}{
-		{PackOptions{Output: "bundle.tar", Since: "bundle.tar"}, "is an input"},
-		{PackOptions{Output: "link.tar", Since: "./bundle.tar"}, "is an input"},
-		{PackOptions{Output: "bundle.tar", Since: "bundle.tar", PartSize: partSize}, "is an input"},
-		{PackOptions{Output: "split.tar", Since: "split.tar.002"}, "is an input"},
-		{PackOptions{Output: "bundle.tar", Since: "imgprep.lock"}, "is the base itself"},
-		{PackOptions{Output: "site.001", Since: "site"}, "is an input"},
+		{PackOptions{Output: "bundle.tar", Since: []string{"bundle.tar"}}, "is an input"},
+		{PackOptions{Output: "link.tar", Since: []string{"./bundle.tar"}}, "is an input"},
+		{PackOptions{Output: "bundle.tar", Since: []string{"bundle.tar"}, PartSize: partSize}, "is an input"},
+		{PackOptions{Output: "split.tar", Since: []string{"split.tar.002"}}, "is an input"},
+		{PackOptions{Output: "bundle.tar", Since: []string{"imgprep.lock"}}, "is the base itself"},
+		{PackOptions{Output: "site.001", Since: []string{"site"}}, "is an input"},
 		{PackOptions{Output: "nested", PartSize: partSize}, "nested.001 is the name of another bundle"},
 		{PackOptions{Output: "key", SigningKey: "key"}, "key is not a bundle"},
 		{PackOptions{Output: "key", PartSize: partSize}, "key is not a bundle"},

@@ -2,15 +2,14 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/imgprep/imgprep/internal/bundle"
-	"github.com/imgprep/imgprep/internal/bundle/delta"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/lock/locker"
 	"github.com/imgprep/imgprep/internal/plan"
+	"github.com/imgprep/imgprep/internal/plan/project"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
 )
@@ -23,11 +22,15 @@ type PackOptions struct {
 	PlanOptions
 	// Output is the bundle's path, or "-" for Stdout.
 	Output string
-	Stdout io.Writer
+	// OutputIsDefault lets a side bundle be written to NAME.tar, so that it does not replace the project's.
+	OutputIsDefault bool
+	Stdout          io.Writer
 	// PartSize, if not zero, splits the bundle into parts of at most that many bytes.
 	PartSize int64
-	// Since is the bundle or the lock that a delta builds on.
-	Since string
+	// Since is the bundle or the lock that a delta builds on, or the receipts of nodes.
+	Since []string
+	// Keys must have signed each bundle that is read.
+	Keys Keys
 	// Binary makes the delta one of binary differences.
 	Binary bool
 	// SigningKey is the path of an SSH private key. Passphrase is called only if it is encrypted.
@@ -51,7 +54,11 @@ type Packed struct {
 func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 	defer a.addFetcher(&o.PlanOptions).close()
 
-	if err := o.output().Guard(ctx, o.Since); err != nil { // It comes first, so that no download is in vain.
+	if err := o.output().Guard(ctx, o.Since...); err != nil { // It comes first, so that no download is in vain.
+		return nil, err
+	}
+	receipts, err := a.readReceipts(o)
+	if err != nil {
 		return nil, err
 	}
 	key, err := a.readSigningKey(o)
@@ -63,8 +70,15 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 		return nil, err
 	}
 
+	if result.IsSideBundle && o.OutputIsDefault {
+		o.Output = result.Settings.Name + ".tar"
+	}
 	// A bundle that is cut or combined may be the only copy of what the new one leaves out.
-	if err := o.output().Guard(ctx, slices.Concat(result.Settings.ImagesFrom, result.Settings.Source)...); err != nil {
+	if err := o.output().Guard(ctx, slices.Concat(result.Settings.ImagesFrom, result.Settings.Source, o.Since)...); err != nil {
+		return nil, err
+	}
+
+	if err := a.checkBundlesRead(ctx, result.Settings, o); err != nil {
 		return nil, err
 	}
 
@@ -101,42 +115,15 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 		return nil, packing.Lock.WithExcludeHint(err)
 	}
 
-	if o.Since != "" {
+	if receipts != nil {
+		return packForNodes(ctx, packing, receipts, o)
+	}
+	if len(o.Since) > 0 {
 		return a.packDelta(ctx, result.Inputs, packing, o)
 	}
 
 	written, err := packing.Write(ctx, o.output())
 	return &Packed{Written: written, Lock: packing.Lock}, packing.Lock.WithExcludeHint(err)
-}
-
-// packDelta writes a bundle without the layers and files of a base bundle or lock.
-func (a *App) packDelta(ctx context.Context, in *plan.Inputs, packing *bundle.Packing, o PackOptions) (*Packed, error) {
-	readMembers := func(ctx context.Context, base *lock.Lock) ([]lock.Member, error) {
-		k, err := o.fetcher.lockerOf(ctx, in, base)
-		if err != nil {
-			return nil, err
-		}
-		return k.MembersOfBase(ctx, base)
-	}
-
-	base, err := delta.OpenBase(ctx, a.Files, o.Since, o.output(), readMembers)
-	if err != nil {
-		return nil, fmt.Errorf("--since: %w", err)
-	}
-	defer base.Close()
-
-	wholeSize, err := packing.LeaveToBase(base.Lock, base.Members)
-	if err != nil {
-		return nil, err
-	}
-
-	write := packing.Write
-	if o.Binary {
-		dir, _ := cacheDir(o.Registry.CacheDir) // The cache is open.
-		write = delta.Binary{Packing: *packing, Base: base, TempDir: dir, Note: a.Console.Note}.Write
-	}
-	written, err := write(ctx, o.output())
-	return &Packed{Written: written, Lock: packing.Lock, WholeSize: wholeSize}, packing.Lock.WithExcludeHint(err)
 }
 
 // readSigningKey returns nil if the bundle is not to be signed.
@@ -180,4 +167,22 @@ func (a *App) lockForPack(ctx context.Context, k locker.Locker, result *plan.Res
 		a.Console.Warn("%s", unlocked)
 	}
 	return l, nil
+}
+
+// checkBundlesRead requires that the base, each archive and each source is a bundle with those signatures.
+func (a *App) checkBundlesRead(ctx context.Context, settings project.Settings, o PackOptions) error {
+	if o.Keys == nil {
+		return nil
+	}
+	paths := slices.Concat(o.Since, settings.ImagesFrom, settings.Source)
+	if len(paths) == 0 || slices.Contains(paths, input.StdinPath) {
+		return UsageErrorf("--key checks the files of --since, --images-from and --source; to sign, give --sign")
+	}
+
+	for _, path := range bundle.Distinct(paths) {
+		if _, err := a.readSignedLock(ctx, BundleOptions{Path: path, Keys: o.Keys}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -53,8 +53,8 @@ func TestADeltaIsTheSameFromABundleOrItsLock(t *testing.T) {
 	w.lock(LockOptions{PlanOptions: w.request("v1.34.2")})
 
 	whole := w.pack(PackOptions{PlanOptions: w.request(kubernetes)})
-	delta := w.pack(PackOptions{PlanOptions: w.request(kubernetes), Since: "old.tar", Output: "a.tar"})
-	w.pack(PackOptions{PlanOptions: w.request(kubernetes), Since: lock.FileName, Output: "b.tar"})
+	delta := w.pack(PackOptions{PlanOptions: w.request(kubernetes), Since: []string{"old.tar"}, Output: "a.tar"})
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes), Since: []string{lock.FileName}, Output: "b.tar"})
 
 	if delta.Size >= whole.Size || !slices.Equal(delta.Lock.Since, []string{"v1.34.2"}) {
 		t.Errorf("%d of %d bytes, since %q", delta.Size, whole.Size, delta.Lock.Since)

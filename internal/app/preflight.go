@@ -112,7 +112,7 @@ func (r *preflightRun) readFiles() error {
 }
 
 func (r *preflightRun) readManifests(ctx context.Context) error {
-	comparesWithLock := !r.options.Static && r.options.Bundle == ""
+	comparesWithLock := !r.options.Static && len(r.options.Bundles) == 0
 	if !r.usesKey("manifests") || (comparesWithLock && r.inputs.LockServes(ctx)) {
 		return nil
 	}
@@ -133,8 +133,8 @@ func (r *preflightRun) judgeFiles() (verdict.Verdict, error) {
 	if facts.IsEmpty() {
 		return verdict.Verdict{}, UsageErrorf("--static needs a FILE to judge")
 	}
-	if r.options.Bundle != "" {
-		r.app.Console.Warn("--static compares no images, so %s is not read", r.options.Bundle)
+	if len(r.options.Bundles) > 0 {
+		r.app.Console.Warn("--static compares no images, so %s is not read", strings.Join(r.options.Bundles, " and "))
 	}
 
 	accepted, err := ref.ParsePatterns(slices.Concat(r.inputs.Settings.Accept, r.options.Flags.Accept))
@@ -175,11 +175,14 @@ func (r *preflightRun) judge(state *node.State) verdict.Verdict {
 	return preflight.Judge(&r.facts, state, verdict.Options{Strict: r.options.Strict, Waive: r.options.Waive})
 }
 
+func (r *preflightRun) runtimeOptions() RuntimeOptions {
+	socket := cmp.Or(r.options.Runtime.Socket, r.facts.Own.CRISocket()) // kubeadm will use the config's.
+	return RuntimeOptions{Socket: socket, StateDir: r.options.Runtime.StateDir, beforeInstall: true}
+}
+
 // examine adds this host's own demands, and asks its runtime for all of them.
 func (r *preflightRun) examine(ctx context.Context) (*node.State, error) {
-	socket := cmp.Or(r.options.Socket, r.facts.Own.CRISocket()) // kubeadm will use the config's.
-	options := RuntimeOptions{Socket: socket, beforeInstall: true}
-	rt, err := r.app.openRuntime(ctx, options, r.facts.Want.FirstKubernetes())
+	rt, err := r.app.openRuntime(ctx, r.runtimeOptions(), r.facts.Want.FirstKubernetes())
 	if err != nil {
 		return nil, err
 	}
@@ -232,18 +235,32 @@ func (r *preflightRun) demandsOf(expected expectation) (demands *verdict.Demands
 	return expected.demands(nil)
 }
 
-// plannedDemands come from a bundle, or else from the request, or else from the config that starts the cluster.
+// plannedDemands come from bundles, or else from the request, or else from the node's record, or else from the config
+// that starts the cluster.
 func (r *preflightRun) plannedDemands(ctx context.Context) (*verdict.Demands, error) {
-	if path := r.bundlePath(); path != "" {
-		// The pods of --manifests are judged beside a bundle, and do not replace it.
-		allowed := append(r.options.nodeKeys(), "manifests")
-		expected, err := r.app.expectBundle(ctx, path, r.options.VerdictOptions, allowed)
+	// The pods of --manifests are judged beside a bundle, and do not replace it.
+	allowed := append(r.options.nodeKeys(), "manifests")
+
+	var recorded expectation
+	var err error
+	if len(r.options.Bundles) == 0 && r.options.usesRecord(r.inputs, allowed) {
+		recorded, err = r.app.expectRecord(ctx, r.options.VerdictOptions, r.runtimeOptions())
+	}
+
+	switch paths := r.bundlePaths(ctx, recorded); {
+	case len(paths) > 0:
+		expected, err := r.app.expectBundles(ctx, paths, r.options.VerdictOptions, allowed)
 		if err != nil {
 			return nil, err
 		}
-
-		r.facts.Bundle = path
+		isGiven := func(name string) bool { return name == expected.bundled.Name() }
+		r.facts.Bundle, expected.missed = paths[0], slices.DeleteFunc(recorded.missed, isGiven)
 		return r.demandsOf(expected)
+	case err != nil:
+		return nil, err
+	case recorded.bundled != nil:
+		r.app.noteRecord(recorded)
+		return r.demandsOf(recorded)
 	}
 
 	r.defaultToInitConfig()
@@ -259,22 +276,24 @@ func (r *preflightRun) plannedDemands(ctx context.Context) (*verdict.Demands, er
 	if err != nil {
 		return nil, err
 	}
+	expected.missed = recorded.missed
 	return r.demandsOf(expected)
 }
 
-// bundlePath is empty if the request says what the host should hold.
-func (r *preflightRun) bundlePath() string {
-	if r.options.Bundle != "" {
-		return r.options.Bundle
-	}
-
+// bundlePaths is empty if the request or the record says what the host should hold. A bundle that lies here may be one
+// that is still to be loaded, so it counts unless the record has it.
+func (r *preflightRun) bundlePaths(ctx context.Context, recorded expectation) []string {
 	hasRequest := r.inputs.Settings.SelectsVersion() || r.inputs.Settings.AddOnsOnly
-	if hasRequest || !bundle.Exists(bundle.DefaultName) {
-		return ""
+	if len(r.options.Bundles) > 0 || hasRequest || !bundle.Exists(bundle.DefaultName) {
+		return r.options.Bundles
 	}
 
+	l, _, err := bundle.OpenLock(ctx, r.app.Files, bundle.DefaultName)
+	if err == nil && slices.Contains(recorded.identities, l.Identity()) {
+		return nil
+	}
 	r.app.Console.Note("the images are compared with %s", bundle.DefaultName)
-	return bundle.DefaultName
+	return []string{bundle.DefaultName}
 }
 
 func (r *preflightRun) defaultToInitConfig() {

@@ -53,7 +53,7 @@ func TestPreflightAddsTheHostsOwnDemandsToTheBundle(t *testing.T) {
 	w.write("pod.yaml", pullingPod)
 
 	w.wantVerdict("loaded", w.preflight(w.options(""), "init.yaml", "./init.yaml"), true)
-	w.wantOnConsole("note: the images are compared with bundle.tar")
+	w.wantOnConsole("note: the images are compared with what was loaded here: cluster")
 
 	w.wantVerdict("another repository", w.preflight(w.options(""), "mirrored.yaml"), false, finding.OtherName)
 
@@ -74,7 +74,7 @@ func TestPreflightAddsTheHostsOwnDemandsToTheBundle(t *testing.T) {
 func TestPreflightTakesTheRoleFromTheConfig(t *testing.T) {
 	w := newWorld(t)
 	w.pack(PackOptions{PlanOptions: w.request(kubernetes, "role: worker")})
-	_, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: bundle.DefaultName}})
+	_, err := w.app.Load(t.Context(), LoadOptions{Paths: []string{bundle.DefaultName}})
 	w.check(err)
 	w.write("join.yaml", joinConfig)
 	w.write("init.yaml", initConfig)
@@ -91,7 +91,7 @@ func TestTheHostsKubeadmSettlesTheDoubtAboutALaterPatch(t *testing.T) {
 	w := newWorld(t)
 	w.publish(later)
 	w.pack(PackOptions{PlanOptions: w.request(later, "role: worker")})
-	loaded, err := w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: bundle.DefaultName}})
+	loaded, err := w.app.Load(t.Context(), LoadOptions{Paths: []string{bundle.DefaultName}})
 	if err != nil || loaded.Answer != verdict.NotProved {
 		t.Fatalf("got %+v, %v", loaded, err)
 	}

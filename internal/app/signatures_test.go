@@ -62,7 +62,7 @@ func TestPackCarriesSignatures(t *testing.T) {
 	w.check(err)
 
 	w.pipe(piped.String())
-	_, err = w.app.Load(t.Context(), LoadOptions{Bundle: BundleOptions{Path: "-"}})
+	_, err = w.app.Load(t.Context(), LoadOptions{Paths: []string{"-"}})
 	w.check(err)
 
 	w.write("damaged.tar", strings.Replace(piped.String(), "an SBOM", "an SBAM", 1))
@@ -163,7 +163,7 @@ func TestADeltaHasOnlyNewSignatures(t *testing.T) {
 
 	w.upstream.Attach(w, "kube-proxy", img.Top, oci.AttTag, "a new attestation")
 	for _, base := range []string{bundle.DefaultName, "old.lock"} {
-		w.pack(PackOptions{PlanOptions: request, Output: "delta.tar", Since: base})
+		w.pack(PackOptions{PlanOptions: request, Output: "delta.tar", Since: []string{base}})
 		delta := w.read("delta.tar")
 		if !strings.Contains(delta, "a new attestation") || strings.Contains(delta, "an SBOM") {
 			t.Errorf("the delta of %s has the wrong layers", base)

@@ -35,7 +35,7 @@ func (w *world) startSite(moreKeys string) *registrytest.Registry {
 
 func (w *world) checkSite() []finding.Finding {
 	w.Helper()
-	options := VerdictOptions{PlanOptions: w.options(""), Bundle: bundle.DefaultName}
+	options := VerdictOptions{PlanOptions: w.options(""), Bundles: []string{bundle.DefaultName}}
 	v, err := w.app.Check(w.Context(), CheckOptions{VerdictOptions: options, Pushed: true})
 	w.check(err)
 	return v.Findings
@@ -179,7 +179,7 @@ func TestATagWithTwoBundlesArchitecturesIsNoDrift(t *testing.T) {
 		w.write("node.json", `{"kind": "Node", "apiVersion": "v1", "metadata": {"name": "n"}, "status": {`+
 			`"nodeInfo": {"architecture": "amd64", "containerRuntimeVersion": "containerd://2.1.4"}, `+
 			`"images": [{"names": ["example.com/a@`+digest.String()+`", "example.com/a:1"]}]}}`)
-		options := VerdictOptions{PlanOptions: w.options(""), Bundle: bundle.DefaultName}
+		options := VerdictOptions{PlanOptions: w.options(""), Bundles: []string{bundle.DefaultName}}
 		v, err := w.app.Check(t.Context(), CheckOptions{
 			VerdictOptions: options, From: []string{"node.json"}, OnDemand: true,
 		})
@@ -215,7 +215,7 @@ func TestAConfigOutranksTheProjectsRegistry(t *testing.T) {
 	w.wantOnConsole("kubeadm will not ask for its images where")
 
 	loaded, err := w.app.Load(t.Context(), LoadOptions{
-		Bundle: BundleOptions{Path: bundle.DefaultName}, Pull: true, DryRun: true,
+		Paths: []string{bundle.DefaultName}, Pull: true, DryRun: true,
 	})
 	w.check(err)
 	if !slices.ContainsFunc(loaded.Images, func(img load.Outcome) bool { return img.Name == apiServer }) {

@@ -2,12 +2,15 @@ package app
 
 import (
 	"context"
+	"slices"
 
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/load"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/plan"
 	"github.com/imgprep/imgprep/internal/plan/project"
 	"github.com/imgprep/imgprep/internal/sys/hint"
+	"github.com/imgprep/imgprep/internal/sys/input"
 	"github.com/imgprep/imgprep/internal/verdict"
 	"github.com/imgprep/imgprep/internal/verdict/finding"
 )
@@ -15,13 +18,14 @@ import (
 // VerdictOptions are the options that Check and Preflight share.
 type VerdictOptions struct {
 	PlanOptions
-	// Bundle, if set, says what the node should hold, in place of the request.
-	Bundle string
+	// Bundles, if set, say what the node should hold, in place of the request.
+	Bundles []string
+	Keys    Keys
 	// Site is where the bundle was pushed, for nodes that pull from there.
-	Site   project.Site
-	Socket string
-	Strict bool
-	Waive  []finding.Code
+	Site    project.Site
+	Runtime RuntimeOptions
+	Strict  bool
+	Waive   []finding.Code
 }
 
 // nodeKeys are the request keys that describe the node at hand. They narrow a lock or a bundle. Several sandbox
@@ -53,17 +57,38 @@ type expectation struct {
 	filter  verdict.Filter
 	// site is nil unless the nodes pull from a registry that is known.
 	site *site
+	// identities are those of the bundles in the node's record, if that was read, and missed is as in load.Recorded.
+	identities []lock.Identity
+	missed     []string
 }
 
-// expectBundle reads what a bundle holds. Any request flag but the allowed ones contradicts it.
-func (a *App) expectBundle(ctx context.Context, path string, o VerdictOptions, allowed []string) (expectation, error) {
-	if others := o.Flags.Besides(allowed...); len(others) > 0 {
+// expectBundles reads what bundles hold. Any request flag but --k8s and the allowed ones contradicts them.
+func (a *App) expectBundles(ctx context.Context, paths []string, o VerdictOptions, allowed []string) (expectation, error) {
+	if others := o.Flags.Besides(append(allowed, "k8s")...); len(others) > 0 {
 		return expectation{}, hint.Errorf("--bundle and --%s each say what should be there", others[0]).
 			Hint("leave out one of the two")
 	}
 
-	l, _, err := bundle.OpenLock(ctx, a.Files, path)
-	return expectation{bundled: l, filter: o.filter()}, err
+	var all []lock.Given
+	for _, path := range bundle.Distinct(paths) {
+		l, err := a.readSignedLock(ctx, BundleOptions{Path: path, Keys: o.Keys})
+		if err != nil {
+			return expectation{}, err
+		}
+		all = append(all, lock.Given{File: input.Name(path), Lock: l})
+	}
+
+	merged, err := lock.Merge(all)
+	if err == nil {
+		merged, err = merged.Only(o.Flags.K8s)
+	}
+	return expectation{bundled: merged, filter: o.filter()}, err
+}
+
+// usesRecord reports whether nothing but the node's record says what it should hold.
+func (o VerdictOptions) usesRecord(inputs *plan.Inputs, narrowing []string) bool {
+	hasFiles := inputs.Origin == plan.FromProject || inputs.Lock != nil
+	return !hasFiles && len(o.Flags.Besides(append(narrowing, "k8s")...)) == 0
 }
 
 // expectPlan fails for a lock that is stale.
@@ -83,16 +108,22 @@ func (a *App) expectPlan(result *plan.Result, o VerdictOptions) (expectation, er
 // demands takes the architectures of the nodes, as far as they are known yet.
 func (e expectation) demands(nodeArches []string) (*verdict.Demands, error) {
 	e.site.addTo(&e.filter)
-	if e.bundled != nil {
-		return verdict.Expect(e.bundled, e.filter)
-	}
 
-	if err := e.planned.Follow(nodeArches); err != nil {
-		return nil, err
-	}
-	l, err := e.planned.Locked()
+	l, err := e.lock(nodeArches)
 	if err != nil {
 		return nil, err
 	}
-	return verdict.Expect(l, e.filter)
+	doubted := *l
+	doubted.Doubts = slices.Concat(l.Doubts, load.DoubtsOfRecord(e.missed))
+	return verdict.Expect(&doubted, e.filter)
+}
+
+func (e expectation) lock(nodeArches []string) (*lock.Lock, error) {
+	if e.bundled != nil {
+		return e.bundled, nil
+	}
+	if err := e.planned.Follow(nodeArches); err != nil {
+		return nil, err
+	}
+	return e.planned.Locked()
 }

@@ -174,17 +174,23 @@ func (a *App) readKeyFile(path string) (*bundle.PublicKeys, error) {
 
 // readSignedLock reads a lock, or the head of a bundle. Only the second can have a signature.
 func (a *App) readSignedLock(ctx context.Context, o BundleOptions) (*lock.Lock, error) {
+	l, _, err := a.readLockAndSigners(ctx, o)
+	return l, err
+}
+
+func (a *App) readLockAndSigners(ctx context.Context, o BundleOptions) (*lock.Lock, []string, error) {
 	if bundle.IsLockFile(o.Path) && o.Keys != nil {
-		return nil, hint.Errorf("%s is a lock, which has no signature", o.Path).Hint("name the signed bundle").No()
+		return nil, nil, hint.Errorf("%s is a lock, which has no signature", o.Path).Hint("name the signed bundle").No()
 	}
 	if bundle.IsLockFile(o.Path) {
-		return lock.Read(a.Files, o.Path)
+		l, err := lock.Read(a.Files, o.Path)
+		return l, nil, err
 	}
 
 	b, err := bundle.Open(ctx, a.Files, o.Path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer b.Close()
-	return b.Lock, a.checkSignature(b, o.Keys)
+	return b.Lock, b.Signers(), a.checkSignature(b, o.Keys)
 }

@@ -39,12 +39,12 @@ func containerd(sandbox string) node.Info {
 }
 
 // open returns a bundle that messages call standard input, so that they hold no temporary path.
-func open(t *testing.T, spec bundletest.Spec) *bundle.Bundle {
+func open(t *testing.T, spec bundletest.Spec) *bundle.Set {
 	t.Helper()
 	var packed strings.Builder
 	_, err := bundletest.Packing(t, spec).Write(t.Context(), bundle.Output{Path: bundle.StdoutPath, Stdout: &packed})
 	must(t, err)
-	return bundletest.Pipe(t, []byte(packed.String()))
+	return runtimetest.Alone(bundletest.Pipe(t, []byte(packed.String())))
 }
 
 func mustLoad(t *testing.T, rt runtime.Runtime, spec bundletest.Spec) *load.Result {

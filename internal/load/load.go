@@ -6,8 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/node/runtime"
 	"github.com/imgprep/imgprep/internal/sys/disk"
@@ -23,7 +26,12 @@ type Options struct {
 	Strict bool
 	// AliasSandbox gives the name of the node's sandbox image, if that is missing, to a bundled pause image.
 	AliasSandbox bool
-	// Filter's role leaves out the images that only another role needs.
+	// Replaces lets a name get other content than a current bundle of another name has there.
+	Replaces bool
+	// StateDir holds the node's record. IsTrusted: a key has checked the bundles' signatures.
+	StateDir  string
+	IsTrusted bool
+	// Filter leaves out the add-ons that it excludes, and the images that only another role needs.
 	Filter   verdict.Filter
 	Host     verdict.Host
 	Progress progress.Tracker
@@ -34,10 +42,12 @@ type loader struct {
 	opts Options
 	rt   runtime.Runtime
 	can  node.Capabilities
-	// bundle is nil if the runtime pulls. name is what messages call it, or the lock.
-	bundle *bundle.Bundle
-	name   string
-	want   *verdict.Demands
+	// bundles is nil if the runtime pulls. name is what messages call them, or the lock.
+	bundles *bundle.Set
+	given   []given
+	recording
+	name string
+	want *verdict.Demands
 
 	node       node.Info
 	sandbox    verdict.Sandbox
@@ -47,15 +57,18 @@ type loader struct {
 	assumedPulls []node.Pull
 }
 
-// Load loads a bundle. It returns both a result and an error if it loaded what it could, and the
+// Load loads bundles. It returns both a result and an error if it loaded what it could, and the
 // node is still not ready.
-func Load(ctx context.Context, rt runtime.Runtime, b *bundle.Bundle, opts Options) (*Result, error) {
+func Load(ctx context.Context, rt runtime.Runtime, b *bundle.Set, opts Options) (*Result, error) {
 	want, err := verdict.Expect(b.Lock, opts.Filter)
 	if err != nil {
 		return nil, err
 	}
 
-	l := &loader{opts: opts, rt: rt, can: rt.Capabilities(), bundle: b, name: b.Name(), want: want, node: rt.Info()}
+	l := &loader{opts: opts, rt: rt, can: rt.Capabilities(), bundles: b, name: b.Name(), want: want, node: rt.Info()}
+	for _, one := range b.Bundles {
+		l.given = append(l.given, given{Given: lock.Given{File: one.Name(), Lock: one.Lock}, signers: one.Signers()})
+	}
 	work, err := l.prepare(ctx)
 	if err != nil {
 		return nil, err
@@ -64,11 +77,11 @@ func Load(ctx context.Context, rt runtime.Runtime, b *bundle.Bundle, opts Option
 		return nil, err
 	}
 
+	if err := l.refuseReplacing(); err != nil {
+		return nil, err
+	}
 	if !opts.DryRun {
-		if err := work.Run(ctx); err != nil {
-			return nil, l.explainMissingLayers(err)
-		}
-		if err := l.confirm(ctx); err != nil {
+		if err := l.run(ctx, work); err != nil {
 			return nil, err
 		}
 	}
@@ -82,10 +95,23 @@ func Load(ctx context.Context, rt runtime.Runtime, b *bundle.Bundle, opts Option
 	return l.result(state, work.Files)
 }
 
+func (l *loader) run(ctx context.Context, work *runtime.Work) error {
+	l.begin(ctx)
+	if err := work.Run(ctx); err != nil {
+		return l.explainMissingLayers(err)
+	}
+	if err := l.confirm(ctx); err != nil {
+		return err
+	}
+	return l.finish(ctx)
+}
+
 // prepare decides what to load, and refuses what cannot be loaded. It changes nothing on the node.
 func (l *loader) prepare(ctx context.Context) (*runtime.Work, error) {
-	if err := l.bundle.CheckFrame(); err != nil {
-		return nil, err
+	for _, b := range l.bundles.Bundles {
+		if err := b.CheckFrame(); err != nil {
+			return nil, err
+		}
 	}
 	if err := l.checkArch(); err != nil {
 		return nil, err
@@ -96,6 +122,10 @@ func (l *loader) prepare(ctx context.Context) (*runtime.Work, error) {
 	}
 	l.chooseImages()
 	if err := l.aliasSandbox(ctx); err != nil {
+		return nil, err
+	}
+
+	if err := l.readRecord(ctx); err != nil {
 		return nil, err
 	}
 
@@ -114,7 +144,7 @@ func (l *loader) prepare(ctx context.Context) (*runtime.Work, error) {
 }
 
 func (l *loader) job() runtime.Job {
-	job := runtime.Job{Blobs: l.bundle, Progress: l.opts.Progress}
+	job := runtime.Job{Blobs: l.bundles, Progress: l.opts.Progress}
 	for _, img := range l.candidates {
 		job.Imports = append(job.Imports, img.Import)
 	}
@@ -128,15 +158,40 @@ func (l *loader) explainMissingLayers(err error) error {
 		return err
 	}
 
+	delta := l.given[0]
+	for _, g := range l.given {
+		if _, holds := g.Find(missing.Layers[0].Image); holds && g.Since != nil {
+			delta = g
+			break
+		}
+	}
+
 	if !l.can.Deltas {
 		const format = "%s is a delta, and a load into %s takes only archives that hold every layer of %s"
-		return hint.Errorf(format, l.bundle.Name(), l.node.Runtime, missing.Layers[0].Image).
+		return hint.Errorf(format, delta.File, l.node.Runtime, missing.Layers[0].Image).
 			Hint("pack again without --since")
 	}
-	return hint.Errorf("%s is a delta, and this node lacks what it builds on: %w", l.bundle.Name(), missing).
-		Hint("first load %s", l.bundle.Lock.DescribeBase()).
-		Hint("or pack again without --since").
+	return hint.Errorf("%s is a delta, and this node lacks what it builds on: %w", delta.File, missing).
+		Hint("it builds on %s%s", delta.DescribeBase(), l.adviceOnBase(delta)).
+		Hint("or write this node's receipt with `imgprep status -o lock >node.lock`, and pack with --since node.lock").
 		No()
+}
+
+// adviceOnBase never asks for a bundle that the record has, since it may be a delta that fails in the same way.
+func (l *loader) adviceOnBase(delta given) string {
+	var own []string
+	for _, load := range l.before.Loads {
+		if slices.Contains(delta.Base, load.Identity) || len(delta.BaseNodes) > 0 {
+			return ", and this node no longer has all of that"
+		}
+		if l.before.IsCurrent(load) {
+			own = append(own, load.Identity.String())
+		}
+	}
+	if len(own) == 0 {
+		return "; load that first"
+	}
+	return ", and this node has " + strings.Join(own, " and ") + "; load that base first"
 }
 
 func (l *loader) warn(format string, args ...any) {

@@ -120,7 +120,7 @@ func TestDeltaRefusals(t *testing.T) {
 		want    string
 		isNo    bool
 	}{
-		{runtime: "containerd", want: "first load the bundle that it was made against, for v1.34.2", isNo: true},
+		{runtime: "containerd", want: "it builds on a bundle for v1.34.2; load that first", isNo: true},
 		{runtime: "rkt", want: "a load into rkt takes only archives that hold every layer of " + proxy},
 	}
 	for _, c := range cases {
@@ -156,7 +156,7 @@ func TestDryRunFindsATruncatedFile(t *testing.T) {
 	must(t, os.Truncate(path, int64(bytes.LastIndex(whole, []byte(pause)))))
 
 	rt := runtimetest.NewMemory(containerd(pause))
-	_, err = load.Load(t.Context(), rt, bundletest.Open(t, path), load.Options{DryRun: true})
+	_, err = load.Load(t.Context(), rt, runtimetest.Alone(bundletest.Open(t, path)), load.Options{DryRun: true})
 	if !strings.Contains(withHints(err), "cut short") {
 		t.Errorf("got %v", err)
 	}

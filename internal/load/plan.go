@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/node/runtime"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/resolver"
@@ -18,35 +19,47 @@ type candidate struct {
 	aliasOf string
 
 	action Action
+	// replaces is the ID that the name has, if that is other content.
+	replaces string
 	// pinned is what the load expects at first, and what the runtime says once the image is confirmed.
 	pinned bool
 }
 
+// checkArch requires a bundle of each name for the node.
 func (l *loader) checkArch() error {
-	packed := l.want.Arch
-	if slices.Contains(packed, l.node.Arch) {
+	if slices.Contains(l.want.Arch, l.node.Arch) {
 		return nil
 	}
 
-	arches := strings.Join(packed, " and ")
-	return hint.Errorf("%s is for %s, and this node is %s", l.name, arches, l.node.Arch).
+	other := l.given[slices.IndexFunc(l.given, func(g given) bool { return !slices.Contains(g.Arch, l.node.Arch) })]
+	return hint.Errorf("%s is for %s, and this node is %s", other.File, strings.Join(other.Arch, " and "), l.node.Arch).
 		Hint("pack again with --arch %s", l.node.Arch).
 		No()
 }
 
-// chooseImages takes the images of the node's architecture and role that the runtime can name. The verdict tells
-// of a name by digest that it cannot, unless the node has pulled that.
+// chooseImages takes the demanded images of the node's architecture and role that the runtime can name. The verdict
+// tells of a name by digest that it cannot, unless the node has pulled that.
 func (l *loader) chooseImages() {
-	for _, member := range l.bundle.Images {
+	demanded := map[string]lock.Entry{}
+	for _, want := range l.want.Images {
+		demanded[want.Name] = want.Entry
+	}
+
+	for _, member := range l.bundles.Members() {
+		entry, isDemanded := demanded[member.Name]
 		variant, isBuilt := member.Variant(l.node.Arch)
-		isNeeded := member.Component.RunsOn(l.want.Role) || l.isSandbox(member.Ref)
+		isNeeded := (isDemanded && entry.Component.RunsOn(l.want.Role)) || l.isSandbox(member.Ref)
 		canBeNamed := member.Ref.Digest == "" || l.can.DigestNames
-		if !isBuilt || !isNeeded || !canBeNamed {
+		isTaken := slices.ContainsFunc(l.candidates, func(img candidate) bool { return img.Ref == member.Ref })
+		if !isBuilt || !isNeeded || !canBeNamed || isTaken {
 			continue
 		}
 
-		img := runtime.Import{Ref: member.Ref, Top: member.Top, Variant: variant, Pin: l.needsPin(member.Entry)}
-		l.candidates = append(l.candidates, candidate{Import: img, component: member.Component})
+		if !isDemanded {
+			entry = member.Entry
+		}
+		img := runtime.Import{Ref: member.Ref, Top: member.Top, Variant: variant, Pin: l.needsPin(entry)}
+		l.candidates = append(l.candidates, candidate{Import: img, component: entry.Component})
 	}
 }
 
@@ -68,7 +81,7 @@ func (l *loader) planActions(ctx context.Context, work *runtime.Work) error {
 		case img.Is(stored):
 			img.action = Updated
 		default:
-			img.action = Replaced
+			img.action, img.replaces = Replaced, stored.ID
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/imgprep/imgprep/internal/image/ref"
+	"github.com/imgprep/imgprep/internal/load/record"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/node/runtime"
@@ -18,6 +19,9 @@ type Pruned struct {
 	DryRun   bool      `json:"dryRun" yaml:"dryRun"`
 	Removed  []string  `json:"removed" yaml:"removed"`
 	Unpinned []string  `json:"unpinned" yaml:"unpinned"`
+	// Spared are names that an earlier release loaded, and that these bundles have no successor of.
+	Spared   []string `json:"spared,omitempty" yaml:"spared,omitempty"`
+	Warnings []string `json:"warnings,omitempty" yaml:"warnings,omitempty"`
 }
 
 // PruneOptions are the options of Prune.
@@ -25,53 +29,99 @@ type PruneOptions struct {
 	DryRun bool
 	// Assumed is the bundle that is kept, if the user did not name it.
 	Assumed string
+	// All goes beyond the names of the bundles that are kept.
+	All bool
+	// Kubernetes, if set, has the steps that stay of a bundle with several.
+	Kubernetes []string
+	StateDir   string
 }
 
-// Prune removes the names that imgprep made, that none of the locks holds and that no container
-// uses. The node's sandbox image always stays. It removes nothing unless every lock is loaded.
-func Prune(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, o PruneOptions) (*Pruned, error) {
-	owned, err := rt.Owned(ctx)
-	if err != nil {
-		return nil, err
-	}
+// Prune removes the names that imgprep made for bundles of the locks' names, that none of the locks holds and that no
+// container uses. The node's sandbox image always stays. It removes nothing unless every lock is loaded.
+func Prune(ctx context.Context, rt runtime.Runtime, locks []*lock.Lock, o PruneOptions) (*Pruned, error) {
 	state, err := rt.State(ctx)
 	if err != nil {
 		return nil, err
 	}
-
-	keep = slices.Clone(keep)
-	for i, l := range keep {
-		keep[i] = asPulled(l, rt.Info().Arch, state.Images)
-	}
-
-	policy := newRetention(keptNames(keep, rt.Info().Sandbox), owned, state.Images)
-	obsolete := slices.DeleteFunc(slices.Clone(owned), policy.keeps)
-	slices.SortFunc(obsolete, func(a, b runtime.OwnedName) int { return cmp.Compare(a.Name, b.Name) })
-
-	if err := refuseLossOfKubernetes(keep, obsolete); err != nil {
+	keep, err := keptOf(locks, o.Kubernetes, state)
+	if err != nil {
 		return nil, err
 	}
-	if err := refuseNewerRelease(o.Assumed, keep, obsolete); err != nil {
-		return nil, err
+
+	store := record.Of(o.StateDir, rt)
+	s := scope{isAll: o.All}
+	s.record, _ = store.Read() // It can only spare more.
+	for _, k := range keep {
+		s.keep = append(s.keep, k.onNode)
 	}
-	if err := requireLoaded(ctx, rt, keep, obsolete); err != nil {
+	if s.claims, err = rt.Claims(ctx); err != nil {
 		return nil, err
 	}
 
 	pruned := &Pruned{Node: rt.Info(), DryRun: o.DryRun, Removed: []string{}, Unpinned: []string{}}
+	obsolete, err := pruned.choose(ctx, rt, s, state)
+	if err != nil {
+		return nil, err
+	}
+	err = cmp.Or(refuseLossOfKubernetes(s.keep, obsolete), refuseNewerRelease(o.Assumed, s.keep, obsolete),
+		requireLoaded(ctx, rt, s.keep, obsolete), refuseEarlierBundle(o.Assumed, keep, s.record))
+	if err != nil {
+		return nil, err
+	}
+
+	// A bundle that is not loaded may be named where nothing would go. It must not become the node's current one.
+	if o.DryRun || checkLoaded(ctx, rt, s.keep, nil) != nil {
+		return pruned, nil
+	}
+	if pruned.Warnings, err = recordPrune(ctx, rt, store, s, keep, state); err != nil {
+		return nil, err
+	}
+	return pruned, rt.Remove(ctx, obsolete)
+}
+
+// keptOf narrows each lock of Kubernetes that has the versions, and requires that one does.
+func keptOf(locks []*lock.Lock, versions []string, state *node.State) (keep []kept, err error) {
+	isNarrowed := len(versions) == 0
+	for _, l := range locks {
+		only, errOwn := l.Only(versions)
+		if isNarrowed, err = isNarrowed || errOwn == nil, cmp.Or(err, errOwn); errOwn != nil {
+			only = l
+		}
+		keep = append(keep, kept{given: l, onNode: asPulled(only, state.Arch, state.Images)})
+	}
+	if !isNarrowed {
+		return nil, err
+	}
+	return keep, nil
+}
+
+// choose returns the names that are to go, and lists them.
+func (p *Pruned) choose(ctx context.Context, rt runtime.Runtime, s scope, state *node.State) ([]runtime.OwnedName, error) {
+	owned, err := rt.Owned(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	names := keptNames(s.keep, rt.Info().Sandbox)
+	others, unclaimed := s.spared(owned)
+	for _, name := range slices.Concat(others, unclaimed) {
+		if !names[name] && !slices.Contains(others, name) && ref.Split(name).Digest == "" {
+			p.Spared = append(p.Spared, name)
+		}
+		names[name] = true
+	}
+
+	obsolete := slices.DeleteFunc(slices.Clone(owned), newRetention(names, owned, state.Images).keeps)
+	slices.SortFunc(obsolete, func(a, b runtime.OwnedName) int { return cmp.Compare(a.Name, b.Name) })
 	for _, name := range obsolete {
 		switch {
 		case name.PinOnly:
-			pruned.Unpinned = append(pruned.Unpinned, name.Name)
+			p.Unpinned = append(p.Unpinned, name.Name)
 		case !isID(name.Name): // An ID goes with its image, and means nothing to the user.
-			pruned.Removed = append(pruned.Removed, name.Name)
+			p.Removed = append(p.Removed, name.Name)
 		}
 	}
-
-	if o.DryRun {
-		return pruned, nil
-	}
-	return pruned, rt.Remove(ctx, obsolete)
+	return obsolete, nil
 }
 
 // asPulled gives Kubernetes' own images the names that they have on a node that pulled them from the site's registry.

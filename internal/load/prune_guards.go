@@ -21,7 +21,10 @@ func requireLoaded(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, o
 	if len(obsolete) == 0 {
 		return nil
 	}
+	return checkLoaded(ctx, rt, keep, obsolete)
+}
 
+func checkLoaded(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, obsolete []runtime.OwnedName) error {
 	arch := rt.Info().Arch
 	ids := lockedIDs(keep, arch)
 	for _, l := range keep {

@@ -98,7 +98,7 @@ func TestPrune(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			rt := newOwning(id, c.made, c.pinOnly, c.foreign)
 
-			pruned, err := load.Prune(t.Context(), rt, locksOf(c.keep), load.PruneOptions{})
+			pruned, err := load.Prune(t.Context(), rt, locksOf(c.keep), load.PruneOptions{All: true})
 			must(t, err)
 
 			if !slices.Equal(pruned.Removed, c.removed) || !slices.Equal(pruned.Unpinned, c.unpinned) {
@@ -119,7 +119,7 @@ func TestPrune(t *testing.T) {
 func TestPruneDryRun(t *testing.T) {
 	rt := newOwning("0123456789", []string{proxy}, nil, nil)
 
-	pruned, err := load.Prune(t.Context(), rt, nil, load.PruneOptions{DryRun: true})
+	pruned, err := load.Prune(t.Context(), rt, nil, load.PruneOptions{DryRun: true, All: true})
 	must(t, err)
 
 	// An empty list is not nil, so that JSON has [] for it.

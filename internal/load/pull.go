@@ -14,16 +14,16 @@ import (
 	"github.com/imgprep/imgprep/internal/verdict"
 )
 
-// Pull is Load for a node that gets the images of a lock from a registry, by its runtime's own settings. name is the
-// lock's.
-func Pull(ctx context.Context, rt runtime.Runtime, name string, locked *lock.Lock, opts Options) (*Result, error) {
+// Pull is Load for a node that gets the images of a lock from a registry, by its runtime's own settings.
+func Pull(ctx context.Context, rt runtime.Runtime, locked lock.Given, signers []string, opts Options) (*Result, error) {
 	opts.Filter.Pulls = true
-	want, err := verdict.Expect(locked, opts.Filter)
+	want, err := verdict.Expect(locked.Lock, opts.Filter)
 	if err != nil {
 		return nil, err
 	}
 
-	l := &loader{opts: opts, rt: rt, can: rt.Capabilities(), name: name, want: want, node: rt.Info()}
+	l := &loader{opts: opts, rt: rt, can: rt.Capabilities(), name: locked.File, want: want, node: rt.Info()}
+	l.given = []given{{Given: locked, signers: signers}}
 	if err := cmp.Or(l.checkArch(), l.findSandbox(ctx)); err != nil {
 		return nil, err
 	}
@@ -33,6 +33,12 @@ func Pull(ctx context.Context, rt runtime.Runtime, name string, locked *lock.Loc
 		return nil, err
 	}
 	l.chooseToPull(state)
+	if err := l.readRecord(ctx); err != nil {
+		return nil, err
+	}
+	if err := l.refuseReplacing(); err != nil {
+		return nil, err
+	}
 
 	pulls := verdict.ToPull(want, state, verdict.PullPolicy{Loads: true})
 	if opts.DryRun {
@@ -40,6 +46,7 @@ func Pull(ctx context.Context, rt runtime.Runtime, name string, locked *lock.Loc
 		return l.result(state, nil)
 	}
 
+	l.begin(ctx)
 	if err := pull.All(ctx, rt, opts.Host.Kubelet.Keyring(), pulls); err != nil {
 		return nil, err
 	}
@@ -67,7 +74,7 @@ func (l *loader) chooseToPull(state *node.State) {
 		case !found:
 			img.action = Added
 		case want.HasDigest() && !img.Is(&stored):
-			img.action = Replaced
+			img.action, img.replaces = Replaced, stored.ID
 		case l.can.Pins && stored.Pin != node.Pinned:
 			img.action = Updated
 		default:
@@ -105,5 +112,8 @@ func (l *loader) keepPulled(ctx context.Context) error {
 	if err := l.rt.(runtime.Puller).Keep(ctx, pulled); err != nil {
 		return err
 	}
-	return l.confirm(ctx)
+	if err := l.confirm(ctx); err != nil {
+		return err
+	}
+	return l.finish(ctx)
 }

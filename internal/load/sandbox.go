@@ -42,7 +42,7 @@ func (l *loader) aliasSandbox(ctx context.Context) error {
 	alias, hasPause := l.bundledPause()
 	if !hasPause || l.sandbox.Name == "" || sandbox.Digest != "" {
 		l.warn("--alias-sandbox is ignored: it needs a pause image in %s, and a sandbox image that is known by its tag",
-			l.bundle.Name())
+			l.name)
 		return nil
 	}
 

@@ -47,7 +47,7 @@ func FirstVersion(versions []string) string {
 }
 
 func (l *Lock) validateAddOnsOnly() error {
-	if !l.AddOnsOnly() {
+	if !l.AddOnsOnly() || l.Receipt != nil {
 		return nil
 	}
 	if l.FormatVersion < 2 {

@@ -119,8 +119,8 @@ func Summary(images, artifacts, files int) string {
 
 // RequireImages fails for a lock that says nothing of any node. name is that of its file.
 func (l *Lock) RequireImages(name string) error {
-	if len(l.Images) > 0 {
-		return nil
+	if len(l.Images) > 0 || l.Receipt != nil {
+		return l.RefuseReceipt(name)
 	}
 	return hint.Errorf("%s has no image, so it is not for a node", name).
 		Hint("`imgprep push` and `serve` take its charts and artifacts, and `extract` its files")

@@ -60,7 +60,7 @@ func (l *Lock) WithDigestsOf(locked *Lock) *Lock {
 func NewEntry(img resolver.Image) Entry {
 	entry := Entry{Name: img.Name, Component: img.Component, Required: img.Required, Arch: img.Arch}
 	entry.Spellings, entry.OnlyOn, entry.From = img.Spellings, img.OnlyOn, img.From
-	entry.WholeIndex, entry.Also = img.WholeIndex, img.Also
+	entry.WholeIndex, entry.Also, entry.Kubernetes = img.WholeIndex, img.Also, img.Kubernetes
 	for _, reason := range img.Reasons {
 		entry.Reasons = append(entry.Reasons, reason.Text)
 	}
@@ -86,7 +86,7 @@ func (l *Lock) Plan() *resolver.Plan {
 func (e Entry) planned() resolver.Image {
 	img := resolver.Image{Name: e.Name, Component: e.Component, Required: e.Required, Arch: e.Arch}
 	img.Spellings, img.OnlyOn, img.From = e.Spellings, e.OnlyOn, e.From
-	img.WholeIndex, img.Also = e.WholeIndex, e.Also
+	img.WholeIndex, img.Also, img.Kubernetes = e.WholeIndex, e.Also, e.Kubernetes
 	for _, reason := range e.Reasons {
 		img.Reasons = append(img.Reasons, resolver.Reason{Text: reason})
 	}

@@ -51,6 +51,9 @@ type Lock struct {
 	Files    []File  `json:"files,omitempty" yaml:"files,omitempty"`
 	// Extra has what a later imgprep has put in the bundle.
 	Extra []Extra `json:"extra,omitempty" yaml:"extra,omitempty"`
+	// Receipt is set if a node wrote the lock of itself.
+	Receipt *Receipt `json:"-" yaml:"receipt,omitempty"`
+
 	// Since is set in a delta, and says which Kubernetes versions its base was for. See AsBase.
 	Since []string `json:"since,omitempty" yaml:"since,omitempty,flow"`
 	// Base names the base, or with BaseNodes the bundles that those nodes had when their receipts were written.

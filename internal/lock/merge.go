@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,6 +17,8 @@ import (
 type Given struct {
 	File string
 	*Lock
+	// ID is set for a lock that was narrowed, and so no longer has its own.
+	ID string
 }
 
 // ConflictError is a name to which two bundles give different content.
@@ -36,7 +39,7 @@ type family struct {
 func newFamily(given []Given) family {
 	f := family{given: given}
 	for _, g := range given {
-		f.ids = append(f.ids, g.Identity())
+		f.ids = append(f.ids, Identity{Name: g.Name(), ID: cmp.Or(g.ID, g.Identity().ID)})
 	}
 	return f
 }

@@ -38,6 +38,7 @@ func (l *Lock) migrate() {
 			}
 		}
 
+		entry.Kubernetes = l.versionsInReasons(*entry)
 		entry.MayLackSpellings = !isOfLaterRelease && l.mayBeWrittenShort(*entry)
 	}
 }
@@ -64,4 +65,20 @@ func (e Entry) otherComponent(reason string) resolver.Component {
 	default:
 		return component
 	}
+}
+
+// versionsInReasons returns those that need one of kubeadm's images, unless all do. A runtime's reasons name none.
+func (l *Lock) versionsInReasons(e Entry) (versions []string) {
+	words := strings.Fields(strings.Join(e.Reasons, " "))
+	for i, version := range l.Kubernetes {
+		if slices.Contains(words, version) || slices.Contains(words, l.Kubeadm[i]) {
+			versions = append(versions, version)
+		}
+	}
+
+	mayBeSandbox := e.Component == resolver.Pause || e.Component == resolver.Sandbox
+	if mayBeSandbox || e.IsAddOn() || len(versions) == len(l.Kubernetes) {
+		return nil
+	}
+	return versions
 }

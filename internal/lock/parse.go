@@ -100,7 +100,7 @@ func (l *Lock) validateImages() error {
 
 	hasVersions := (len(l.Kubernetes) > 0 || l.AddOnsOnly()) && len(l.Kubeadm) == len(l.Kubernetes)
 	hasContent := len(l.Images) > 0 || (l.AddOnsOnly() && len(l.Artifacts)+len(l.Files)+len(l.Extra) > 0)
-	if !hasContent || !hasVersions || len(l.Arch) == 0 {
+	if (!hasContent && l.Receipt == nil) || !hasVersions || len(l.Arch) == 0 {
 		return errors.New("it lacks its images, versions or architectures")
 	}
 

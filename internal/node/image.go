@@ -3,6 +3,8 @@ package node
 import (
 	"strings"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/imgprep/imgprep/internal/image/ref"
 	"github.com/imgprep/imgprep/internal/sys/set"
 )
@@ -15,6 +17,8 @@ type StoredImage struct {
 	Names []string // in full form; by tag or by digest
 	Arch  string
 	Pin   Pin
+	// DiffIDs are its layers, bottom first, if a live runtime has proved them.
+	DiffIDs []v1.Hash
 	// Incomplete: the runtime has the name, but not the content that a container could start from.
 	Incomplete bool
 	// Damage may say what an Incomplete image has lost, and Repair what to do if a load cannot restore that.

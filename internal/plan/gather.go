@@ -68,6 +68,8 @@ type Inputs struct {
 	// Lock is nil if there is none at LockPath.
 	Lock     *lock.Lock
 	LockPath string
+	// IsSideBundle: the flags ask for a small bundle beside the project's own.
+	IsSideBundle bool
 
 	options     Options
 	projectPath string
@@ -106,6 +108,15 @@ func Gather(o Options) (*Inputs, error) {
 		in.takeLockRequest()
 	case in.HasFlags():
 		in.Origin = FromFlags
+	}
+
+	if in.asksForSideBundle() {
+		if err := in.startSideBundle(); err != nil {
+			return nil, err
+		}
+	}
+	if err := in.Lock.RefuseReceipt(in.LockPath); err != nil {
+		return nil, err
 	}
 
 	// Flags that only narrow a lock leave its request as it is.

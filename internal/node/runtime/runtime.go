@@ -5,6 +5,7 @@ package runtime
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -47,6 +48,13 @@ type Runtime interface {
 	// Remove takes away names that Owned returned, or for a PinOnly one just its pin.
 	Remove(ctx context.Context, names []OwnedName) error
 
+	// Claims lists the names that imgprep made or pinned, used or not, with the bundles that need each.
+	Claims(ctx context.Context) ([]Claim, error)
+	// Reclaim lays each change onto the claims of its name, which Claims has returned.
+	Reclaim(ctx context.Context, changes []Claim) error
+	// Home tells this runtime's images from those of any other on the host. It can be a file's name.
+	Home() string
+
 	Close() error
 }
 
@@ -76,6 +84,8 @@ type Import struct {
 	oci.Variant
 	// Pin asks for protection from the kubelet's garbage collection.
 	Pin bool
+	// Bundles are as in Claim, for the names that the load makes.
+	Bundles map[string]int
 }
 
 // Name is the image's full name.
@@ -89,12 +99,12 @@ func (img Import) Image() oci.Image {
 // Is reports whether a node's image, which may be nil, is this one. Docker on containerd's store gives
 // the digest of the manifest or the index as the ID.
 func (img Import) Is(stored *node.StoredImage) bool {
-	if stored == nil {
-		return false
-	}
+	return stored != nil && slices.Contains(img.PossibleIDs(), stored.ID)
+}
 
-	possibleIDs := []string{img.Config.Digest.Hex, img.Manifest.Digest.Hex, img.Top.Digest.Hex}
-	return slices.Contains(possibleIDs, stored.ID)
+// PossibleIDs are in hex.
+func (img Import) PossibleIDs() []string {
+	return []string{img.Config.Digest.Hex, img.Manifest.Digest.Hex, img.Top.Digest.Hex}
 }
 
 // Work is a prepared job.
@@ -126,6 +136,22 @@ type OwnedName struct {
 	PinOnly bool
 	// Carries tells which other names the image may lose with this one.
 	Carries Carried
+}
+
+// Claim says which bundles need a name. It is kept with the name itself, so it is never lost alone.
+type Claim struct {
+	Name string
+	// Bundles has, by a bundle's name, the serial of a run that loaded it. It is empty for what an earlier release made.
+	Bundles map[string]int
+}
+
+// Onto returns the bundles with this change, in which the serial 0 ends a claim.
+func (c Claim) Onto(bundles map[string]int) map[string]int {
+	changed := map[string]int{}
+	maps.Copy(changed, bundles)
+	maps.Copy(changed, c.Bundles)
+	maps.DeleteFunc(changed, func(_ string, serial int) bool { return serial == 0 })
+	return changed
 }
 
 // Carried is the names that go when another name of their image is removed.

@@ -59,7 +59,7 @@ func TestPacked(t *testing.T) {
 	whole := bundle.Written{Files: []string{"b.tar"}, Size: 3 << 20}
 	assertText(t, func(p Printer) error { return p.Packed(whole, l, 0) }, "wrote b.tar"+summary)
 	assertText(t, func(p Printer) error { return p.Packed(whole, l, 60<<20) },
-		"wrote b.tar"+strings.TrimSuffix(summary, "\n")+" in place of 60 MiB (5.0%); name cluster, ID 14de79aa7055\n")
+		"wrote b.tar"+strings.Replace(summary, ";", " in place of 60 MiB (5.0%);", 1))
 
 	parts := bundle.Written{Files: []string{"b.tar.001", "b.tar.002", "b.tar.003"}, Size: 3 << 20}
 	assertText(t, func(p Printer) error { return p.Packed(parts, l, 0) }, "wrote b.tar.001 to b.tar.003"+summary)

@@ -35,7 +35,7 @@ func (rt *Runtime) restoreLabels(ctx context.Context, before *images.Image) erro
 		return err
 	}
 
-	labels := map[string]string{}
+	labels := claimLabels(bundlesOf(before))
 	digest := now.GetTarget().GetDigest()
 	if madeByLoad(before) { // If the name has moved, imgprep has moved it.
 		labels[loadedLabel] = loadedValue(now.GetName(), digest)

@@ -98,11 +98,14 @@ func (rt *Runtime) Remove(ctx context.Context, names []runtime.OwnedName) error 
 
 func (rt *Runtime) unpin(ctx context.Context, name string) error {
 	cleared := map[string]string{criPinLabel: "", pinOnlyLabel: "", loadedLabel: ""}
+	return rt.setLabels(ctx, name, cleared)
+}
 
+func (rt *Runtime) setLabels(ctx context.Context, name string, labels map[string]string) error {
 	_, err := rt.images.Update(ctx, &images.UpdateImageRequest{
 		// The mask leaves the target alone, but containerd 2 crashes if there is none.
-		Image:      &images.Image{Name: name, Labels: cleared, Target: &types.Descriptor{}},
-		UpdateMask: updateMask(cleared),
+		Image:      &images.Image{Name: name, Labels: labels, Target: &types.Descriptor{}},
+		UpdateMask: updateMask(labels),
 	})
 	return err
 }

@@ -2,6 +2,7 @@ package containerd
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	images "github.com/containerd/containerd/api/services/images/v1"
@@ -39,6 +40,7 @@ type record struct {
 	anyTarget bool
 	// rewrite: the stored record does not serve, though it looks right.
 	rewrite bool
+	bundles map[string]int
 }
 
 // recordsOf returns the names that a pull makes, and the platform's own digest. The one that the
@@ -61,7 +63,11 @@ func recordsOf(img runtime.Import) []record {
 	named = slices.CompactFunc(named, func(a, b record) bool { return a.name == b.name })
 
 	byID := record{name: img.Config.Digest.String(), target: img.Top.Descriptor, anyTarget: true}
-	return append([]record{byID}, named...)
+	all := append([]record{byID}, named...)
+	for i := range all {
+		all[i].bundles = img.Bundles
+	}
+	return all
 }
 
 // staleRecords returns those of an image's names that are absent, or not as they should be.
@@ -126,6 +132,7 @@ func (r record) message() *images.Image {
 	if r.pin {
 		labels[criPinLabel] = criPinValue
 	}
+	maps.Copy(labels, claimLabels(r.bundles))
 	return &images.Image{Name: r.name, Target: apiDescriptor(r.target), Labels: labels}
 }
 

@@ -156,6 +156,7 @@ func (e *examiner) damageOf(ctx context.Context, record *images.Image) (string, 
 		return "the name points at another image than CRI remembers", nil
 	}
 
+	e.image.DiffIDs = variant.DiffIDs
 	damage, err := e.damageIn(ctx, e.rt.snapshotter, variant)
 	if err != nil || damage != "" {
 		return damage, err

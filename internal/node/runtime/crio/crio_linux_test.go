@@ -62,7 +62,7 @@ func TestLoadSaysWhichFilesItWrites(t *testing.T) {
 	}
 
 	b := bundletest.Open(t, bundletest.Write(t, bundleOf(app)))
-	planned, err := load.Load(t.Context(), f.open().Runtime, b, load.Options{DryRun: true})
+	planned, err := load.Load(t.Context(), f.open().Runtime, runtimetest.Alone(b), load.Options{DryRun: true})
 	must(t, err)
 	wantEqual(t, "a dry run", planned.Files, want)
 	f.wantUntouched()
@@ -86,7 +86,7 @@ func TestAPipeLeavesNoFile(t *testing.T) {
 		}
 	})
 
-	_, err = load.Load(t.Context(), f.open().Runtime, bundletest.Pipe(t, data), load.Options{})
+	_, err = load.Load(t.Context(), f.open().Runtime, runtimetest.Alone(bundletest.Pipe(t, data)), load.Options{})
 	must(t, err)
 	f.wantNames(app)
 }

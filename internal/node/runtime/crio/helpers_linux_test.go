@@ -17,6 +17,7 @@ import (
 	"github.com/imgprep/imgprep/internal/load"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/node/runtime/cri"
+	"github.com/imgprep/imgprep/internal/node/runtime/runtimetest"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/process"
 	"github.com/imgprep/imgprep/resolver"
@@ -134,7 +135,7 @@ func bundleOf(names ...string) bundletest.Spec {
 }
 
 func (c *command) tryLoad(spec bundletest.Spec) (*load.Result, error) {
-	return load.Load(c.t.Context(), c.Runtime, bundletest.Open(c.t, bundletest.Write(c.t, spec)), load.Options{})
+	return load.Load(c.t.Context(), c.Runtime, runtimetest.Alone(bundletest.Open(c.t, bundletest.Write(c.t, spec))), load.Options{})
 }
 
 func (c *command) load(spec bundletest.Spec) *load.Result {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/imgprep/imgprep/internal/node"
 )
 
@@ -41,6 +43,12 @@ func (rt *Runtime) Prove(ctx context.Context, spelling string) (node.Answer, err
 		if img.Damage != "" {
 			img.Incomplete, img.Repair = true, repairFor(stored, layer)
 			return answer, nil
+		}
+	}
+
+	for _, layer := range slices.Backward(layers) {
+		if diffID, err := v1.NewHash(layer.DiffID); err == nil && unrecorded == "" {
+			img.DiffIDs = append(img.DiffIDs, diffID)
 		}
 	}
 

@@ -145,3 +145,16 @@ func (rt *Runtime) unpin(ctx context.Context, names []runtime.OwnedName) error {
 	}
 	return rt.applyPins(ctx, pins)
 }
+
+// Claims implements runtime.Runtime.
+func (rt *Runtime) Claims(ctx context.Context) ([]runtime.Claim, error) {
+	return rt.ledger.Claims(ctx, rt.daemon.ownPins()...)
+}
+
+// Reclaim implements runtime.Runtime.
+func (rt *Runtime) Reclaim(ctx context.Context, changes []runtime.Claim) error {
+	return rt.ledger.Reclaim(ctx, changes)
+}
+
+// Home implements runtime.Runtime.
+func (*Runtime) Home() string { return release.CRIO }

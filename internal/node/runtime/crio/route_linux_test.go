@@ -17,6 +17,7 @@ import (
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/bundle/bundletest"
 	"github.com/imgprep/imgprep/internal/load"
+	"github.com/imgprep/imgprep/internal/node/runtime/runtimetest"
 	"github.com/imgprep/imgprep/internal/sys/input"
 	"github.com/imgprep/imgprep/internal/sys/process"
 )
@@ -44,7 +45,7 @@ func runLoader(args []string) error {
 		return err
 	}
 
-	_, err = load.Load(ctx, rt, b, load.Options{})
+	_, err = load.Load(ctx, rt, runtimetest.Alone(b), load.Options{})
 	return err
 }
 
@@ -226,7 +227,8 @@ func TestAnInterruptRestoresTheSettings(t *testing.T) {
 		}
 	})
 
-	_, err := load.Load(ctx, rt, bundletest.Open(t, bundletest.Write(t, bundleOf())), load.Options{})
+	b := bundletest.Open(t, bundletest.Write(t, bundleOf()))
+	_, err := load.Load(ctx, rt, runtimetest.Alone(b), load.Options{})
 	wantEqual(t, "it was interrupted", errors.Is(err, context.Canceled), true)
 	f.wantRegistries(before)
 }

@@ -166,6 +166,7 @@ func (rt *Runtime) Remove(ctx context.Context, names []runtime.OwnedName) error 
 
 func storedImage(inspected inspection) node.StoredImage {
 	img := node.StoredImage{ID: node.ID(inspected.ID), Arch: ref.NormalArch(inspected.Architecture), Pin: node.Unpinned}
+	img.DiffIDs = inspected.RootFS.Layers
 	for _, name := range slices.Concat(inspected.RepoTags, inspected.RepoDigests) {
 		img.AddName(name)
 	}
@@ -187,3 +188,16 @@ func nodeContainers(summaries []containerSummary) []node.Container {
 	}
 	return containers
 }
+
+// Claims implements runtime.Runtime.
+func (rt *Runtime) Claims(ctx context.Context) ([]runtime.Claim, error) {
+	return rt.ledger.Claims(ctx)
+}
+
+// Reclaim implements runtime.Runtime.
+func (rt *Runtime) Reclaim(ctx context.Context, changes []runtime.Claim) error {
+	return rt.ledger.Reclaim(ctx, changes)
+}
+
+// Home implements runtime.Runtime.
+func (*Runtime) Home() string { return node.Docker }

@@ -24,11 +24,13 @@ const (
 type file struct {
 	FormatVersion int               `json:"formatVersion"`
 	IDs           map[string]string `json:"ids"` // image IDs in hex, by name
+	// Bundles is as in runtime.Claim, by name.
+	Bundles map[string]map[string]int `json:"bundles,omitempty"`
 }
 
 // read returns an empty record if there is no file yet.
 func (l Ledger) read() (file, error) {
-	record := file{FormatVersion: formatVersion, IDs: map[string]string{}}
+	record := file{FormatVersion: formatVersion, IDs: map[string]string{}, Bundles: map[string]map[string]int{}}
 
 	data, err := os.ReadFile(l.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -38,7 +40,7 @@ func (l Ledger) read() (file, error) {
 		return file{}, l.unreadable()
 	}
 
-	if err := json.Unmarshal(data, &record); err != nil || record.IDs == nil {
+	if err := json.Unmarshal(data, &record); err != nil || record.IDs == nil || record.Bundles == nil {
 		return file{}, l.unreadable()
 	}
 	return record, nil
@@ -50,7 +52,7 @@ func (l Ledger) unreadable() error {
 }
 
 // update changes the record while no other imgprep can. If change fails, the file stays as it was.
-func (l Ledger) update(ctx context.Context, change func(ids map[string]string) error) error {
+func (l Ledger) update(ctx context.Context, change func(record file) error) error {
 	held, err := l.lockFile(ctx)
 	if err != nil {
 		return hint.Errorf("cannot record the loaded images: %w", err).
@@ -62,7 +64,7 @@ func (l Ledger) update(ctx context.Context, change func(ids map[string]string) e
 	if err != nil {
 		return err
 	}
-	if err := change(record.IDs); err != nil {
+	if err := change(record); err != nil {
 		return err
 	}
 

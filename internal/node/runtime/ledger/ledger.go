@@ -28,16 +28,17 @@ func New(dir, runtimeName string, images runtime.Finder) Ledger {
 // Claim records the names that are about to be made. It comes before the load, so that a killed
 // load leaves no image unrecorded. A name that someone else made stays theirs.
 func (l Ledger) Claim(ctx context.Context, imports []runtime.Import) error {
-	return l.update(ctx, func(ids map[string]string) error {
+	return l.update(ctx, func(record file) error {
 		for _, img := range imports {
 			stored, err := l.images.Lookup(ctx, img.Name())
 			if err != nil {
 				return err
 			}
 
-			isForeign := stored != nil && stored.ID != ids[img.Name()]
+			isForeign := stored != nil && stored.ID != record.IDs[img.Name()]
 			if !isForeign {
-				ids[img.Name()] = img.Config.Digest.Hex
+				record.IDs[img.Name()] = img.Config.Digest.Hex
+				record.claim(runtime.Claim{Name: img.Name(), Bundles: img.Bundles})
 			}
 		}
 		return nil
@@ -46,10 +47,10 @@ func (l Ledger) Claim(ctx context.Context, imports []runtime.Import) error {
 
 // ClaimPulled records the names that the runtime has made at imgprep's request.
 func (l Ledger) ClaimPulled(ctx context.Context, images []runtime.Pulled) error {
-	return l.update(ctx, func(ids map[string]string) error {
+	return l.update(ctx, func(record file) error {
 		for _, img := range images {
-			if _, isOwn := ids[img.Ref.Key()]; isOwn || img.IsNew {
-				ids[img.Ref.Key()] = img.ID
+			if _, isOwn := record.IDs[img.Ref.Key()]; isOwn || img.IsNew {
+				record.IDs[img.Ref.Key()] = img.ID
 			}
 		}
 		return nil
@@ -87,12 +88,13 @@ func IsUsed(img *node.StoredImage, containers []node.Container) bool {
 
 // Remove takes names off the node with removeFromNode, and then out of the record.
 func (l Ledger) Remove(ctx context.Context, names []runtime.OwnedName, removeFromNode func(name string) error) error {
-	return l.update(ctx, func(ids map[string]string) error {
+	return l.update(ctx, func(record file) error {
 		for _, owned := range names {
 			if err := removeFromNode(owned.Name); err != nil {
 				return err
 			}
-			delete(ids, owned.Name)
+			delete(record.IDs, owned.Name)
+			delete(record.Bundles, owned.Name)
 		}
 		return nil
 	})

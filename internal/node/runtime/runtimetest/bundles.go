@@ -91,3 +91,9 @@ func (f *fixture) locks(specs ...bundletest.Spec) []*lock.Lock {
 	}
 	return locks
 }
+
+// Alone is a set of one bundle, which cannot fail.
+func Alone(b *bundle.Bundle) *bundle.Set {
+	set, _ := bundle.NewSet(b)
+	return set
+}

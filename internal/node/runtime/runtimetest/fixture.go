@@ -61,7 +61,7 @@ func (f *fixture) must(err error) {
 
 func (f *fixture) tryLoad(b *bundle.Bundle, opts load.Options) (*load.Result, error) {
 	opts.Filter.SandboxImage = f.sandbox
-	return load.Load(f.t.Context(), f.rt, b, opts)
+	return load.Load(f.t.Context(), f.rt, Alone(b), opts)
 }
 
 // load requires that the node ends up ready, or but for a shim that it lacks.

@@ -37,9 +37,10 @@ type content struct {
 
 // record is what one name points at.
 type record struct {
-	id     string
-	pinned bool
-	owner  owner
+	id      string
+	pinned  bool
+	owner   owner
+	bundles map[string]int
 }
 
 // owner says how much of a name is imgprep's.
@@ -208,3 +209,32 @@ func (m *Memory) Remove(_ context.Context, names []runtime.OwnedName) error {
 	}
 	return nil
 }
+
+// Claims implements runtime.Runtime.
+func (m *Memory) Claims(context.Context) (claims []runtime.Claim, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+
+	for _, name := range slices.Sorted(maps.Keys(m.names)) {
+		if rec := m.names[name]; rec.owner != foreign {
+			claims = append(claims, runtime.Claim{Name: name, Bundles: rec.bundles})
+		}
+	}
+	return claims, nil
+}
+
+// Reclaim implements runtime.Runtime.
+func (m *Memory) Reclaim(_ context.Context, changes []runtime.Claim) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+
+	for _, change := range changes {
+		rec := m.names[change.Name]
+		rec.bundles = change.Onto(rec.bundles)
+		m.names[change.Name] = rec
+	}
+	return nil
+}
+
+// Home implements runtime.Runtime.
+func (m *Memory) Home() string { return m.info.Runtime }
