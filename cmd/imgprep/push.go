@@ -17,7 +17,8 @@ func (p *program) pushCommand() *cli.Command {
 		ArgsUsage: "[BUNDLE...] [REGISTRY]",
 		Description: "REGISTRY is HOST[:PORT][/PATH], with http:// before it if it has no TLS. " +
 			"Credentials come from `docker login` or `podman login`.\n" +
-			"A tag keeps the platforms that it has and the bundles lack. A delta may move the tags of a base that is given too.",
+			"A tag keeps the platforms that it has and the bundles lack. " +
+			"A delta may move the tags of a base that is given too.",
 		Flags: append(slices.Concat(connectionFlags(), siteFlags("push to `REGISTRY`")),
 			formatFlag(report.Kustomize),
 			publicKeyFlag(),
