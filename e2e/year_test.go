@@ -31,7 +31,8 @@ type year struct {
 
 // request has an image that is new each month, a tag that moves, and one that side bundles share.
 func (y *year) request() string {
-	return fmt.Sprintf("--k8s v1.34.3 --image quay.io/y/app:%d,quay.io/y/tool:stable,quay.io/y/lib:%d", y.month, y.month/3)
+	return fmt.Sprintf("--k8s v1.34.3 --image quay.io/y/app:%d,quay.io/y/tool:stable,quay.io/y/lib:%d", y.month,
+		y.month/3)
 }
 
 func (y *year) publish(name, seed string) {
@@ -222,7 +223,8 @@ func TestTheForgottenImage(t *testing.T) {
 	lab.Write(t, sh.Path("imgprep.yaml"), "{k8s: v1.34.3, arch: amd64, image: ['quay.io/lab/app:1']}")
 	sh.Do(0, "imgprep lock && imgprep pack && sha256sum bundle.tar imgprep.lock >sums")
 
-	sh.Do(0, "imgprep pack --addons-only --name debug --image quay.io/lab/debug:1").Says("debug.tar: 1 image", "name debug")
+	sh.Do(0, "imgprep pack --addons-only --name debug --image quay.io/lab/debug:1").
+		Says("debug.tar: 1 image", "name debug")
 	sh.Do(0, "sha256sum -c sums && mkdir node && mv bundle.tar debug.tar node")
 
 	start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})

@@ -31,7 +31,8 @@ const (
 func (p *program) packCommand() *cli.Command {
 	own := []cli.Flag{
 		outputFileFlag(bundle.DefaultName, variableFor("output-file"), "write to `FILE`, or with - to standard output"),
-		ownFlags.list("since", "write a delta, without the layers of `OLD`: a bundle, a lock, or the receipts of nodes"),
+		ownFlags.list("since",
+			"write a delta, without the layers of `OLD`: a bundle, a lock, or the receipts of nodes"),
 		ownKeyFlag("pack"),
 		ownFlags.toggle("binary", "with --since, write binary differences, which rebuild turns into the bundle"),
 		ownFlags.text("split", "write parts of at most `SIZE`, such as 4GiB or 700MB"),

@@ -87,7 +87,9 @@ func TestPreflightOfAddOnsLooksForKubernetesOrSaysSo(t *testing.T) {
 	w.packAndLoadAs("kubernetes.tar", w.request(kubernetes))
 	w.wantVerdict("all is there", w.preflight(w.options(""), "init.yaml"), true)
 
-	w.wantVerdict("the record has Kubernetes", w.preflight(w.options(""), "join.yaml"), true)
+	if got := w.preflight(w.options("")); got.Answer != verdict.Ready {
+		t.Errorf("the record has Kubernetes, and got %+v", got)
+	}
 	w.check(os.RemoveAll(w.app.StateDir))
 	for _, request := range []PlanOptions{w.options(""), w.onlyAddOn(oldAddOn, "k8s: "+kubernetes)} {
 		for _, paths := range [][]string{nil, {"join.yaml"}} {

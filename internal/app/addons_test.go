@@ -75,7 +75,8 @@ func TestCoverIsPackedPinnedAndChecked(t *testing.T) {
 		t.Errorf("left out %v", packed.Lock.LeftOut)
 	}
 	w.wantDoubt(ofBundle, "does not show these cover images: "+helper)
-	w.wantDoubt(VerdictOptions{Bundles: []string{bundle.DefaultName}, PlanOptions: w.options("exclude: example.com/h*")}, "")
+	w.wantDoubt(VerdictOptions{Bundles: []string{bundle.DefaultName},
+		PlanOptions: w.options("exclude: example.com/h*")}, "")
 
 	w.loadBundle()
 	w.wantDoubt(ofBundle, "")

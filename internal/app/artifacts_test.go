@@ -98,7 +98,8 @@ func TestABundleOfOnlyArtifactsOrFilesIsForNoNode(t *testing.T) {
 		w.wantError(err, "has no image")
 		_, err = w.app.Prune(t.Context(), PruneOptions{})
 		w.wantError(err, "has no image")
-		_, err = w.app.Check(t.Context(), CheckOptions{VerdictOptions: VerdictOptions{Bundles: []string{bundle.DefaultName}}})
+		_, err = w.app.Check(t.Context(),
+			CheckOptions{VerdictOptions: VerdictOptions{Bundles: []string{bundle.DefaultName}}})
 		w.wantError(err, "no image")
 	}
 }

@@ -55,7 +55,8 @@ func TestCheckOfSavedOutput(t *testing.T) {
 	w.pack(PackOptions{PlanOptions: w.request(kubernetes)})
 	w.write("a.txt", proxy+"\n"+sandbox)
 	w.pipe("$ crictl images | grep pause\n" + sandbox)
-	options := CheckOptions{VerdictOptions: VerdictOptions{Bundles: []string{bundle.DefaultName}}, From: []string{"a.txt", "-"}}
+	options := CheckOptions{VerdictOptions: VerdictOptions{Bundles: []string{bundle.DefaultName}},
+		From: []string{"a.txt", "-"}}
 
 	w.wantVerdict("a control plane", w.verdict(options), false, finding.ImageMissing, finding.ImageUnproven)
 

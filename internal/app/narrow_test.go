@@ -178,7 +178,8 @@ func TestAnImageOfKubernetesStaysThoughAnAddOnNamesIt(t *testing.T) {
 	w.pack(PackOptions{PlanOptions: w.options("")})
 
 	for _, path := range []string{"", bundle.DefaultName} {
-		options := VerdictOptions{PlanOptions: w.options("exclude: '*/kube-apiserver:*'"), Bundles: strings.Fields(path)}
+		options := VerdictOptions{PlanOptions: w.options("exclude: '*/kube-apiserver:*'"),
+			Bundles: strings.Fields(path)}
 		if got := w.verdict(CheckOptions{VerdictOptions: options}); !slices.Contains(imagesWithErrors(got), apiServer) {
 			t.Errorf("by %q, an empty node has the findings %+v", path, got.Findings)
 		}

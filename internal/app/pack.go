@@ -74,7 +74,8 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 		o.Output = result.Settings.Name + ".tar"
 	}
 	// A bundle that is cut or combined may be the only copy of what the new one leaves out.
-	if err := o.output().Guard(ctx, slices.Concat(result.Settings.ImagesFrom, result.Settings.Source, o.Since)...); err != nil {
+	read := slices.Concat(result.Settings.ImagesFrom, result.Settings.Source, o.Since)
+	if err := o.output().Guard(ctx, read...); err != nil {
 		return nil, err
 	}
 

@@ -54,7 +54,8 @@ func (a *App) readReceipts(o PackOptions) (receipts []*lock.Lock, err error) {
 
 		switch isReceipt := l != nil && l.Receipt != nil; {
 		case !isReceipt && len(paths) > 1:
-			return nil, hint.Errorf("--since takes several receipts, or one bundle or lock, and %s is no receipt", path).
+			return nil, hint.Errorf("--since takes several receipts, or one bundle or lock, and %s is no receipt",
+				path).
 				Hint("a node writes its receipt with `imgprep status -o lock`")
 		case isReceipt && o.Binary:
 			return nil, hint.Errorf("--binary needs the old bundle on both sides, and %s is a node's receipt", path).

@@ -22,7 +22,8 @@ type PruneOptions struct {
 
 // Prune removes the images of earlier bundles from this host.
 func (a *App) Prune(ctx context.Context, o PruneOptions) (*load.Pruned, error) {
-	options := load.PruneOptions{DryRun: o.DryRun, All: o.All, Kubernetes: o.Kubernetes, StateDir: a.stateDir(o.Runtime)}
+	options := load.PruneOptions{DryRun: o.DryRun, All: o.All, Kubernetes: o.Kubernetes,
+		StateDir: a.stateDir(o.Runtime)}
 	if len(o.Keep) == 0 {
 		options.Assumed = bundle.DefaultName
 		o.Keep = []string{bundle.DefaultName}

@@ -25,7 +25,8 @@ func (w *world) loadAll(paths ...string) error {
 }
 
 func (w *world) packSide(images string) {
-	w.pack(PackOptions{PlanOptions: w.options("addons-only: true, arch: amd64, name: side, " + images), Output: "side.tar"})
+	w.pack(PackOptions{PlanOptions: w.options("addons-only: true, arch: amd64, name: side, " + images),
+		Output: "side.tar"})
 }
 
 // newMonthsWorld has loaded old.tar, side.tar and new.tar. The first two share an image.
@@ -79,11 +80,13 @@ func TestABareCheckDemandsEachCurrentBundle(t *testing.T) {
 
 func TestABadRecordIsNeverReadyAndPrunesNoMore(t *testing.T) {
 	for name, spoil := range map[string]func(w *world){
-		"whole":   func(*world) {},
-		"lost":    func(w *world) { w.check(os.RemoveAll(w.app.StateDir)) },
-		"cut":     func(w *world) { w.check(os.Truncate(w.recordPath(), 100)) },
-		"stale":   func(w *world) { w.write(w.recordPath(), w.read("stale.json")) },
-		"altered": func(w *world) { w.write(w.recordPath(), strings.ReplaceAll(w.read(w.recordPath()), "side", "sidf")) },
+		"whole": func(*world) {},
+		"lost":  func(w *world) { w.check(os.RemoveAll(w.app.StateDir)) },
+		"cut":   func(w *world) { w.check(os.Truncate(w.recordPath(), 100)) },
+		"stale": func(w *world) { w.write(w.recordPath(), w.read("stale.json")) },
+		"altered": func(w *world) {
+			w.write(w.recordPath(), strings.ReplaceAll(w.read(w.recordPath()), "side", "sidf"))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newMonthsWorld(t)

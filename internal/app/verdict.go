@@ -63,7 +63,9 @@ type expectation struct {
 }
 
 // expectBundles reads what bundles hold. Any request flag but --k8s and the allowed ones contradicts them.
-func (a *App) expectBundles(ctx context.Context, paths []string, o VerdictOptions, allowed []string) (expectation, error) {
+func (a *App) expectBundles(
+	ctx context.Context, paths []string, o VerdictOptions, allowed []string,
+) (expectation, error) {
 	if others := o.Flags.Besides(append(allowed, "k8s")...); len(others) > 0 {
 		return expectation{}, hint.Errorf("--bundle and --%s each say what should be there", others[0]).
 			Hint("leave out one of the two")

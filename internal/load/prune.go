@@ -96,7 +96,9 @@ func keptOf(locks []*lock.Lock, versions []string, state *node.State) (keep []ke
 }
 
 // choose returns the names that are to go, and lists them.
-func (p *Pruned) choose(ctx context.Context, rt runtime.Runtime, s scope, state *node.State) ([]runtime.OwnedName, error) {
+func (p *Pruned) choose(
+	ctx context.Context, rt runtime.Runtime, s scope, state *node.State,
+) ([]runtime.OwnedName, error) {
 	owned, err := rt.Owned(ctx)
 	if err != nil {
 		return nil, err

@@ -84,7 +84,9 @@ func loadsFor(r *record.Record, versions []string) []record.Load {
 
 	for _, earlier := range slices.Backward(r.Loads) {
 		isOfName := func(load record.Load) bool { return load.Name == earlier.Name }
-		isServed := slices.ContainsFunc(current, func(load record.Load) bool { return isOfName(load) && hasVersions(load) })
+		isServed := slices.ContainsFunc(current, func(load record.Load) bool {
+			return isOfName(load) && hasVersions(load)
+		})
 		if hasVersions(earlier) && !isServed {
 			current = append(slices.DeleteFunc(current, isOfName), earlier)
 		}

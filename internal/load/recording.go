@@ -90,7 +90,8 @@ func (l *loader) refuseReplacing() error {
 			continue
 		}
 		if other := l.otherHolder(img); other != "" {
-			return hint.Errorf("%s and the loaded bundle %s have different content named %s", l.name, other, img.Name()).
+			return hint.Errorf("%s and the loaded bundle %s have different content named %s", l.name, other,
+				img.Name()).
 				Hint("pack both with the same image, and load them together").
 				Hint("or give --replace; the other bundle is then no longer whole on this node").No()
 		}
@@ -104,7 +105,8 @@ func (l *loader) otherHolder(img candidate) string {
 		return slices.ContainsFunc(l.loads, func(own record.Load) bool { return own.Name == name })
 	}
 	for _, other := range l.before.Current() {
-		if held, holds := other.Find(img.Ref.Key()); holds && !isOwn(other.Name) && slices.Contains(held.IDs, img.replaces) {
+		if held, holds := other.Find(img.Ref.Key()); holds && !isOwn(other.Name) &&
+			slices.Contains(held.IDs, img.replaces) {
 			return other.Identity.String()
 		}
 	}
@@ -191,7 +193,8 @@ func claimAll(ctx context.Context, rt runtime.Runtime, loads []record.Load, seri
 		isDated := slices.ContainsFunc(names, func(name string) bool { return held[name][load.Name] == serial })
 		for _, name := range names {
 			if bundles, isOwn := held[name]; isOwn && (bundles[load.Name] == 0 || !isDated) {
-				changes, isDated = append(changes, runtime.Claim{Name: name, Bundles: map[string]int{load.Name: serial}}), true
+				changes = append(changes, runtime.Claim{Name: name, Bundles: map[string]int{load.Name: serial}})
+				isDated = true
 			}
 		}
 	}

@@ -60,6 +60,8 @@ func (l *Lock) Without(exclude, accept []string) *Lock {
 	without.Images = slices.DeleteFunc(slices.Clone(l.Images), func(e Entry) bool {
 		return !e.IsOfKubernetes() && excluded.Match(e.Name)
 	})
-	without.Doubts = slices.DeleteFunc(slices.Clone(l.Doubts), func(d Doubt) bool { return d.IsAcceptedBy(accepted...) })
+	without.Doubts = slices.DeleteFunc(slices.Clone(l.Doubts), func(d Doubt) bool {
+		return d.IsAcceptedBy(accepted...)
+	})
 	return &without
 }

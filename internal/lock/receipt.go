@@ -36,7 +36,8 @@ func NewReceipt(node, arch string) *Lock {
 		FormatVersion: FormatVersion, Request: project.Settings{AddOnsOnly: true}, Arch: []string{arch},
 		Role: resolver.ControlPlane, Images: []Entry{}, Receipt: &Receipt{Node: node},
 		Doubts: []Doubt{{
-			Subject: "receipt", What: "this is the receipt of " + node + ": it says what that node held, and not what it needs",
+			Subject: "receipt", What: "this is the receipt of " + node +
+				": it says what that node held, and not what it needs",
 			Fix: "give it to `imgprep pack --since`, and judge by a bundle",
 		}},
 	}

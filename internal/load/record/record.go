@@ -59,7 +59,9 @@ type Record struct {
 
 // IsCurrent reports whether no later load has the same name.
 func (r *Record) IsCurrent(l Load) bool {
-	return !slices.ContainsFunc(r.Loads, func(other Load) bool { return other.Name == l.Name && other.Serial > l.Serial })
+	return !slices.ContainsFunc(r.Loads, func(other Load) bool {
+		return other.Name == l.Name && other.Serial > l.Serial
+	})
 }
 
 // Current returns the loads that say what the node should hold now.

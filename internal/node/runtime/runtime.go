@@ -141,7 +141,8 @@ type OwnedName struct {
 // Claim says which bundles need a name. It is kept with the name itself, so it is never lost alone.
 type Claim struct {
 	Name string
-	// Bundles has, by a bundle's name, the serial of a run that loaded it. It is empty for what an earlier release made.
+	// Bundles has, by a bundle's name, the serial of a run that loaded it. It is empty for what an earlier release
+	// made.
 	Bundles map[string]int
 }
 

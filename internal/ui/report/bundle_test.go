@@ -54,7 +54,8 @@ func TestPacked(t *testing.T) {
 		Arch:       []string{"amd64", "arm64"},
 		Images:     make([]lock.Entry, 2),
 	}
-	const summary = ": 2 images for Kubernetes v1.33.4, v1.34.3 (amd64, arm64), 3.0 MiB; name cluster, ID 14de79aa7055\n"
+	const summary = ": 2 images for Kubernetes v1.33.4, v1.34.3 (amd64, arm64), 3.0 MiB; " +
+		"name cluster, ID 14de79aa7055\n"
 
 	whole := bundle.Written{Files: []string{"b.tar"}, Size: 3 << 20}
 	assertText(t, func(p Printer) error { return p.Packed(whole, l, 0) }, "wrote b.tar"+summary)

@@ -15,7 +15,8 @@ func TestPackedNamesTheFirstAndTheLastPart(t *testing.T) {
 	var out strings.Builder
 	err := Printer{To: &out}.Packed(written, l, 0)
 
-	want := "wrote b.tar.001 to b.tar.003: 1 image for Kubernetes v1.33.4, v1.34.3 (amd64), 2.0 KiB; name cluster, ID 267cc7d18d0c\n"
+	want := "wrote b.tar.001 to b.tar.003: 1 image for Kubernetes v1.33.4, v1.34.3 (amd64), 2.0 KiB; " +
+		"name cluster, ID 267cc7d18d0c\n"
 	if err != nil || out.String() != want {
 		t.Errorf("got %q, %v", out.String(), err)
 	}

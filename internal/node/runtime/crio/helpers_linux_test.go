@@ -135,7 +135,8 @@ func bundleOf(names ...string) bundletest.Spec {
 }
 
 func (c *command) tryLoad(spec bundletest.Spec) (*load.Result, error) {
-	return load.Load(c.t.Context(), c.Runtime, runtimetest.Alone(bundletest.Open(c.t, bundletest.Write(c.t, spec))), load.Options{})
+	return load.Load(c.t.Context(), c.Runtime, runtimetest.Alone(bundletest.Open(c.t, bundletest.Write(c.t, spec))),
+		load.Options{})
 }
 
 func (c *command) load(spec bundletest.Spec) *load.Result {
