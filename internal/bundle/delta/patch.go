@@ -88,7 +88,7 @@ func makePatch(ctx context.Context, base []byte, target unpacked) ([]byte, error
 type unpacked struct {
 	data, plain []byte
 	// streamAt is where its deflate stream starts, or 0.
-	streamAt int
+	streamAt, streamEnd int
 }
 
 var (
@@ -123,17 +123,20 @@ func unpack(data []byte) (unpacked, error) {
 	if more, err := io.CopyN(io.Discard, reader, 1); more > 0 || !errors.Is(err, io.EOF) {
 		return unpacked{}, errNotOneStream
 	}
-	return unpacked{data: data, plain: plain, streamAt: streamAt}, nil
+	const trailerSize = 8
+	return unpacked{data: data, plain: plain, streamAt: streamAt, streamEnd: len(data) - source.Len() - trailerSize}, nil
 }
 
 func (u unpacked) wrapping(ctx context.Context) ([]byte, error) {
-	recipe, size, err := deflate.Analyze(ctx, u.data[u.streamAt:], u.plain, maxPatch)
-	if err != nil {
+	section := func(b []byte) *io.SectionReader { return io.NewSectionReader(bytes.NewReader(b), 0, int64(len(b))) }
+
+	var recipe bytes.Buffer
+	if err := deflate.Analyze(ctx, &recipe, section(u.data[u.streamAt:u.streamEnd]), section(u.plain)); err != nil {
 		return nil, err
 	}
 
 	length := binary.AppendUvarint(nil, uint64(u.streamAt))
-	return slices.Concat(length, u.data[:u.streamAt], recipe, u.data[u.streamAt+size:]), nil
+	return slices.Concat(length, u.data[:u.streamAt], recipe.Bytes(), u.data[u.streamEnd:]), nil
 }
 
 // applyPatch writes what a patch makes of its base's plain bytes. The caller hashes and limits that.

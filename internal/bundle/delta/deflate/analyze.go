@@ -6,14 +6,33 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"io"
+	"math"
 )
 
 // sampleSize is how much of the plain bytes decides which effort is imitated.
 const sampleSize = 512 << 10
 
-// Analyze returns the recipe of the stream at the start of data, whose plain bytes are given, and that stream's size.
-// It gives up after the block in which the recipe grows beyond a limit.
-func Analyze(ctx context.Context, data, plain []byte, limit int) (recipe []byte, size int, err error) {
+// Analyze writes the recipe of a stream, which must be exactly one deflate stream with these plain bytes.
+func Analyze(ctx context.Context, recipe io.Writer, stream, plain *io.SectionReader) error {
+	data, streamErr := io.ReadAll(io.NewSectionReader(stream, 0, stream.Size()))
+	text, plainErr := io.ReadAll(io.NewSectionReader(plain, 0, plain.Size()))
+	if err := cmp.Or(streamErr, plainErr); err != nil {
+		return err
+	}
+
+	result, size, err := analyze(ctx, data, text, math.MaxInt)
+	if err != nil {
+		return err
+	}
+	if size != len(data) {
+		return ErrMalformed
+	}
+	_, err = recipe.Write(result)
+	return err
+}
+
+func analyze(ctx context.Context, data, plain []byte, limit int) (recipe []byte, size int, err error) {
 	best, fewest := 0, 0
 	for i := range efforts {
 		sample := newAnalysis(data, plain, i)

@@ -50,7 +50,7 @@ func TestAStreamComesBack(t *testing.T) {
 	_, _ = w.Write(plain) // A buffer takes all.
 	_ = w.Close()
 
-	recipe, size, err := Analyze(t.Context(), append(stream.Bytes(), "a trailer"...), plain, len(plain))
+	recipe, size, err := analyze(t.Context(), append(stream.Bytes(), "a trailer"...), plain, len(plain))
 	if err != nil || size != stream.Len() {
 		t.Fatalf("got the size %d and %v, want %d", size, err, stream.Len())
 	}
