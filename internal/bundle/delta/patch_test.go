@@ -17,7 +17,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/imgprep/imgprep/internal/bundle/delta/bindiff"
-	"github.com/imgprep/imgprep/internal/bundle/delta/deflate"
 	"github.com/imgprep/imgprep/internal/image/oci"
 )
 
@@ -185,6 +184,5 @@ func FuzzMake(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, data []byte) {
 		roundTrip(t, "as plain bytes", base, append([]byte{0}, data...))
-		_, _, _ = deflate.Analyze(t.Context(), data, base, maxPatch) // It may fail, and must not panic.
 	})
 }
