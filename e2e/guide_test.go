@@ -35,6 +35,8 @@ const (
 var (
 	shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 	yamlBlock  = regexp.MustCompile("(?s)```yaml\n(.*?)```")
+	// imgprepLine is a line of a recipe that runs imgprep.
+	imgprepLine = regexp.MustCompile(`(?m)^imgprep .*`)
 	// ciStep is a command in a pipeline of GitHub or of GitLab.
 	ciStep = regexp.MustCompile(`(?m)^ *- (?:run: )?(imgprep .*)`)
 )
@@ -154,7 +156,8 @@ func TestGuideUpgrade(t *testing.T) {
 	followGuide(connected, recipePatch)
 	connected.Do(0, "imgprep lock --check && cp delta.tar patch.tar %s", sh.Dir)
 
-	followGuide(sh, recipeLoadDelta)
+	// kubeadm and the kubelet may run only in the guest, where TestOfflineUpgrade runs the whole recipe.
+	sh.Do(0, "%s", strings.Join(imgprepLine.FindAllString(lab.Recipe(t, guidePage, recipeLoadDelta), -1), "\n"))
 	for name, want := range map[string]bool{apiServer: false, nextAPIServer: true, networkPlugin: true} {
 		if isThere := containerd.Status(name) != nil; isThere != want {
 			t.Errorf("the node has %s: %t, want %t", name, isThere, want)

@@ -9,8 +9,6 @@ import (
 )
 
 func TestOneSignedFileInstallsABareNode(t *testing.T) {
-	const guide = "../../docs/guide.md"
-
 	sh, registry := newJob(t, "bare.sh")
 	registry.Fill("v1.34.3", lab.Runnable(t))
 

@@ -19,6 +19,8 @@ import (
 	"github.com/imgprep/imgprep/internal/image/ref"
 )
 
+const guide = "../../docs/guide.md"
+
 // newJob returns a shell whose directory becomes /job in the guest, and an empty registry that it fetches from.
 func newJob(t *testing.T, script string) (*lab.Shell, *lab.Registry) {
 	imgprep, err := lab.Build(t.Context(), lab.Dir(t))
@@ -44,6 +46,17 @@ func bootGuest(t *testing.T, guest string, sh *lab.Shell) {
 	cmd.Stdout = os.Stdout
 	cmd.Stderr = os.Stderr
 	lab.Check(t, cmd.Run())
+}
+
+// runnableWith is lab.Runnable for another release of Kubernetes. find returns the path of one of its programs.
+func runnableWith(t *testing.T, sh *lab.Shell, find func(*testing.T, string) string) func(ref.Name) v1.ImageIndex {
+	layers := lab.Dir(t)
+	sh.Do(0, "cp %s/* %s", lab.Tool(t, "layers"), layers)
+	for _, program := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"} {
+		sh.Do(0, "tar -C %s -c --transform s,^,usr/local/bin/, %s | gzip -1n >%s/%[2]s.tar.gz",
+			filepath.Dir(find(t, program)), program, layers)
+	}
+	return lab.RunnableFrom(t, layers)
 }
 
 func TestOfflineInit(t *testing.T) {
@@ -78,14 +91,7 @@ func TestOfflineInitOfTheNewestKubernetes(t *testing.T) {
 		sh.Do(0, "ln -s %s bin/", newestProgram(t, program))
 	}
 
-	layers := lab.Dir(t)
-	sh.Do(0, "cp %s/* %s", lab.Tool(t, "layers"), layers)
-	for _, program := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"} {
-		sh.Do(0, "tar -C %s -c --transform s,^,usr/local/bin/, %s | gzip -1n >%s/%[2]s.tar.gz",
-			filepath.Dir(newestProgram(t, program)), program, layers)
-	}
-
-	runnable := lab.RunnableFrom(t, layers)
+	runnable := runnableWith(t, sh, newestProgram)
 	registry.Fill(newest, runnable)
 	registry.Put(private, runnable(ref.Split("quay.io/pause:private")))
 	sh.Do(0, "imgprep pack --k8s %s", newest)
