@@ -48,6 +48,7 @@ test:
 # All of e2e again: also the slow tests, every containerd for each test, and some seeds of each trial.
 test-slow:
 	scripts/tools test slow
+	IMGPREP_SLOW=1 go test -tags tools -vet off -run Go127 ./internal/bundle/delta/deflate
 	IMGPREP_SLOW=1 IMGPREP_TRIALS=11 go test -vet off -parallel 4 -timeout 1h ./e2e
 
 lint:

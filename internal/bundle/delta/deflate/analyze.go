@@ -5,175 +5,191 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"io"
-	"math"
 )
-
-// sampleSize is how much of the plain bytes decides which effort is imitated.
-const sampleSize = 512 << 10
 
 // Analyze writes the recipe of a stream, which must be exactly one deflate stream with these plain bytes.
 func Analyze(ctx context.Context, recipe io.Writer, stream, plain *io.SectionReader) error {
-	data, streamErr := io.ReadAll(io.NewSectionReader(stream, 0, stream.Size()))
-	text, plainErr := io.ReadAll(io.NewSectionReader(plain, 0, plain.Size()))
-	if err := cmp.Or(streamErr, plainErr); err != nil {
-		return err
+	in := input{stream: stream, plain: plain}
+	if plain.Size() > pieceOverlap {
+		in.pieceSize = findPieceSize(stream)
 	}
 
-	result, size, err := analyze(ctx, data, text, math.MaxInt)
+	best, err := chooseMethod(ctx, in)
 	if err != nil {
 		return err
 	}
-	if size != len(data) {
-		return ErrMalformed
-	}
-	_, err = recipe.Write(result)
-	return err
+	return newAnalysis(recipe, in, best).run(ctx)
 }
 
-func analyze(ctx context.Context, data, plain []byte, limit int) (recipe []byte, size int, err error) {
-	best, fewest := 0, 0
-	for i := range efforts {
-		sample := newAnalysis(data, plain, i)
-		if err := sample.run(ctx, sampleSize, limit); err != nil {
-			return nil, 0, err
-		}
-
-		if i == 0 || sample.wrong < fewest {
-			best, fewest = i, sample.wrong
-		}
-		if fewest == 0 {
-			break
-		}
-	}
-
-	whole := newAnalysis(data, plain, best)
-	err = whole.run(ctx, len(plain)+1, limit)
-	return whole.recipe, whole.stream.at / 8, err
+type input struct {
+	stream, plain *io.SectionReader
+	pieceSize     int
 }
 
+// analysis compares a stream with the predictions of one method.
 type analysis struct {
-	stream  bitReader
-	matcher *matcher
-	recipe  []byte
-	wrong   int // predictions
+	stream  *streamReader
+	plain   *window
+	matcher matcher
+	limit   batchLimit
+
+	to     io.Writer
+	recipe []byte // not yet written
+	// style is that of the last header that was predicted.
+	style style
+	// right counts the right predictions since the last that the recipe has.
+	right int
+
+	// sample is nil unless the analysis only tries the method.
+	sample *sample
 }
 
-func newAnalysis(data, plain []byte, effort int) *analysis {
-	return &analysis{
-		stream:  bitReader{data: data},
-		matcher: newMatcher(bytes.NewReader(plain), efforts[effort]),
-		recipe:  []byte{byte(effort)},
+func newAnalysis(to io.Writer, in input, index int) *analysis {
+	m := methods[index]
+	a := &analysis{stream: newStreamReader(in.stream), plain: windowOn(in.plain), limit: m.batch, to: to}
+	a.keepNumber(index)
+	if m.hasPieces {
+		a.keepNumber(in.pieceSize)
 	}
+	a.matcher = m.newMatcher(a.plain, in.pieceSize)
+	return a
 }
 
-// run ends with the last block, or with the first that reaches a place in the plain bytes.
-func (a *analysis) run(ctx context.Context, until, limit int) error {
-	for a.matcher.at < until {
-		start := a.stream
-		h, err := readHeader(&a.stream)
+func (a *analysis) run(ctx context.Context) error {
+	defer a.matcher.release()
+	err := a.blocks(ctx)
+	return cmp.Or(a.stream.source.failure(), a.plain.failure(), err) // A failed read is why the bytes ran out.
+}
+
+func (a *analysis) blocks(ctx context.Context) error {
+	for isLast := false; !isLast; {
+		h, bits, err := a.stream.header()
 		if err != nil {
 			return err
 		}
-		a.keepBits(start)
 
 		if h.isStored {
-			err = a.skipStored(h.storedSize)
+			a.keepBits(bits)
+			err = cmp.Or(a.compareStored(h.storedSize), a.pause(ctx))
 		} else {
-			err = a.compareTokens(h)
+			err = a.compareBlock(ctx, h, bits)
 		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+		if err != nil {
+			return err
+		}
+		isLast = h.isLast
+	}
+
+	padding, isEnd := a.stream.padding()
+	if !isEnd || a.plain.fill() > 0 {
+		return ErrMalformed
+	}
+	a.keepBits(padding)
+	_, err := a.to.Write(a.recipe)
+	return err
+}
+
+// pause comes after each batch and stored block. It passes the recipe on, and returns any reason to stop.
+func (a *analysis) pause(ctx context.Context) (err error) {
+	if a.sample != nil && a.sample.isComplete(a.plain.at) {
+		return errSampled
+	}
+	if len(a.recipe) >= flushSize {
+		_, err = a.to.Write(a.recipe)
+		a.recipe = a.recipe[:0]
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+func (a *analysis) compareStored(size int) error {
+	stored, err := a.stream.stored(size)
+	if err != nil || a.plain.fill() < size || !bytes.Equal(stored, a.plain.ahead()[:size]) {
+		return ErrMalformed
+	}
+	skipStored(a.plain, a.matcher, size)
+	return nil
+}
+
+// skipStored lets the matcher catch up while the window still has the bytes.
+func skipStored(plain *window, m matcher, size int) {
+	plain.at += size
+	if size > 0 && plain.fill() > 0 {
+		m.predict()
+	}
+}
+
+func (a *analysis) compareBlock(ctx context.Context, h header, bits bitString) error {
+	for isFirst := true; ; isFirst = false {
+		batch, isEnd, err := a.stream.batch(h, a.limit)
+		if err != nil {
+			return err
+		}
+		if isFirst {
+			a.keepHeader(h, bits, batch)
+		}
+		if err := a.compareBatch(batch); err != nil {
 			return err
 		}
 
-		if len(a.recipe) > limit {
-			return errors.New("its compression is not predicted")
+		if isEnd {
+			a.keepCorrection(0)
+		}
+		if err := a.pause(ctx); err != nil || isEnd {
+			return err
+		}
+	}
+}
+
+func (a *analysis) keepHeader(h header, bits bitString, batch []token) {
+	if a.sample == nil && h.literals != fixedLiterals {
+		for i := range styles {
+			if s := (a.style + i) % styles; s.header(batch, h.isLast) == bits {
+				a.style = s
+				a.keepNumber(s.number(h.isLast))
+				return
+			}
+		}
+	}
+	a.keepBits(bits)
+}
+
+func (a *analysis) compareBatch(batch []token) error {
+	for _, actual := range batch {
+		if actual.size() > a.plain.fill() {
+			return ErrMalformed
 		}
 
-		if h.isLast {
-			padding := a.stream
-			a.stream.at += -a.stream.at & 7
-			a.keepBits(padding)
-			break
+		isRight := a.matcher.predict() == actual
+		switch {
+		case isRight:
+			a.right++
+		case actual.isLiteral() && actual != a.plain.literalAt(a.plain.at):
+			return ErrMalformed
+		default:
+			a.keepCorrection(actual)
 		}
+		if a.sample != nil && !a.sample.count(actual, isRight) {
+			return errSampled
+		}
+		a.plain.at += actual.size()
 	}
 	return nil
 }
 
-// keepBits records all from an earlier place up to this one.
-func (a *analysis) keepBits(from bitReader) {
-	count := a.stream.at - from.at
-
-	var kept bitWriter
-	kept.copyFrom(from, count)
-	a.recipe = append(binary.AppendUvarint(a.recipe, uint64(count)), kept.finish()...)
+// keepCorrection records the run of right predictions, and the token after it. The zero token ends a block.
+func (a *analysis) keepCorrection(t token) {
+	a.keepNumber(a.right)
+	a.keepNumber(t.length())
+	if t.length() >= minLength {
+		a.keepNumber(t.distance())
+	}
+	a.right = 0
 }
 
-func (a *analysis) skipStored(size int) error {
-	a.stream.at += 8 * size
-	for size > 0 {
-		step := min(size, a.matcher.fill())
-		if step == 0 || a.stream.isPastEnd() {
-			return ErrMalformed
-		}
-		a.matcher.at += step
-		size -= step
-	}
-	return nil
+func (a *analysis) keepBits(b bitString) {
+	a.keepNumber(b.count)
+	a.recipe = append(a.recipe, b.data...)
 }
 
-// compareTokens records each run of right predictions, with the token after it. The last has a length of 0.
-func (a *analysis) compareTokens(h header) error {
-	right := 0
-	for {
-		actual, err := readToken(&a.stream, h)
-		if err != nil || actual.length > a.matcher.fill() {
-			return ErrMalformed
-		}
-		if actual.length == 0 {
-			a.keepToken(right, actual)
-			return nil
-		}
-
-		if a.matcher.predict() == actual {
-			right++
-		} else {
-			a.keepToken(right, actual)
-			a.wrong++
-			right = 0
-		}
-		a.matcher.at += actual.length
-	}
-}
-
-func (a *analysis) keepToken(right int, t token) {
-	a.recipe = binary.AppendUvarint(a.recipe, uint64(right))
-	a.recipe = binary.AppendUvarint(a.recipe, uint64(t.length))
-	if t.length >= minLength {
-		a.recipe = binary.AppendUvarint(a.recipe, uint64(t.distance))
-	}
-}
-
-// readToken returns the zero token at the end of the block.
-func readToken(r *bitReader, h header) (token, error) {
-	symbol := h.literals.decode(r)
-	switch {
-	case symbol == noSymbol || symbol >= firstLengthCode+len(lengthBase) || r.isPastEnd():
-		return token{}, ErrMalformed
-	case symbol < endOfBlock:
-		return literal, nil
-	case symbol == endOfBlock:
-		return token{}, nil
-	}
-
-	lengthCode := symbol - firstLengthCode
-	length := lengthBase[lengthCode] + r.read(lengthExtra[lengthCode])
-
-	distanceCode := h.distances.decode(r)
-	if distanceCode == noSymbol || distanceCode >= distanceCodes {
-		return token{}, ErrMalformed
-	}
-	base, extra := distanceRange(distanceCode)
-	return token{length: length, distance: base + r.read(extra)}, nil
-}
+func (a *analysis) keepNumber(n int) { a.recipe = binary.AppendUvarint(a.recipe, uint64(n)) }

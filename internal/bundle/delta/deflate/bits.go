@@ -40,13 +40,19 @@ type bitWriter struct {
 
 // write takes at most 32 bits.
 func (w *bitWriter) write(value int, count uint) {
-	w.pending |= uint64(value) << w.count
+	w.pending |= uint64(value) << (w.count & 63)
 	w.count += count
 	if w.count >= 32 {
 		w.data = binary.LittleEndian.AppendUint32(w.data, uint32(w.pending))
 		w.pending >>= 32
 		w.count -= 32
 	}
+}
+
+// writeBytes needs a writer that stands at the end of a byte.
+func (w *bitWriter) writeBytes(data []byte) {
+	w.data = append(w.finish(), data...)
+	w.pending, w.count = 0, 0
 }
 
 // size is in bits, of what was not flushed.
@@ -70,4 +76,28 @@ func (w *bitWriter) flush(to io.Writer) error {
 	_, err := to.Write(w.data)
 	w.data = w.data[:0]
 	return err
+}
+
+// bitString is a number of bits. The rest of its last byte is zeros.
+type bitString struct {
+	count int
+	data  string
+}
+
+// bitsBetween returns what one reader has read beyond an earlier copy of it.
+func bitsBetween(from, to bitReader) bitString {
+	var w bitWriter
+	w.copyFrom(from, to.at-from.at)
+	return w.bits()
+}
+
+func (w *bitWriter) bits() bitString { return bitString{count: w.size(), data: string(w.finish())} }
+
+func (w *bitWriter) writeBits(b bitString) { w.copyFrom(bitReader{data: []byte(b.data)}, b.count) }
+
+func bit(isSet bool) int {
+	if isSet {
+		return 1
+	}
+	return 0
 }

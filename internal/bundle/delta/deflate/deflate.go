@@ -1,10 +1,11 @@
 // Package deflate takes a deflate stream (RFC 1951) apart into its plain bytes and a recipe, and puts it together
 // again bit for bit, with no help from the encoder that made it.
 //
-// The recipe has each block's header as it stands, and the tokens that a matcher of our own does not predict. That is
-// right for any stream, and small for those of the encoder that the matcher imitates. docs/deltas.md has the format.
+// A matcher of our own imitates the encoder, and the recipe has only the tokens and the block headers that are not
+// predicted. That is right for any stream, and small for those of a known encoder. docs/deflate-recipes.md has the
+// format.
 //
-// A released recipe must give the same stream for ever, so nothing that the matcher predicts may change.
+// A released recipe must give the same stream for ever, so no prediction may change. A better matcher is a new method.
 package deflate
 
 import (
@@ -28,12 +29,21 @@ const (
 	maxHeaderBits = 4096
 )
 
-// token is a match, or with length 1 a literal.
-type token struct {
-	length, distance int
-}
+// token is a length in the high half, and in the low half a match's distance or, with the length 1, a literal's byte.
+type token uint32
 
-var literal = token{length: 1}
+// longSpelling stands for the length 258 when it is written as the last of the range from 227, not with its own code.
+const longSpelling = maxLength + 1
+
+func literal(b byte) token             { return 1<<16 | token(b) }
+func match(length, distance int) token { return token(length<<16 | distance) }
+
+func (t token) length() int     { return int(t >> 16) }
+func (t token) distance() int   { return int(t & 0xffff) }
+func (t token) isLiteral() bool { return t.length() == 1 }
+
+// size is the number of plain bytes.
+func (t token) size() int { return min(t.length(), maxLength) }
 
 // The tables of RFC 1951, section 3.2.5.
 var (
@@ -44,15 +54,19 @@ var (
 	lengthExtra = [...]uint{0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5, 0}
 )
 
-const distanceCodes = 30
+const (
+	literalCodes  = firstLengthCode + len(lengthBase)
+	distanceCodes = 30
+)
 
 // lengthCodeOf is the index in lengthBase for each length.
-var lengthCodeOf = func() (codes [maxLength + 1]uint8) {
+var lengthCodeOf = func() (codes [longSpelling + 1]uint8) {
 	for code, base := range lengthBase {
 		for length := base; length <= maxLength; length++ {
 			codes[length] = uint8(code)
 		}
 	}
+	codes[longSpelling] = codes[maxLength-1]
 	return codes
 }()
 

@@ -4,85 +4,210 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"io"
 	"math"
 )
 
-// flushSize is how much of the stream is gathered before it is written.
+// flushSize is how much output is gathered before it is written.
 const flushSize = 64 << 10
 
-// Rebuild writes the stream that a recipe makes of its plain bytes, of which there may be up to 2 GiB. A recipe that
-// does not fit them gives an error or some other stream, so the caller has to hash and to limit what is written.
+// Rebuild writes the stream that a recipe makes of its plain bytes. It reads no byte beyond the recipe, and may read
+// plain to its end. A recipe that does not fit gives an error or some other stream, so the caller has to hash and to
+// limit what is written.
 func Rebuild(to io.Writer, recipe *bufio.Reader, plain io.Reader) error {
-	effort, err := recipe.ReadByte()
-	if err != nil || int(effort) >= len(efforts) {
-		return ErrMalformed
+	r := &rebuilder{to: to, recipe: recipe, plain: &window{source: plain}}
+	if err := r.readMethod(); err != nil {
+		return err
 	}
+	defer r.matcher.release()
 
-	r := &rebuilder{to: to, recipe: recipe, matcher: newMatcher(plain, efforts[effort])}
-	err = r.run()
-	if readErr := r.matcher.err; readErr != nil && !errors.Is(readErr, io.EOF) {
-		return readErr // That is why the bytes ran out.
-	}
-	return err
+	err := r.blocks()
+	return cmp.Or(r.plain.failure(), err) // A failed read is why the bytes ran out.
 }
 
 type rebuilder struct {
-	to      io.Writer
 	recipe  *bufio.Reader
-	matcher *matcher
-	stream  bitWriter
+	plain   *window
+	matcher matcher
+	limit   batchLimit
+
+	// right is how many predictions are left before the token corrected, which is 0 at the end of a block.
+	right     int
+	corrected token
+	batch     []token
+
+	to     io.Writer
+	stream bitWriter
 }
 
-func (r *rebuilder) run() error {
-	for isLast := false; !isLast; {
-		kept, err := r.copyBits()
-		if err != nil {
-			return err
-		}
-		h, err := readHeader(&kept)
-		if err != nil {
-			return err
-		}
-
-		if h.isStored {
-			err = r.writeStored(h.storedSize)
-		} else {
-			err = r.writeTokens(h)
-		}
-		if err != nil {
-			return err
-		}
-		if err := r.flushIfFull(); err != nil {
-			return err
-		}
-		isLast = h.isLast
+func (r *rebuilder) readMethod() error {
+	index, err := r.recipe.ReadByte()
+	if err != nil || int(index) >= len(methods) {
+		return ErrMalformed
 	}
 
-	if _, err := r.copyBits(); err != nil {
+	m, pieceSize := methods[index], 0
+	if m.hasPieces {
+		if pieceSize, err = r.readNumber(math.MaxInt32); err != nil || pieceSize > 0 && pieceSize <= pieceOverlap {
+			return ErrMalformed
+		}
+	}
+	r.matcher, r.limit = m.newMatcher(r.plain, pieceSize), m.batch
+	return nil
+}
+
+func (r *rebuilder) blocks() error {
+	for isLast := false; !isLast; {
+		number, err := r.readNumber(styles.number(false) - 1)
+		if err != nil {
+			return err
+		}
+
+		if number < firstStyleNumber {
+			isLast, err = r.blockWithKeptHeader(number)
+		} else {
+			isLast, err = r.blockWithPredictedHeader(number)
+		}
+		if err := cmp.Or(err, r.flushIfFull()); err != nil {
+			return err
+		}
+	}
+
+	count, countErr := r.readNumber(maxHeaderBits)
+	padding, err := r.readBits(count)
+	if err := cmp.Or(countErr, err); err != nil {
 		return err
 	}
-	_, err := r.to.Write(r.stream.finish())
+	r.stream.writeBits(padding)
+	_, err = r.to.Write(r.stream.finish())
 	return err
 }
 
-// copyBits writes the bits that the recipe keeps next. It returns them at the same place in a byte.
-func (r *rebuilder) copyBits() (bitReader, error) {
-	count, err := r.readNumber(maxHeaderBits)
+func (r *rebuilder) blockWithKeptHeader(count int) (isLast bool, err error) {
+	bits, err := r.readBits(count)
 	if err != nil {
-		return bitReader{}, err
+		return false, err
 	}
-	data := make([]byte, (count+7)/8)
-	if _, err := io.ReadFull(r.recipe, data); err != nil {
-		return bitReader{}, ErrMalformed
+	h, err := r.writeHeader(bits)
+	if err != nil {
+		return false, err
+	}
+	if h.isStored {
+		return h.isLast, r.writeStored(h.storedSize)
 	}
 
+	r.batch = r.batch[:0]
+	if err := r.readCorrection(); err != nil {
+		return false, err
+	}
+	return h.isLast, r.writeTokens(h)
+}
+
+func (r *rebuilder) blockWithPredictedHeader(number int) (isLast bool, err error) {
+	if err := r.readCorrection(); err != nil {
+		return false, err
+	}
+	if err := r.nextBatch(); err != nil {
+		return false, err
+	}
+
+	s, isLast := styleOf(number)
+	h, err := r.writeHeader(s.header(r.batch, isLast))
+	if err != nil {
+		return false, err
+	}
+	return isLast, r.writeTokens(h)
+}
+
+// writeHeader also reads the header, at the same place in a byte. It must be just these bits.
+func (r *rebuilder) writeHeader(bits bitString) (header, error) {
 	shift := r.stream.count % 8
 	shifted := bitWriter{count: shift}
-	shifted.copyFrom(bitReader{data: data}, count)
-	r.stream.copyFrom(bitReader{data: data}, count)
-	return bitReader{data: shifted.finish(), at: int(shift)}, nil
+	shifted.writeBits(bits)
+	r.stream.writeBits(bits)
+
+	reader := bitReader{data: shifted.finish(), at: int(shift)}
+	h, err := readHeader(&reader)
+	if err != nil || reader.at != shifted.size() {
+		return h, ErrMalformed
+	}
+	return h, nil
+}
+
+func (r *rebuilder) writeStored(size int) error {
+	if r.plain.fill() < size {
+		return ErrMalformed
+	}
+	r.stream.writeBytes(r.plain.ahead()[:size])
+	skipStored(r.plain, r.matcher, size)
+	return nil
+}
+
+// writeTokens writes the batch at hand, and the rest of its block.
+func (r *rebuilder) writeTokens(h header) error {
+	for {
+		if err := writeBatch(&r.stream, h, r.batch); err != nil {
+			return err
+		}
+		if r.isAtEndOfBlock() {
+			h.literals.encode(&r.stream, endOfBlock)
+			return nil
+		}
+		if err := cmp.Or(r.flushIfFull(), r.nextBatch()); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *rebuilder) isAtEndOfBlock() bool { return r.right == 0 && r.corrected == 0 }
+
+func (r *rebuilder) nextBatch() error {
+	r.batch = r.batch[:0]
+	for start := r.plain.at; len(r.batch) < r.limit.tokens && r.plain.at-start < r.limit.bytes && !r.isAtEndOfBlock(); {
+		left := r.plain.fill()
+		if left == 0 {
+			return ErrMalformed
+		}
+
+		t := r.matcher.predict() // Even a wrong prediction moves the matcher on.
+		if r.right > 0 {
+			r.right--
+		} else {
+			if t = r.corrected; t.isLiteral() {
+				t = r.plain.literalAt(r.plain.at)
+			}
+			if t.size() > left || r.readCorrection() != nil {
+				return ErrMalformed
+			}
+		}
+		r.batch = append(r.batch, t)
+		r.plain.at += t.size()
+	}
+	return nil
+}
+
+func (r *rebuilder) readCorrection() error {
+	right, rightErr := r.readNumber(math.MaxInt)
+	length, err := r.readNumber(longSpelling)
+	r.right, r.corrected = right, match(length, 0)
+	if err := cmp.Or(rightErr, err); err != nil || length <= 1 {
+		return err
+	}
+
+	distance, err := r.readNumber(maxDistance)
+	if err != nil || length < minLength || distance == 0 {
+		return ErrMalformed
+	}
+	r.corrected = match(length, distance)
+	return nil
+}
+
+func (r *rebuilder) readBits(count int) (bitString, error) {
+	data := make([]byte, (count+7)/8)
+	if _, err := io.ReadFull(r.recipe, data); err != nil {
+		return bitString{}, ErrMalformed
+	}
+	return bitString{count: count, data: string(data)}, nil
 }
 
 func (r *rebuilder) readNumber(limit int) (int, error) {
@@ -98,88 +223,4 @@ func (r *rebuilder) flushIfFull() error {
 		return nil
 	}
 	return r.stream.flush(r.to)
-}
-
-func (r *rebuilder) writeStored(size int) error {
-	for size > 0 {
-		step := min(size, r.matcher.fill())
-		if step == 0 {
-			return ErrMalformed
-		}
-
-		for _, b := range r.matcher.ahead()[:step] {
-			r.stream.write(int(b), 8)
-		}
-		r.matcher.at += step
-		size -= step
-	}
-	return nil
-}
-
-func (r *rebuilder) writeTokens(h header) error {
-	for {
-		right, corrected, err := r.readCorrection()
-		if err != nil {
-			return err
-		}
-
-		for range right {
-			if r.matcher.fill() == 0 {
-				return ErrMalformed
-			}
-			if err := r.writeToken(h, r.matcher.predict()); err != nil {
-				return err
-			}
-		}
-
-		if corrected.length == 0 {
-			h.literals.encode(&r.stream, endOfBlock)
-			return nil
-		}
-		if corrected.length > r.matcher.fill() {
-			return ErrMalformed
-		}
-
-		r.matcher.predict() // The analysis did, and that moves the chains on.
-		if err := r.writeToken(h, corrected); err != nil {
-			return err
-		}
-	}
-}
-
-func (r *rebuilder) readCorrection() (right int, t token, err error) {
-	right, rightErr := r.readNumber(math.MaxInt32)
-	t.length, err = r.readNumber(maxLength)
-	if err := cmp.Or(rightErr, err); err != nil || t.length <= literal.length {
-		return right, t, err
-	}
-
-	t.distance, err = r.readNumber(maxDistance)
-	if t.length < minLength || t.distance == 0 {
-		err = ErrMalformed
-	}
-	return right, t, err
-}
-
-func (r *rebuilder) writeToken(h header, t token) error {
-	before := r.stream.size()
-	if t == literal {
-		h.literals.encode(&r.stream, int(r.matcher.ahead()[0]))
-	} else {
-		lengthCode := lengthCodeOf[t.length]
-		h.literals.encode(&r.stream, firstLengthCode+int(lengthCode))
-		r.stream.write(t.length-lengthBase[lengthCode], lengthExtra[lengthCode])
-
-		distanceCode := distanceCodeOf(t.distance)
-		base, extra := distanceRange(distanceCode)
-		h.distances.encode(&r.stream, distanceCode)
-		r.stream.write(t.distance-base, extra)
-	}
-
-	// Every token adds to the stream, so the caller's limit on that is one on the work too.
-	if r.stream.size() == before {
-		return ErrMalformed
-	}
-	r.matcher.at += t.length
-	return r.flushIfFull()
 }
