@@ -49,6 +49,26 @@ var corrections = []correction{
 		step:  "imgprep prune -o json old/next.lock --socket $CRIO --state-dir old/state --dry-run",
 		apply: nowGives(`{"exit": 2, "stdout": null}`),
 	},
+	// It pruned across bundles, so it had to refuse one of add-ons alone, and removed another bundle's images.
+	{
+		releases: []string{"3242571"}, scenario: "roles-and-add-ons",
+		step:  "imgprep prune -o json old/addons-only/bundle.tar",
+		apply: nowGives(`{"exit": 0, "stdout": {"removed": []}}`),
+	},
+	{
+		releases: []string{"3242571"}, scenario: "roles-and-add-ons",
+		step:  "imgprep prune -o json old/addons-only/bundle.tar --state-dir old/nested-index/state",
+		apply: nowGives(`{"stdout": {"removed": []}, "changes": null}`),
+	},
+	// It could not read a binary delta.
+	{
+		releases: []string{"3242571"}, scenario: "deltas", step: "imgprep verify -o json old/binary/binary.tar",
+		apply: nowGives(`{"exit": 0, "stdout": {"binary": true}}`),
+	},
+	{
+		releases: []string{"3242571"}, scenario: "deltas", step: "imgprep inspect -o json old/binary/binary.tar",
+		apply: nowGives(`{"exit": 0, "stdout": {"binary": true}}`),
+	},
 	// It passed over addons/images.txt in silence.
 	{
 		releases: []string{"3242571"}, scenario: "check-forms", step: "imgprep preflight -o json --static addons",

@@ -12,9 +12,10 @@ var stubScripts = map[string]string{
 
 	// The charts have no template actions, so to render one is to print it. Its path is the last argument.
 	"helm": `for chart; do :; done
-case $1 in
-show) exec /bin/cat "$chart/Chart.yaml" ;;
-template) exec /bin/cat "$chart"/templates/* ;;
+case $1:$chart in
+template:*.tgz) PATH=/usr/bin:/bin exec tar -xzOf "$chart" --wildcards '*/templates/*' ;;
+show:*) exec /bin/cat "$chart/Chart.yaml" ;;
+template:*) exec /bin/cat "$chart"/templates/* ;;
 *) echo "the stub of helm has no command $1" >&2; exit 1 ;;
 esac`,
 }

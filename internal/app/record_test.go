@@ -206,3 +206,34 @@ func TestAnExcludedAddOnIsNeitherLoadedNorDemanded(t *testing.T) {
 		t.Errorf("got %v", w.runtime.Names())
 	}
 }
+
+func TestAnotherBundleHidesNoImageOfKubernetes(t *testing.T) {
+	w := newWorld(t)
+	w.upstream.Add(w, ocitest.Spec{Name: own})
+	w.packSide("k8s: " + kubernetes + ", image: " + own)
+	if w.check(w.loadAll("side.tar")); w.isReadyByRecord("k8s: " + kubernetes) {
+		t.Error("add-ons answer for Kubernetes")
+	}
+
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes)})
+	w.pack(PackOptions{PlanOptions: w.request(kubernetes, "role: worker, name: gpu"), Output: "worker.tar"})
+	if w.check(w.loadAll("bundle.tar", "worker.tar")); !slices.Contains(w.runtime.Names(), apiServer) {
+		t.Error("a worker's bundle has kept the control plane from being loaded")
+	}
+
+	w.check(w.runtime.Remove(t.Context(), []runtime.OwnedName{{Name: apiServer}}))
+	if w.isReadyByRecord("") {
+		t.Error("a worker's bundle excuses the control plane")
+	}
+}
+
+func TestALostRecordLetsNoAssumedBundlePrune(t *testing.T) {
+	w := newMonthsWorld(t)
+	w.check(os.Rename("new.tar", "bundle.tar"))
+	w.check(os.RemoveAll(w.app.StateDir))
+
+	_, err := w.app.Prune(t.Context(), PruneOptions{})
+	if w.wantError(err, "cannot tell"); w.isReadyByRecord("k8s: " + kubernetes) {
+		t.Error("a version hides that the record is lost")
+	}
+}

@@ -37,9 +37,6 @@ func (a *App) expectRecord(ctx context.Context, o VerdictOptions, where RuntimeO
 	defer rt.Close()
 
 	recorded, err := load.ReadRecorded(ctx, rt, a.stateDir(where), o.Flags.K8s)
-	if len(o.Flags.K8s) > 0 && (err != nil || recorded.Lock == nil) { // The version is a request of its own.
-		return expectation{}, nil
-	}
 	if err != nil {
 		return expectation{}, hint.Wrap(err).Hint("to judge without the record, give --bundle")
 	}

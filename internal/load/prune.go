@@ -63,14 +63,15 @@ func Prune(ctx context.Context, rt runtime.Runtime, locks []*lock.Lock, o PruneO
 	if err != nil {
 		return nil, err
 	}
+	loaded := asLoaded(keep, s.record)
 	err = cmp.Or(refuseLossOfKubernetes(s.keep, obsolete), refuseNewerRelease(o.Assumed, s.keep, obsolete),
-		requireLoaded(ctx, rt, s.keep, obsolete), refuseEarlierBundle(o.Assumed, keep, s.record))
+		requireLoaded(ctx, rt, loaded, obsolete), refuseEarlierBundle(o.Assumed, keep, s))
 	if err != nil {
 		return nil, err
 	}
 
 	// A bundle that is not loaded may be named where nothing would go. It must not become the node's current one.
-	if o.DryRun || checkLoaded(ctx, rt, s.keep, nil) != nil {
+	if o.DryRun || checkLoaded(ctx, rt, loaded, nil) != nil {
 		return pruned, nil
 	}
 	if pruned.Warnings, err = recordPrune(ctx, rt, store, s, keep, state); err != nil {
@@ -176,7 +177,8 @@ func keptNames(locks []*lock.Lock, sandbox string) map[string]bool {
 	kept := map[string]bool{ref.Split(sandbox).Key(): true}
 	for _, l := range locks {
 		for _, entry := range l.Images {
-			kept[ref.Split(entry.Name).Key()] = true
+			name := ref.Split(entry.Name)
+			kept[name.Key()], kept[name.At(entry.Digest.String())] = true, true // Another lock may have moved the tag.
 		}
 	}
 	return kept

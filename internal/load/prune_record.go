@@ -31,7 +31,7 @@ func (k kept) asLoad(r *record.Record, state *node.State, serial int) record.Loa
 	}
 
 	before := load
-	load.Kubernetes, load.Images, load.Finished = k.onNode.Kubernetes, nil, true
+	load.Kubernetes, load.Images, load.Finished = versionsOf(k.onNode), nil, true
 	for _, entry := range k.onNode.Images {
 		name := ref.Split(entry.Name).Key()
 		platform, isBuilt := entry.For(state.Arch)
@@ -82,16 +82,35 @@ func recordPrune(ctx context.Context, rt runtime.Runtime, store record.Store, s 
 }
 
 // refuseEarlierBundle is for a bundle that was only assumed. Naming it goes back to it on purpose.
-func refuseEarlierBundle(assumed string, keep []kept, r *record.Record) error {
+func refuseEarlierBundle(assumed string, keep []kept, s scope) error {
 	if assumed == "" {
 		return nil
 	}
 
 	own := keep[0].given.Identity()
-	current := slices.DeleteFunc(r.Current(), func(load record.Load) bool { return load.Name != own.Name })
+	if slices.Contains(s.record.Missed(s.claims), own.Name) {
+		return hint.Errorf("the record of loads cannot tell whether %s is the last bundle named %s", assumed, own.Name).
+			Hint("name the bundles to keep, as in `imgprep prune new.tar`")
+	}
+
+	current := slices.DeleteFunc(s.record.Current(), func(load record.Load) bool { return load.Name != own.Name })
 	if len(current) == 0 || slices.ContainsFunc(current, func(load record.Load) bool { return load.ID == own.ID }) {
 		return nil
 	}
 	return hint.Errorf("%s is %s, and %s was loaded last", assumed, own, current[len(current)-1].Identity).
 		Hint("name the bundles to keep, as in `imgprep prune new.tar`")
+}
+
+// asLoaded returns the locks without the add-ons that their loads left out. Those do not have to be on the node.
+func asLoaded(keep []kept, r *record.Record) (locks []*lock.Lock) {
+	for _, k := range keep {
+		l, own := k.onNode, k.given.Identity()
+		for _, load := range r.Loads {
+			if load.Identity == own {
+				l = l.Without(load.Exclude, nil)
+			}
+		}
+		locks = append(locks, l)
+	}
+	return locks
 }

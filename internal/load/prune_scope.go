@@ -53,12 +53,14 @@ func (s scope) spared(owned []runtime.OwnedName) (others, unclaimed []string) {
 	return others, unclaimed
 }
 
-// adopts takes a name that an earlier release loaded for one of these bundles', if they have its successor.
+// adopts takes a name that an earlier release loaded for one of these bundles', if they have its successor. Such
+// a release gave no bundle a name of its own.
 func (s scope) adopts(name ref.Name) bool {
 	isOfKubernetes := kubeadm.IsUpstream(name) && resolver.ComponentOf(name.String()) != resolver.Extra
 	return slices.ContainsFunc(s.keep, func(l *lock.Lock) bool {
 		isSuccessor := func(e lock.Entry) bool { return ref.Split(e.Name).Repo == name.Repo }
-		return (isOfKubernetes && !l.AddOnsOnly()) || slices.ContainsFunc(l.Images, isSuccessor)
+		isOwn := !l.AddOnsOnly() || (l.Name() == lock.AddOnsName && !isOfKubernetes)
+		return isOwn && (isOfKubernetes || slices.ContainsFunc(l.Images, isSuccessor))
 	})
 }
 

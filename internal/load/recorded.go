@@ -1,13 +1,20 @@
 package load
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
+	"github.com/imgprep/imgprep/internal/image/ref"
 	"github.com/imgprep/imgprep/internal/load/record"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/node/runtime"
+	"github.com/imgprep/imgprep/internal/sys/hint"
+	"github.com/imgprep/imgprep/internal/sys/set"
 	"github.com/imgprep/imgprep/internal/verdict"
+	"github.com/imgprep/imgprep/resolver"
 )
 
 // This file says what the node's record asks of it.
@@ -20,6 +27,8 @@ type Recorded struct {
 	Bundles []lock.Identity
 	// Missed has the names of the bundles whose last load the record lacks.
 	Missed []string
+
+	hasControlPlane bool
 }
 
 // ReadRecorded takes a version to mean the last bundle that has it, and just that step of it.
@@ -50,19 +59,40 @@ func ReadRecorded(ctx context.Context, rt runtime.Runtime, stateDir string, vers
 	}
 
 	merged, err := mergeLoads(all, loadsFor(r, versions))
+	if _, isConflict := errors.AsType[*lock.ConflictError](err); isConflict {
+		return nil, hint.Wrap(err).
+			Hint("load the two together, once they agree; or retire one with `imgprep prune --all`")
+	}
 	if err != nil {
 		return nil, err
 	}
-	if only, err := merged.Only(versions); err == nil {
+
+	if merged.AddOnsOnly() && slices.ContainsFunc(claims, isUnclaimedKubernetes) {
+		recorded.Missed = set.Add(recorded.Missed, lock.ClusterName)
+	}
+	if only, err := merged.Only(versions); err == nil && (len(versions) == 0 || !merged.AddOnsOnly()) {
 		recorded.Lock = only
 	}
 	return recorded, nil
 }
 
+// isUnclaimedKubernetes is true for one of kubeadm's images that an earlier release loaded.
+func isUnclaimedKubernetes(claim runtime.Claim) bool {
+	return len(claim.Bundles) == 0 && ref.Split(claim.Name).Program() == "kube-proxy"
+}
+
+// add keeps the role worker only while each bundle of Kubernetes was loaded as that.
 func (r *Recorded) add(load record.Load, l *lock.Lock) {
 	r.Bundles = append(r.Bundles, load.Identity)
-	if !l.AddOnsOnly() {
-		r.Filter = verdict.Filter{Role: load.Role, ImageRepository: load.ImageRepository, Pulls: load.Pulled}
+	if l.AddOnsOnly() {
+		return
+	}
+
+	r.hasControlPlane = r.hasControlPlane ||
+		!strings.EqualFold(cmp.Or(load.Role, string(l.Role)), string(resolver.Worker))
+	r.Filter = verdict.Filter{Role: string(resolver.Worker), ImageRepository: load.ImageRepository, Pulls: load.Pulled}
+	if r.hasControlPlane {
+		r.Filter.Role = ""
 	}
 }
 

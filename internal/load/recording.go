@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -43,12 +44,14 @@ func (l *loader) readRecord(ctx context.Context) (err error) {
 	if l.claims, err = l.rt.Claims(ctx); err != nil {
 		return err
 	}
-	l.serial = l.before.NextSerial(l.claims)
+	if l.serial = l.before.NextSerial(l.claims); l.repeatsLast(l.serial - 1) {
+		l.serial-- // Then no claim has to be written again.
+	}
 
 	for _, g := range l.given {
 		load := record.Load{
 			Identity: g.Identity(), Serial: l.serial, Time: time.Now().UTC().Truncate(time.Second),
-			Signers: g.signers, Trusted: l.opts.IsTrusted, Kubernetes: g.Kubernetes, Choices: l.choices(),
+			Signers: g.signers, Trusted: l.opts.IsTrusted, Kubernetes: versionsOf(g.Lock), Choices: l.choices(),
 		}
 		for i := range l.candidates {
 			if img := &l.candidates[i]; l.comesFrom(g, img) {
@@ -59,6 +62,24 @@ func (l *loader) readRecord(ctx context.Context) (err error) {
 		l.loads = append(l.loads, load)
 	}
 	return nil
+}
+
+// repeatsLast reports whether the last run loaded just these bundles, and in this way.
+func (l *loader) repeatsLast(serial int) bool {
+	last := slices.DeleteFunc(slices.Clone(l.before.Loads), func(load record.Load) bool {
+		return load.Serial != serial
+	})
+	return len(l.before.Missed(l.claims)) == 0 && slices.EqualFunc(last, l.given, func(load record.Load, g given) bool {
+		return load.Identity == g.Identity() && reflect.DeepEqual(load.Choices, l.choices())
+	})
+}
+
+// versionsOf is nil for add-ons, which are not a step of an upgrade.
+func versionsOf(l *lock.Lock) []string {
+	if l.AddOnsOnly() {
+		return nil
+	}
+	return l.Kubernetes
 }
 
 func withClaim(bundles map[string]int, name string, serial int) map[string]int {
@@ -172,8 +193,8 @@ func notRecorded(err error) string {
 	return fmt.Sprintf("this is not recorded for `imgprep status`: %v; run as root, or give --state-dir", err)
 }
 
-// claimAll has each load claim its names, with those that the runtime has made of them. A claim that is there keeps its
-// serial, as each change costs the runtime a write; one of each bundle is enough to date the record.
+// claimAll has each load claim its names, with those that the runtime has made of them. Each image's own name gets the
+// serial, so that the loss of some images does not hide that a record is behind.
 func claimAll(ctx context.Context, rt runtime.Runtime, loads []record.Load, serial int) error {
 	claims, err := rt.Claims(ctx)
 	if err != nil {
@@ -190,11 +211,11 @@ func claimAll(ctx context.Context, rt runtime.Runtime, loads []record.Load, seri
 		if err != nil {
 			return err
 		}
-		isDated := slices.ContainsFunc(names, func(name string) bool { return held[name][load.Name] == serial })
 		for _, name := range names {
-			if bundles, isOwn := held[name]; isOwn && (bundles[load.Name] == 0 || !isDated) {
+			_, isOwnName := load.Find(name)
+			bundles, isImgpreps := held[name]
+			if isImgpreps && (bundles[load.Name] == 0 || (isOwnName && bundles[load.Name] != serial)) {
 				changes = append(changes, runtime.Claim{Name: name, Bundles: map[string]int{load.Name: serial}})
-				isDated = true
 			}
 		}
 	}

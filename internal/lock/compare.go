@@ -192,6 +192,9 @@ func (c Changes) tells(at place, before, after *Lock) bool {
 		return slices.ContainsFunc(changes, func(change Change) bool { return change.Name == name })
 	}
 	field, _, _ := strings.Cut(strings.ReplaceAll(at.field, "[", "."), ".")
+	if at.list != "" && strings.HasSuffix(strings.ToLower(field), "signatures") && has(c.Settings, "signatures") {
+		return true // One side has none at all.
+	}
 
 	switch at.list {
 	case "":

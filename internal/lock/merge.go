@@ -226,9 +226,6 @@ func mergeSettings(given []Given) *Lock {
 		if g.AddOnsOnly() == main.AddOnsOnly() {
 			merged.addVersions(g.Lock)
 		}
-		if !g.AddOnsOnly() && g.Role == resolver.Worker {
-			merged.Role = g.Role
-		}
 		merged.Request.Accept = slices.DeleteFunc(slices.Clone(merged.Request.Accept), func(pattern string) bool {
 			return !slices.Contains(g.Request.Accept, pattern)
 		})
@@ -237,7 +234,26 @@ func mergeSettings(given []Given) *Lock {
 		merged.Doubts, merged.Accepted = set.Add(merged.Doubts, g.Doubts...), set.Add(merged.Accepted, g.Accepted...)
 		merged.LeftOut = set.Add(merged.LeftOut, g.LeftOut...)
 	}
+	merged.mergeRoles(given)
 	return merged
+}
+
+// mergeRoles demands a control plane if any lock of Kubernetes does, and doubts each version that only has workers.
+func (l *Lock) mergeRoles(given []Given) {
+	var whole []string
+	for _, g := range given {
+		if !g.AddOnsOnly() && g.Role != resolver.Worker {
+			l.Role, whole = g.Role, append(whole, g.Kubernetes...)
+		}
+	}
+	for _, version := range l.Kubernetes {
+		if len(whole) > 0 && !slices.Contains(whole, version) {
+			l.Doubts = append(l.Doubts, Doubt{
+				Subject: version, What: "the bundles for " + version + " have only a worker's images",
+				Fix: "on a control-plane node, add a bundle that was packed without --role worker",
+			})
+		}
+	}
 }
 
 // addVersions keeps the pairs in the order of an upgrade.

@@ -6,6 +6,7 @@ import (
 	"github.com/imgprep/imgprep/internal/image/ref"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/plan/project"
+	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
 )
 
@@ -24,6 +25,11 @@ func (in *Inputs) asksForSideBundle() bool {
 
 // startSideBundle keeps only what the project says of its nodes and of its network. Its lock is NAME.lock.
 func (in *Inputs) startSideBundle() error {
+	if name := in.options.Flags.Name; name == "bundle" || name == "imgprep" {
+		return hint.Errorf("the files of a bundle named %s would replace the project's own", name).
+			Hint("give another --name")
+	}
+
 	own := in.Settings
 	in.Settings = project.Settings{
 		Arch: own.Arch, Source: own.Source, Signatures: own.Signatures, Mirror: own.Mirror, Site: own.Site,

@@ -124,7 +124,8 @@ func unpack(data []byte) (unpacked, error) {
 		return unpacked{}, errNotOneStream
 	}
 	const trailerSize = 8
-	return unpacked{data: data, plain: plain, streamAt: streamAt, streamEnd: len(data) - source.Len() - trailerSize}, nil
+	return unpacked{data: data, plain: plain, streamAt: streamAt,
+		streamEnd: len(data) - source.Len() - trailerSize}, nil
 }
 
 func (u unpacked) wrapping(ctx context.Context) ([]byte, error) {

@@ -243,7 +243,7 @@ func (v verified) asText(out *page) {
 		out.line("it is what %s locks: %s", v.Lock, v.Identity)
 	}
 	if v.Unconfirmed != "" {
-		out.line("%s; give that as --base", v.Unconfirmed)
+		out.line("%s; --base takes a whole bundle that has them", v.Unconfirmed)
 	}
 	if v.ConfirmedBy != "" {
 		out.line("with %s it gives every layer and file", v.ConfirmedBy)
