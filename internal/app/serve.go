@@ -106,6 +106,11 @@ func (a *App) serveDirectory(ctx context.Context, path string, o ServeOptions) e
 // followSettings returns a function that keeps the nodes' files up to date, and names each registry that is new.
 func (a *App) followSettings(first *bundle.Set, address string, o ServeOptions) func(*bundle.Set) {
 	known := publish.ServedFiles(first, address, publish.Access{}).Mirrors
+	where := "--settings writes its files"
+	if o.SettingsDir != "" {
+		where = "its files are in " + o.SettingsDir
+	}
+
 	return func(bundles *bundle.Set) {
 		if err := a.writeServedFiles(&publish.Published{}, bundles, address, o); err != nil {
 			a.Console.Warn("the nodes' files are out of date: %v", err)
@@ -114,7 +119,7 @@ func (a *App) followSettings(first *bundle.Set, address string, o ServeOptions) 
 		mirrors := publish.ServedFiles(bundles, address, publish.Access{}).Mirrors
 		for _, host := range slices.Sorted(maps.Keys(mirrors)) {
 			if known[host] == "" {
-				a.Console.Warn("the nodes now also need a mirror for %s; --settings writes its files", host)
+				a.Console.Warn("the nodes now also need a mirror for %s; %s", host, where)
 			}
 		}
 		maps.Copy(known, mirrors)
