@@ -55,7 +55,10 @@ func (c *chunker) plan(tokens []token) []token {
 
 func (c *chunker) chunk(start, end int, tokens []token) *chunk {
 	first := max(start-maxDistance, c.floor)
-	return &chunk{text: c.plain.from(first), origin: stampOf(first), done: start - first, end: end - first, tokens: tokens}
+	return &chunk{
+		text: c.plain.from(first), origin: stampOf(first),
+		done: start - first, end: end - first, tokens: tokens,
+	}
 }
 
 // chunk counts in indexes of its text, which starts with the earlier bytes that a match may reach.

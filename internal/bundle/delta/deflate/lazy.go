@@ -17,7 +17,7 @@ type effort struct {
 const (
 	// farForShortest is how far away a match may be that is no longer than the hashed bytes.
 	farForShortest = 4096
-	// encoderMargin is what the encoders keep before them. They drop the older half of their window when they have less.
+	// encoderMargin is what the encoders keep before them. With less, they drop the older half of their window.
 	encoderMargin = 4 + maxLength
 	// chainAhead is how many places are chained at a time, where none is skipped.
 	chainAhead = 2048
