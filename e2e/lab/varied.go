@@ -18,7 +18,7 @@ const bindsLowPorts = "\x01\x00\x00\x02\x00\x04\x00\x00\x00\x00\x00\x00\x00\x00\
 func VariedImage(t T) v1.Image {
 	t.Helper()
 
-	lower := layerOf(t,
+	lower := LayerOf(t,
 		tar.Header{Name: "./", Typeflag: tar.TypeDir, Mode: 0o750},
 		tar.Header{Name: "./usr/lib/", Typeflag: tar.TypeDir, Mode: 0o2775, Gid: 50},
 		tar.Header{Name: "lib", Typeflag: tar.TypeSymlink, Linkname: "usr/lib"},
@@ -32,7 +32,7 @@ func VariedImage(t T) v1.Image {
 		tar.Header{Name: "run/pipe", Typeflag: tar.TypeFifo, Mode: 0o600},
 		tar.Header{Name: ".wh.never-there"},
 	)
-	upper := layerOf(t,
+	upper := LayerOf(t,
 		tar.Header{Name: "etc/.wh.deleted"},
 		tar.Header{Name: "opt/emptied/", Typeflag: tar.TypeDir, Mode: 0o755},
 		tar.Header{Name: "opt/emptied/.wh..wh..opq"},
@@ -49,8 +49,8 @@ func VariedImage(t T) v1.Image {
 	return Image(t, "amd64", v1.Config{}, lower, upper)
 }
 
-// layerOf fills each file with its own name.
-func layerOf(t T, headers ...tar.Header) v1.Layer {
+// LayerOf fills each file with its own name.
+func LayerOf(t T, headers ...tar.Header) v1.Layer {
 	var packed bytes.Buffer
 	writer := tar.NewWriter(&packed)
 	for _, header := range headers {

@@ -2,6 +2,7 @@
 //
 // A load takes a lease (lease.go), and surveys what the node lacks (survey.go). It writes those blobs
 // (write.go), unpacks each layer as it arrives (unpack.go), and makes the names last (records.go).
+// Where it can, it writes a layer's files itself (direct.go), even before those of the layers below (stage.go).
 //
 // containerd's database may outlive the files. A load and a proof (state.go) find that out in the same way
 // (inventory.go, examine.go), and the load mends it (repair.go).

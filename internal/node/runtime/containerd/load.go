@@ -2,7 +2,6 @@ package containerd
 
 import (
 	"context"
-	goruntime "runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -107,15 +106,17 @@ func (l loader) run(ctx context.Context, job runtime.Job) error {
 	return nil
 }
 
-// storeContent writes the blobs, and unpacks each layer as soon as it and those below it are there.
+// storeContent writes the blobs, and unpacks each layer as soon as it is there.
 func (l loader) storeContent(ctx context.Context, job runtime.Job, needed changes) error {
+	u := l.newUnpacker(ctx)
+	defer u.closeStagingArea(ctx)
+
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.writeLayers(ctx, job, needed) })
 	group.Go(func() error { return l.writeDocuments(ctx, needed) })
 
-	slots := make(chan struct{}, unpacksPerCPU*goruntime.NumCPU())
 	for _, step := range needed.unpacks {
-		group.Go(func() error { return l.unpackWhenReady(ctx, step, slots) })
+		group.Go(func() error { return u.unpack(ctx, step) })
 	}
 	return group.Wait()
 }
@@ -142,15 +143,16 @@ func (l loader) writeLayers(ctx context.Context, job runtime.Job, needed changes
 }
 
 func (l loader) writeDocuments(ctx context.Context, needed changes) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(maxWriters)
+
 	for _, doc := range needed.documents {
-		if err := l.write(ctx, doc.blob()); err != nil {
-			return err
-		}
-		if needed.damagedBlobs[doc.Digest] {
-			if err := l.requireReplaced(ctx, doc.Digest); err != nil {
+		group.Go(func() error {
+			if err := l.write(ctx, doc.blob()); err != nil || !needed.damagedBlobs[doc.Digest] {
 				return err
 			}
-		}
+			return l.requireReplaced(ctx, doc.Digest)
+		})
 	}
-	return nil
+	return group.Wait()
 }

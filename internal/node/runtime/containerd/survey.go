@@ -155,7 +155,7 @@ func (s *surveyor) planUnpack(img runtime.Import, chainIDs []v1.Hash, i int, fou
 
 	for _, chainID := range slices.Backward(chainIDs[:i]) {
 		if below, planned := s.changes.unpacks[chainID]; planned {
-			step.waitsFor = append(step.waitsFor, below.done)
+			step.below = below.done
 			break
 		}
 	}
@@ -183,7 +183,7 @@ func (s *surveyor) supply(ctx context.Context, img runtime.Import, step *unpackS
 	case s.blobs.Holds(step.layer.Digest):
 		write := s.planWrite(img, step.layer, blob)
 		write.isUnpacked = true
-		step.waitsFor = append(step.waitsFor, write.done)
+		step.written = write.done
 	default:
 		s.missing = append(s.missing, runtime.MissingLayer{Image: img.Name(), Digest: step.layer.Digest})
 	}

@@ -2,13 +2,17 @@ package containerd
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	goruntime "runtime"
 
 	diff "github.com/containerd/containerd/api/services/diff/v1"
 	snapshots "github.com/containerd/containerd/api/services/snapshots/v1"
 	"github.com/containerd/containerd/api/types"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/imgprep/imgprep/internal/node/runtime/overlay"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 )
 
@@ -21,57 +25,146 @@ type unpackStep struct {
 	parent  string   // the chain ID below, or empty
 	found   snapshot // absent, or to be mended
 
-	waitsFor []chan struct{} // the blob's write and the nearest step below, where they are to come
-	done     chan struct{}   // closed once the snapshot is committed
+	written chan struct{} // the blob's write, if that is to come
+	below   chan struct{} // the nearest step below, if one is to come
+	done    chan struct{} // closed once the snapshot is committed
 }
 
-// unpackWhenReady takes one of the slots only after its wait, so that no step blocks one that it needs.
-func (l loader) unpackWhenReady(ctx context.Context, step *unpackStep, slots chan struct{}) error {
-	for _, ready := range step.waitsFor {
-		select {
-		case <-ready:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+// unpacker runs the steps of one load.
+type unpacker struct {
+	loader
+
+	// direct is nil if containerd unpacks every layer.
+	direct  *directStore
+	staging stagingArea
+	disk    sharedSync
+
+	// No step waits for another while it has one of these slots.
+	applying, committing slots
+}
+
+func (l loader) newUnpacker(ctx context.Context) *unpacker {
+	return &unpacker{
+		loader:     l,
+		direct:     l.rt.openDirectStore(ctx),
+		disk:       sharedSync{sync: func() error { return syncDisk(l.rt.storeDir) }},
+		applying:   make(slots, unpacksPerCPU*goruntime.NumCPU()),
+		committing: make(slots, maxWriters),
+	}
+}
+
+// slots bounds how many goroutines do something at once.
+type slots chan struct{}
+
+func (s slots) take() (release func()) {
+	s <- struct{}{}
+	return func() { <-s }
+}
+
+// await returns at once for nil.
+func await(ctx context.Context, done chan struct{}) error {
+	if done == nil {
+		return nil
 	}
 
-	slots <- struct{}{}
-	defer func() { <-slots }()
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
 
-	if err := l.unpack(ctx, step); err != nil {
+// unpack does each part of a step as soon as what that part needs is there.
+func (u *unpacker) unpack(ctx context.Context, step *unpackStep) error {
+	if err := await(ctx, step.written); err != nil {
 		return err
 	}
-	close(step.done)
-	return nil
-}
+	staged := u.stage(ctx, step)
+	if err := await(ctx, step.below); err != nil {
+		return err
+	}
 
-func (l loader) unpack(ctx context.Context, step *unpackStep) error {
-	key := fmt.Sprintf("extract-%s %s", l.lease.id, step.chainID)
-	active, err := l.rt.snapshots.Prepare(ctx, &snapshots.PrepareSnapshotRequest{
-		Snapshotter: l.rt.snapshotter,
-		Key:         key,
-		Parent:      step.parent,
-	})
+	key := fmt.Sprintf("extract-%s %s", u.lease.id, step.chainID)
+	mounts, err := u.fillSnapshot(ctx, step, key, staged)
 	if err != nil {
-		return err
-	}
-
-	if err := l.applyLayer(ctx, step, active.GetMounts()); err != nil {
 		return err
 	}
 
 	// containerd syncs its record of the snapshot, and not the files. After a power cut they would be
 	// empty, and pass for whole.
-	if err := syncDisk(l.rt.storeDir); err != nil {
+	if err := u.disk.wait(); err != nil {
 		return err
 	}
 
+	defer u.committing.take()()
 	if step.found.condition == damaged {
-		return l.refillSnapshot(ctx, step, key, active.GetMounts())
+		err = u.refillSnapshot(ctx, step, key, mounts)
+	} else {
+		err = u.commitSnapshot(ctx, key, step.chainID, u.rt.snapshotLabels(mounts))
 	}
-	return l.commitSnapshot(ctx, key, step.chainID, l.rt.snapshotLabels(active.GetMounts()))
+	if err == nil {
+		close(step.done)
+	}
+	return err
 }
 
+// fillSnapshot makes the active snapshot key, with the layer's files in it and its digests verified.
+func (u *unpacker) fillSnapshot(ctx context.Context, step *unpackStep, key, staged string) ([]*types.Mount, error) {
+	if staged == "" {
+		defer u.applying.take()()
+	} else { // Only a rename is left, which should not wait for another layer's unpacking.
+		defer u.committing.take()()
+	}
+
+	mounts, err := u.prepare(ctx, key, step.parent)
+	if err != nil {
+		return nil, err
+	}
+	if !u.isDirect(step) {
+		return mounts, u.applyLayer(ctx, step, mounts)
+	}
+
+	err = u.direct.fill(ctx, step, mounts, staged)
+	if err == nil {
+		return mounts, nil
+	}
+
+	// Whatever went wrong, containerd gets an empty snapshot, and its answer stands.
+	if staged != "" {
+		_ = os.RemoveAll(staged) // This only frees its room sooner.
+	}
+	if !errors.Is(err, errNotDirect) {
+		if mounts, err = u.prepareAgain(ctx, key, step.parent); err != nil {
+			return nil, err
+		}
+	}
+	return mounts, u.applyLayer(ctx, step, mounts)
+}
+
+// isDirect reports whether imgprep tries to unpack a layer itself.
+func (u *unpacker) isDirect(step *unpackStep) bool {
+	return u.direct != nil && overlay.Knows(step.layer.MediaType)
+}
+
+func (l loader) prepare(ctx context.Context, key, parent string) ([]*types.Mount, error) {
+	request := &snapshots.PrepareSnapshotRequest{Snapshotter: l.rt.snapshotter, Key: key, Parent: parent}
+	active, err := l.rt.snapshots.Prepare(ctx, request)
+	return active.GetMounts(), err
+}
+
+// prepareAgain replaces an active snapshot. Only the garbage collector frees the room that its files take.
+func (l loader) prepareAgain(ctx context.Context, key, parent string) ([]*types.Mount, error) {
+	if err := l.rt.removeSnapshot(ctx, key); err != nil {
+		return nil, err
+	}
+	if err := l.collectGarbage(ctx); err != nil {
+		return nil, err
+	}
+	return l.prepare(ctx, key, parent)
+}
+
+// applyLayer has containerd unpack a layer.
 func (l loader) applyLayer(ctx context.Context, step *unpackStep, mounts []*types.Mount) error {
 	answer, err := l.rt.diff.Apply(ctx, &diff.ApplyRequest{Diff: apiDescriptor(step.layer), Mounts: mounts})
 	if err != nil {
