@@ -106,6 +106,37 @@ func BenchmarkLoad(b *testing.B) {
 	}
 }
 
+// BenchmarkLoadSmall loads 300 images, each a layer of 100 kB on a shared base.
+func BenchmarkLoadSmall(b *testing.B) {
+	sh, registry := world(b, 1e5)
+	sh.Do(0, "imgprep pack %s %s", eightImages, putSmallImages(b, registry, 300-8))
+
+	for name, binary := range containerds {
+		b.Run(name, func(b *testing.B) {
+			sh := sh.In(b).Set("IMGPREP_ALIAS_SANDBOX", "true")
+			c := start(sh, lab.ContainerdOptions{Binary: binary, Root: lab.Dir(b)})
+			ctrImport := "ctr images import --snapshotter " + c.Snapshotter + " bundle.tar"
+
+			race(b, sh, 3,
+				rival{name: "imgprep", command: "imgprep load", prepare: c.Wipe},
+				rival{name: "ctr", command: ctrImport, prepare: c.Wipe},
+			)
+		})
+	}
+}
+
+// putSmallImages returns the flags that name the images.
+func putSmallImages(b *testing.B, registry *lab.Registry, count int) string {
+	var flags []string
+	for i := range count {
+		name := fmt.Sprint("quay.io/a/small:", i)
+		layers := []v1.Layer{lab.BaseLayer(b, "amd64"), lab.Noise(b, name, 1e5)}
+		registry.Put(name, lab.Image(b, "amd64", v1.Config{}, layers...))
+		flags = append(flags, "--image "+name)
+	}
+	return strings.Join(flags, " ")
+}
+
 func BenchmarkFileMemory(b *testing.B) {
 	sh, _ := world(b, small)
 	sh.Do(0, "head -c 5000000000 <(yes) >large")
@@ -176,20 +207,13 @@ func BenchmarkCheck(b *testing.B) {
 	for _, count := range []int{8, 300} {
 		b.Run(fmt.Sprint(count, " images"), func(b *testing.B) {
 			sh, registry := realWorld(b)
-
-			var names []string
-			for i := range count - 8 {
-				name := fmt.Sprint("quay.io/a/small:", i)
-				layers := []v1.Layer{lab.BaseLayer(b, "amd64"), lab.Noise(b, name, 1e5)}
-				registry.Put(name, lab.Image(b, "amd64", v1.Config{}, layers...))
-				names = append(names, "--image "+name)
-			}
+			names := putSmallImages(b, registry, count-8)
 
 			// Each build packs and loads for itself, and so leaves its own labels.
 			var rivals []rival
 			for _, build := range []rival{{name: "imgprep", command: "imgprep"}, {name: "release", command: release}} {
 				c := start(sh, lab.ContainerdOptions{Binary: lab.Containerd1, Root: lab.Dir(b)})
-				sh.Do(0, "%s pack %s %s -o %s.tar", build.command, eightImages, strings.Join(names, " "), build.name)
+				sh.Do(0, "%s pack %s %s -o %s.tar", build.command, eightImages, names, build.name)
 				sh.Do(0, "%s load %s.tar", build.command, build.name)
 
 				build.command += fmt.Sprintf(" check --socket %s --bundle %s.tar", c.Socket, build.name)
