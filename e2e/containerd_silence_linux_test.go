@@ -30,7 +30,9 @@ func holdLoad(t *testing.T, sh *lab.Shell, binary string) heldLoad {
 	t.Helper()
 
 	h := heldLoad{sh: sh.In(t), dir: lab.Dir(t)}
-	h.containerd = start(h.sh, lab.ContainerdOptions{Binary: binary, Extra: fmt.Sprintf(heldUnpack, h.dir)})
+	// With overlayfs, load would unpack the layers itself.
+	options := lab.ContainerdOptions{Binary: binary, Snapshotter: "native", Extra: fmt.Sprintf(heldUnpack, h.dir)}
+	h.containerd = start(h.sh, options)
 	h.Daemon = lab.Start(t, h.sh.Command("imgprep", "load"))
 	h.Await(t, func() bool {
 		_, err := os.Stat(filepath.Join(h.dir, "begun"))
