@@ -2,9 +2,12 @@ package e2e_test
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/imgprep/imgprep/e2e/lab"
 )
@@ -14,61 +17,124 @@ var patchPrograms = map[string]string{
 	"kube-apiserver": "server", "kube-controller-manager": "server", "kube-scheduler": "server", "kube-proxy": "node",
 }
 
-func BenchmarkDelta(b *testing.B) {
-	b.Run("1.32.2 to 1.32.3", func(b *testing.B) {
-		sh, pack := benchmarkDeltaSize(b, "1.32.2", "1.32.3")
+// A compressor makes a layer with one program.
+type compressor func(sh *lab.Shell, path, program string) v1.Layer
 
-		b.Run("make", func(b *testing.B) {
-			const bsdiff = "for f in new/*; do bsdiff old/${f#*/} $f out-${f#*/}; done; cat out-* >bsdiff"
-			race(b, sh, 1,
-				rival{name: "imgprep", command: pack + " --since old.tar --binary -o out.tar"},
-				rival{name: "bsdiff", command: bsdiff},
-			)
-			b.ReportMetric(percentOfLayers(b, sh, "bsdiff"), "bsdiff-%")
-		})
-
-		b.Run("rebuild", func(b *testing.B) {
-			race(b, sh, 3,
-				rival{name: "imgprep", command: "imgprep rebuild binary.tar --base old.tar -o out.tar"},
-				rival{name: "gzip", command: "for f in new/*; do gzip <$f >out.gz; done"},
-			)
-		})
-	})
-
-	b.Run("1.34.0 to 1.34.3", func(b *testing.B) { benchmarkDeltaSize(b, "1.34.0", "1.34.3") })
+func byThisGo(sh *lab.Shell, path, program string) v1.Layer {
+	return programLayer(sh.T, path, lab.Read(sh.T, program))
 }
 
-// benchmarkDeltaSize leaves the programs in old/ and new/, and returns the command that packs the new ones.
-func benchmarkDeltaSize(b *testing.B, from, to string) (*lab.Shell, string) {
-	sh, registry := world(b, small)
+func byCommand(command string) compressor {
+	return func(sh *lab.Shell, path, program string) v1.Layer {
+		sh.Do(0, "install -D %s root/%s && tar -C root -c %[2]s | %s >layer.gz", program, path, command)
+		return layerAt(sh, "layer.gz")
+	}
+}
 
-	var pack string
-	for _, side := range []struct{ dir, version string }{{"old", from}, {"new", to}} {
-		pack = "imgprep pack --addons-only"
-		for program, kind := range patchPrograms {
-			path := lab.Tool(b, fmt.Sprintf("conda/kubernetes-%s-%s/bin/%s", kind, side.version, program))
-			name := fmt.Sprintf("registry.k8s.io/%s:v%s", program, side.version)
-			layer := programLayer(b, "usr/local/bin/"+program, lab.Read(b, path))
+func layerAt(sh *lab.Shell, name string) v1.Layer {
+	layer, err := tarball.LayerFromFile(sh.Path(name))
+	lab.Check(sh.T, err)
+	return layer
+}
 
-			registry.Put(name, lab.Image(b, "amd64", v1.Config{}, layer))
-			sh.Do(0, "mkdir -p %[1]s && ln -s %[2]s %[1]s/", side.dir, path)
-			pack += " --image " + name
-		}
-		sh.Do(0, "%s -o %s.tar", pack, side.dir)
+func BenchmarkDelta(b *testing.B) {
+	b.Run("patch", func(b *testing.B) {
+		sh, pack := twoReleases(b, "1.32.2", "1.32.3", byThisGo)
+		benchmarkBinary(b, sh, pack, buildRelease(b))
+	})
+
+	for _, test := range []struct {
+		name, from, to string
+		compress       compressor
+	}{
+		{"Go 1.27", "1.32.2", "1.32.3", byCommand(lab.Tool(b, "gzip-go1.27"))},
+		{"GNU gzip", "1.32.2", "1.32.3", byCommand("gzip")},
+		{"another compiler", "1.34.0", "1.34.3", byThisGo},
+		{"another minor", "1.33.4", "1.34.3", byThisGo},
+	} {
+		b.Run(test.name, func(b *testing.B) {
+			sh, pack := twoReleases(b, test.from, test.to, test.compress)
+			benchmarkBinary(b, sh, pack, "")
+		})
 	}
 
-	sh.Do(0, "%s --since old.tar -o layers.tar", pack)
-	sh.Do(0, "%s --since old.tar --binary -o binary.tar", pack)
-	sh.Do(0, "imgprep rebuild binary.tar --base old.tar -o - | cmp - new.tar")
+	b.Run("2 GB layer", func(b *testing.B) {
+		sh, registry := world(b, small)
+		sh.Do(0, "mkdir root && for i in {1..100}; do head -c 20M /dev/urandom >root/disk$i.img; done")
 
-	b.Run("size", func(b *testing.B) {
-		b.ReportMetric(float64(fileSize(b, sh.Path("binary.tar")))/1e6, "delta-MB")
-		b.ReportMetric(percentOfLayers(b, sh, "binary.tar"), "%")
-		hideTimePerOp(b)
+		const pack = "imgprep pack --addons-only --image quay.io/a/large:"
+		for _, side := range []string{"old", "new"} {
+			sh.Do(0, "head -c 20M /dev/urandom >root/disk50.img && tar -C root --sort name -c . | gzip -1 >layer.gz")
+			registry.Put("quay.io/a/large:"+side, lab.Image(b, "amd64", v1.Config{}, layerAt(sh, "layer.gz")))
+			sh.Do(0, "%s%s -o %[2]s.tar", pack, side)
+		}
+		sh.Do(0, "rm -r root layer.gz")
+		benchmarkBinary(b, sh, pack+"new", "")
 	})
+}
+
+func BenchmarkCompact(b *testing.B) {
+	sh, _ := realWorld(b)
+
+	b.Run("make", func(b *testing.B) {
+		race(b, sh, 1, rival{name: "imgprep", command: "imgprep pack --binary -o binary.tar " + eightImages})
+		reportSize(b, sh, "binary.tar", "bundle.tar", "")
+	})
+	b.Run("rebuild", func(b *testing.B) {
+		race(b, sh, 1, rival{name: "imgprep", command: "imgprep rebuild binary.tar -o out.tar"})
+		sh.In(b).Do(0, "cmp out.tar bundle.tar")
+	})
+}
+
+// twoReleases leaves old.tar and new.tar, and returns the command that packs the new programs.
+func twoReleases(b *testing.B, from, to string, compress compressor) (sh *lab.Shell, pack string) {
+	sh, registry := world(b, small)
+
+	for _, side := range []struct{ name, version string }{{"old", from}, {"new", to}} {
+		pack = "imgprep pack --addons-only"
+		for _, program := range slices.Sorted(maps.Keys(patchPrograms)) {
+			path := lab.Tool(b,
+				fmt.Sprintf("conda/kubernetes-%s-%s/bin/%s", patchPrograms[program], side.version, program))
+			name := fmt.Sprintf("registry.k8s.io/%s:v%s", program, side.version)
+			registry.Put(name, lab.Image(b, "amd64", v1.Config{}, compress(sh, "usr/local/bin/"+program, path)))
+			pack += " --image " + name
+		}
+		sh.Do(0, "%s -o %s.tar", pack, side.name)
+	}
 	return sh, pack
 }
 
-func percentOfLayers(b *testing.B, sh *lab.Shell, file string) float64 {
-	return 100 * float64(fileSize(b, sh.Path(file))) / float64(fileSize(b, sh.Path("layers.tar")))
+// benchmarkBinary makes the binary delta from old.tar to new.tar, and rebuilds it. release, if set, is the path of an
+// earlier imgprep that does the same.
+func benchmarkBinary(b *testing.B, sh *lab.Shell, pack, release string) {
+	const rebuild = "imgprep rebuild binary.tar --base old.tar -o rebuilt.tar"
+	sh.Do(0, "%s --since old.tar -o layers.tar", pack)
+
+	makers := []rival{{name: "imgprep", command: pack + " --since old.tar --binary -o binary.tar"}}
+	rebuilders := []rival{{name: "imgprep", command: rebuild}}
+	if release != "" {
+		again := release + pack[len("imgprep"):] + " --cache-dir its-cache --since old.tar"
+		sh.Do(0, "%s -o out.tar", again)
+		makers = append(makers, rival{name: "release", command: again + " --binary -o release.tar"})
+		rebuilders = append(rebuilders,
+			rival{name: "release", command: release + " rebuild release.tar --base old.tar -o out.tar"})
+	}
+
+	b.Run("make", func(b *testing.B) {
+		race(b, sh, 1, makers...)
+		reportSize(b, sh, "binary.tar", "layers.tar", "")
+		if release != "" {
+			reportSize(b, sh, "release.tar", "layers.tar", "release-")
+		}
+	})
+	b.Run("rebuild", func(b *testing.B) {
+		race(b, sh, 1, rebuilders...)
+		sh.In(b).Do(0, "cmp rebuilt.tar new.tar")
+	})
+}
+
+func reportSize(b *testing.B, sh *lab.Shell, file, plain, prefix string) {
+	size := float64(fileSize(b, sh.Path(file)))
+	b.ReportMetric(size/1e6, prefix+"size-MB")
+	b.ReportMetric(100*size/float64(fileSize(b, sh.Path(plain))), prefix+"%")
 }

@@ -75,7 +75,7 @@ func manifestShapes(b *testing.B) []manifestShape {
 	}
 }
 
-// buildRelease builds the last release that parsed manifests on every core. It needs the git history.
+// buildRelease builds release 3242571. It needs the git history.
 func buildRelease(b *testing.B) string {
 	const script = `set -eo pipefail; git -C .. archive 3242571 | tar -xC "$0"; go build -C "$0" ./cmd/imgprep`
 

@@ -101,6 +101,23 @@ func TestBinaryDelta(t *testing.T) {
 		sh.Do(0, "imgprep rebuild binary.tar --base old.tar -o - | imgprep load --key key.pub -")
 	})
 
+	t.Run("a compact bundle gives it with no base", func(t *testing.T) {
+		sh := sh.In(t)
+		sh.Do(0, "%s --binary -o compact.tar", pack).Says("in place of")
+		sh.Do(0, "imgprep rebuild --key key.pub -o plain.tar - <compact.tar && cmp plain.tar new.tar")
+		sh.Do(0, "imgprep verify --key key.pub compact.tar").Omits("only its base")
+		sh.Do(0, "imgprep inspect compact.tar").Says("a compact bundle")
+		sh.Do(2, "imgprep load compact.tar").Refuses("compact bundle", "imgprep rebuild")
+		sh.Do(2, "imgprep rebuild binary.tar -o no.tar").Refuses("needs its base", "--base")
+
+		if plain, compact := fileSize(t, sh.Path("new.tar")), fileSize(t, sh.Path("compact.tar")); compact > plain/2 {
+			t.Errorf("the compact bundle has %d bytes, and the plain one %d", compact, plain)
+		}
+
+		damage(t, sh.Path("compact.tar"))
+		sh.Do(1, "imgprep verify compact.tar").Refuses("compact.tar is damaged")
+	})
+
 	t.Run("the other commands name rebuild", func(t *testing.T) {
 		sh := sh.In(t)
 		for _, command := range []string{
@@ -119,8 +136,8 @@ func TestBinaryDelta(t *testing.T) {
 		sh.Do(2, rebuild, "new.tar", "old.tar", "no.tar").Refuses("no delta")
 		sh.Do(2, rebuild, "binary.tar", "old.tar", "old.tar").Refuses("old.tar")
 
-		sh.Do(0, "cp old.tar damaged.tar")
-		damage(t, sh.Path("damaged.tar"))
+		// This is in imgprep's own program, which the delta leaves to the base.
+		sh.Do(0, "cp old.tar damaged.tar && echo damage | dd of=damaged.tar bs=1M seek=16 conv=notrunc")
 		sh.Do(1, rebuild, "binary.tar", "damaged.tar", "-").Refuses("damaged.tar is damaged").Omits("imgprep.lock")
 
 		sh.Do(0, "head -c -3000 binary.tar >cut.tar")

@@ -34,7 +34,7 @@ func (p *program) packCommand() *cli.Command {
 		ownFlags.list("since",
 			"write a delta, without the layers of `OLD`: a bundle, a lock, or the receipts of nodes"),
 		ownKeyFlag("pack"),
-		ownFlags.toggle("binary", "with --since, write binary differences, which rebuild turns into the bundle"),
+		ownFlags.toggle("binary", "write a compact bundle, or with --since binary differences, for rebuild"),
 		ownFlags.text("split", "write parts of at most `SIZE`, such as 4GiB or 700MB"),
 		ownFlags.text("sign", signingKeyUsage),
 	}
@@ -60,9 +60,6 @@ func (p *program) pack(c *cli.Context) error {
 func (p *program) packSince(c *cli.Context, since []string) error {
 	if c.IsSet("sign") && c.String("sign") == "" { // An unset shell variable must not leave a bundle unsigned.
 		return hint.Errorf("--sign or %s is empty", variableFor("sign")).Hint("name the key, or leave it out")
-	}
-	if c.Bool("binary") && since == nil {
-		return app.UsageErrorf("--binary needs --since OLD; for the node's programs, give --binaries")
 	}
 	partSize, err := parsePartSize(c.String("split"))
 	if err != nil {

@@ -9,9 +9,9 @@ import (
 func (p *program) rebuildCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "rebuild",
-		Usage:     "make the whole bundle from a delta and its base",
+		Usage:     "make the whole bundle from a delta and its base, or from a compact bundle",
 		ArgsUsage: "DELTA",
-		Description: "The result is what pack would have written without --since, byte for byte. " +
+		Description: "The result is what pack would have written without --since and --binary, byte for byte. " +
 			"It needs no network.\n--key is for the delta, whose signature covers all that is taken from the base.",
 		Flags: []cli.Flag{
 			outputFileFlag("", variableFor("output-file"), "write to `FILE`, or with - to standard output"),
@@ -29,8 +29,8 @@ func (p *program) rebuild(c *cli.Context) error {
 		Output:        c.String("output"),
 		Stdout:        p.stdout,
 	}
-	if options.Base == "" || options.Output == "" {
-		return app.UsageErrorf("rebuild needs --base OLD and -o NEW")
+	if options.Output == "" {
+		return app.UsageErrorf("rebuild needs -o NEW, and for a delta --base OLD")
 	}
 	if err := p.checkStream(options.Output, 0); err != nil {
 		return err

@@ -31,7 +31,7 @@ type PackOptions struct {
 	Since []string
 	// Keys must have signed each bundle that is read.
 	Keys Keys
-	// Binary makes the delta one of binary differences.
+	// Binary makes the delta one of binary differences, or without Since makes the bundle compact.
 	Binary bool
 	// SigningKey is the path of an SSH private key. Passphrase is called only if it is encrypted.
 	SigningKey string
@@ -123,6 +123,9 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 		return a.packDelta(ctx, result.Inputs, packing, o)
 	}
 
+	if o.Binary {
+		return a.packCompact(ctx, packing, o)
+	}
 	written, err := packing.Write(ctx, o.output())
 	return &Packed{Written: written, Lock: packing.Lock}, packing.Lock.WithExcludeHint(err)
 }

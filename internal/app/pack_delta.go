@@ -34,8 +34,7 @@ func (a *App) packDelta(ctx context.Context, in *plan.Inputs, packing *bundle.Pa
 
 	write := packing.Write
 	if o.Binary {
-		dir, _ := cacheDir(o.Registry.CacheDir) // The cache is open.
-		write = delta.Binary{Packing: *packing, Base: base, TempDir: dir, Note: a.Console.Note}.Write
+		write = a.binary(packing, base, o).Write
 	}
 	written, err := write(ctx, o.output())
 	return &Packed{Written: written, Lock: packing.Lock, WholeSize: wholeSize}, packing.Lock.WithExcludeHint(err)
@@ -74,4 +73,19 @@ func packForNodes(ctx context.Context, packing *bundle.Packing, receipts []*lock
 	}
 	written, err := packing.Write(ctx, o.output())
 	return &Packed{Written: written, Lock: packing.Lock, WholeSize: wholeSize}, packing.Lock.WithExcludeHint(err)
+}
+
+func (a *App) binary(packing *bundle.Packing, base *delta.Base, o PackOptions) delta.Binary {
+	dir, _ := cacheDir(o.Registry.CacheDir) // The cache is open.
+	return delta.Binary{Packing: *packing, Base: base, TempDir: dir, Note: a.Console.Note}
+}
+
+// packCompact writes a binary delta that has no base.
+func (a *App) packCompact(ctx context.Context, packing *bundle.Packing, o PackOptions) (*Packed, error) {
+	whole, err := packing.Arrange()
+	if err != nil {
+		return nil, err
+	}
+	written, err := a.binary(packing, nil, o).Write(ctx, o.output())
+	return &Packed{Written: written, Lock: packing.Lock, WholeSize: whole.Size()}, packing.Lock.WithExcludeHint(err)
 }

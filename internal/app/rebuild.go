@@ -39,11 +39,13 @@ func (a *App) Rebuild(ctx context.Context, o RebuildOptions) (*Packed, error) {
 		return nil, err
 	}
 
-	base, err := bundle.Open(ctx, a.Files, o.Base)
-	if err != nil {
-		return nil, err
+	var base *bundle.Bundle
+	if o.Base != "" && !d.IsCompact() {
+		if base, err = bundle.Open(ctx, a.Files, o.Base); err != nil {
+			return nil, err
+		}
+		defer base.Close()
 	}
-	defer base.Close()
 
 	r, err := delta.NewRebuilder(ctx, d, base)
 	if err != nil {

@@ -7,55 +7,80 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
 )
 
-// binaryDeltaMark stands in the place of the lock. The first release refuses it by its number.
-const binaryDeltaMark = "# A binary delta. `imgprep rebuild` makes a bundle of it.\n" +
-	"formatVersion: 2\nbinaryDelta: 1\nsize: %d\n"
+// binaryMark stands in the place of the lock. Each earlier release refuses it by its number.
+type binaryMark struct {
+	text      string
+	version   int
+	isCompact bool
+}
+
+const deltaComment = "# A binary delta. `imgprep rebuild` makes a bundle of it.\n"
+
+var binaryMarks = []binaryMark{
+	{text: deltaComment + "formatVersion: 3\nbinaryDelta: 2\nsize: %d\n", version: 2},
+	{text: deltaComment + "formatVersion: 3\nbinaryDelta: 2\ncompact: true\nsize: %d\n", version: 2, isCompact: true},
+	{text: deltaComment + "formatVersion: 2\nbinaryDelta: 1\nsize: %d\n", version: 1},
+}
 
 // BinaryDeltaStartSize is the length of BinaryDeltaStart.
 const BinaryDeltaStartSize = 2 * blockSize
 
 // BinaryDeltaStart returns the first entry of a binary delta. Its size tells which files are its parts.
-func BinaryDeltaStart(size int64) []byte {
-	e := headEntry(lockName, fmt.Appendf(nil, binaryDeltaMark, size))
+func BinaryDeltaStart(size int64, isCompact bool) []byte {
+	mark := binaryMarks[slices.IndexFunc(binaryMarks, func(m binaryMark) bool { return m.isCompact == isCompact })]
+	e := headEntry(lockName, fmt.Appendf(nil, mark.text, size))
 	_ = e.placeAt(0, lock.FormatVersion) // Its name and size fit any header.
 	return e.framed()
 }
 
 // binaryDeltaError is what a reader of bundles gets for a binary delta.
 type binaryDeltaError struct {
+	binaryMark
 	name string
 	size int64
 }
 
 func (e *binaryDeltaError) Error() string {
+	if e.isCompact {
+		return e.name + " is a compact bundle, which must be rebuilt first"
+	}
 	return e.name + " is a binary delta, which must be rebuilt first"
 }
 
-// refuseBinaryDelta returns nil for any other text than the mark.
+// refuseBinaryDelta returns nil for any other text than a mark.
 func refuseBinaryDelta(name string, lockFile []byte) error {
 	found := &binaryDeltaError{name: name}
-	_, _ = fmt.Sscanf(string(lockFile[:min(len(lockFile), blockSize)]), binaryDeltaMark, &found.size)
-	if string(lockFile) != fmt.Sprintf(binaryDeltaMark, found.size) {
+	isMark := func(mark binaryMark) bool {
+		found.binaryMark = mark
+		_, _ = fmt.Sscanf(string(lockFile[:min(len(lockFile), blockSize)]), mark.text, &found.size)
+		return string(lockFile) == fmt.Sprintf(mark.text, found.size)
+	}
+	if !slices.ContainsFunc(binaryMarks, isMark) {
 		return nil
 	}
 
-	argument := hint.Path(name)
+	arguments := hint.Path(name)
 	if name == input.Name(input.StdinPath) {
-		argument = input.StdinPath
+		arguments = input.StdinPath
+	}
+	if !found.isCompact {
+		arguments += " --base OLD"
 	}
 	return hint.Wrap(found).Hint(
-		"make the bundle with `imgprep rebuild %s --base OLD -o NEW`; -o - can be piped to `imgprep load -`", argument)
+		"make the bundle with `imgprep rebuild %s -o NEW`; -o - can be piped to `imgprep load -`", arguments)
 }
 
 // BinaryDelta reads all that follows the first entry of one.
 type BinaryDelta struct {
 	io.Reader
+	Version int
 	archive *archive
 	size    int64
 }
@@ -76,7 +101,7 @@ func OpenEither(ctx context.Context, from *input.Reader, path string) (*Bundle, 
 		err = a.truncated()
 	case isBinary:
 		rest := a.section(BinaryDeltaStartSize, found.size-BinaryDeltaStartSize)
-		return nil, &BinaryDelta{Reader: rest, archive: a, size: found.size}, nil
+		return nil, &BinaryDelta{Reader: rest, Version: found.version, archive: a, size: found.size}, nil
 	}
 
 	_ = a.close()

@@ -5,9 +5,11 @@ import (
 	"io"
 
 	"github.com/imgprep/imgprep/internal/bundle"
+	"github.com/imgprep/imgprep/internal/image/oci"
 	"github.com/imgprep/imgprep/internal/image/ref"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/sys/atomicfile"
+	"github.com/imgprep/imgprep/internal/sys/buffer"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
 )
@@ -102,16 +104,11 @@ func (b *Base) readableFiles(ctx context.Context) []bundle.Entry {
 	return files
 }
 
-// read returns the verified content of a layer or a file: from the base's bundle, or else from the packing's sources.
-func (b *Base) read(ctx context.Context, packing *bundle.Packing, e bundle.Entry) ([]byte, error) {
-	data := make([]byte, e.Size)
+// copy writes the verified content of a layer or a file: from the base's bundle, or else from the packing's sources.
+func (b *Base) copy(ctx context.Context, w io.Writer, packing *bundle.Packing, e bundle.Entry) error {
 	if content, isHeld := b.openHeld(ctx, e); isHeld {
-		_, err := io.ReadFull(content, data)
-		return data, err
+		_, err := buffer.Copy(w, content)
+		return err
 	}
-	return data, packing.Fetch(ctx, sliceWriter(data), e)
+	return packing.Fetch(ctx, oci.InOrder(w), e)
 }
-
-type sliceWriter []byte
-
-func (w sliceWriter) WriteAt(p []byte, offset int64) (int, error) { return copy(w[offset:], p), nil }

@@ -2,21 +2,23 @@ package delta
 
 import (
 	"archive/tar"
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
+	"sync"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/image/oci"
-	"github.com/imgprep/imgprep/internal/sys/atomicfile"
 	"github.com/imgprep/imgprep/internal/sys/buffer"
 	"github.com/imgprep/imgprep/internal/sys/input"
 	"github.com/imgprep/imgprep/internal/sys/phrase"
@@ -24,224 +26,238 @@ import (
 
 // Binary is a binary delta to be written.
 type Binary struct {
-	// Packing is the layer delta: LeaveToBase has been called with Base.
+	// Packing is the layer delta: LeaveToBase has been called with Base. Without a Base, the result is a compact
+	// bundle.
 	Packing bundle.Packing
 	Base    *Base
-	// TempDir takes the delta first, since parts and a reserved file need its size.
+	// TempDir takes the plain bytes of layers, and the delta first, since parts and a reserved file need its size.
 	TempDir string
 	Note    func(format string, args ...any)
 }
 
-// Write makes the delta, and writes it.
-func (b Binary) Write(ctx context.Context, out bundle.Output) (bundle.Written, error) {
-	if b.Base.bundle == nil {
-		b.Note("%s is a lock, compressed or a pipe, so its layers are downloaded, and its other files not used",
-			input.Name(b.Base.path))
-	}
-
-	temp, err := atomicfile.Scratch(b.TempDir)
-	if err != nil {
-		return bundle.Written{}, err
-	}
-	defer temp.Discard()
-
-	// The first entry holds the size, so it is made last.
-	rest := io.NewOffsetWriter(temp, 0)
-	if err := b.writeEntries(ctx, rest); err != nil {
-		return bundle.Written{}, err
-	}
-	restSize, _ := rest.Seek(0, io.SeekCurrent) // This cannot fail.
-	size := bundle.BinaryDeltaStartSize + restSize
-
-	out.IsPrivate = b.Packing.Lock.HasPrivateFiles()
-	return out.Write(ctx, size, func(w io.Writer) error {
-		start := bytes.NewReader(bundle.BinaryDeltaStart(size))
-		_, err := buffer.Copy(w, io.MultiReader(start, io.NewSectionReader(temp, 0, restSize)))
-		return err
-	})
-}
-
-func (b Binary) writeEntries(ctx context.Context, w io.Writer) error {
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(memoryLimit))
-
-	layered, err := b.Packing.Arrange()
-	if err != nil {
-		return err
-	}
-	candidates := candidatesOf(layered, b.Base.Members, b.Base.readableFiles(ctx))
-	m := &maker{Binary: b, out: tar.NewWriter(w), candidates: candidates}
-	if err := m.writeStart(layered); err != nil {
-		return err
-	}
-
-	// The progress is that of the patches, and not of the downloads.
-	reports := bundle.Track(b.Packing.Progress, layered.Body())
-	b.Packing.Progress = nil
-
-	return b.Packing.FetchAhead(ctx, layered, func(fill bundle.Fill) error {
-		for i, entry := range layered.Body() {
-			if err := m.add(ctx, entry, func(w io.Writer) error { return fill(i, w) }); err != nil {
-				return fmt.Errorf("%s: %w", entry.Name, err)
-			}
-			reports[i](entry.Size)
-		}
-		return m.out.Close()
-	})
-}
-
-// memoryLimit has garbage collected before it adds to the buffers of a large layer.
+// memoryLimit has garbage collected before it adds to the buffers of a large file.
 const memoryLimit = 800 << 20
 
 type maker struct {
 	Binary
-	out        *tar.Writer
-	candidates map[v1.Hash][]bundle.Entry
+	catalogue *catalogue
+	plains    plains
+	// unread are the base's sources that are not yet in the catalogue. used are all that the patches build on.
+	unread, used []*source
 }
 
-func (m *maker) writeStart(layered *bundle.Bundle) error {
-	var bases []string
-	for _, candidates := range m.candidates {
-		for _, candidate := range candidates {
-			bases = append(bases, candidate.Digest.String()+"\n")
-		}
-	}
-	slices.Sort(bases)
+// Write makes the delta, and writes it.
+func (b Binary) Write(ctx context.Context, out bundle.Output) (bundle.Written, error) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(memoryLimit))
 
-	if err := writeEntry(m.out, basesName, []byte(strings.Join(slices.Compact(bases), ""))); err != nil {
-		return err
+	layered, err := b.Packing.Arrange()
+	if err != nil {
+		return bundle.Written{}, err
 	}
-	return writeEntry(m.out, headName, encoder().EncodeAll(layered.Head(), nil))
+	m := &maker{Binary: b, catalogue: newCatalogue(), plains: plains{dir: b.TempDir}}
+	defer m.plains.discard()
+
+	// The first entries hold the size and the bases, so they are made last.
+	body := &spool{dir: b.TempDir}
+	defer body.discard()
+	if err := m.writeBody(ctx, tar.NewWriter(body), layered); err != nil {
+		return bundle.Written{}, err
+	}
+	head, err := m.head(layered)
+	if err != nil {
+		return bundle.Written{}, err
+	}
+
+	size := bundle.BinaryDeltaStartSize + int64(len(head)) + body.size
+	out.IsPrivate = b.Packing.Lock.HasPrivateFiles()
+	return out.Write(ctx, size, func(w io.Writer) error {
+		start := slices.Concat(bundle.BinaryDeltaStart(size, b.Base == nil), head)
+		_, err := buffer.Copy(w, io.MultiReader(bytes.NewReader(start), body.all()))
+		return err
+	})
+}
+
+func (m *maker) head(layered *bundle.Bundle) ([]byte, error) {
+	var bases []byte
+	for _, s := range m.used {
+		bases = fmt.Appendln(bases, s)
+	}
+
+	var head bytes.Buffer
+	w := tar.NewWriter(&head)
+	err := cmp.Or(writeEntry(w, basesName, bases), writeEntry(w, headName, encoder().EncodeAll(layered.Head(), nil)),
+		w.Flush())
+	return head.Bytes(), err
+}
+
+func (m *maker) writeBody(ctx context.Context, out *tar.Writer, layered *bundle.Bundle) error {
+	// The progress is that of the patches, and not of the downloads.
+	reports := bundle.Track(m.Packing.Progress, layered.Body())
+	m.Packing.Progress = nil
+
+	return m.Packing.FetchAhead(ctx, layered, func(fill bundle.Fill) error {
+		if err := m.readBase(ctx, layered); err != nil {
+			return err
+		}
+		for i, entry := range layered.Body() {
+			if err := m.add(ctx, out, entry, func(w io.Writer) error { return fill(i, w) }); err != nil {
+				return fmt.Errorf("%s: %w", entry.Name, err)
+			}
+			reports[i](entry.Size)
+		}
+		return out.Close()
+	})
+}
+
+func (m *maker) readBase(ctx context.Context, layered *bundle.Bundle) error {
+	if m.Base == nil {
+		return nil
+	}
+	if m.Base.bundle == nil {
+		m.Note("%s is a lock, compressed or a pipe, so its layers are downloaded, and its other files not used",
+			input.Name(m.Base.path))
+	}
+
+	related, others := m.Base.sourcesOf(ctx, layered)
+	m.unread = others
+	return m.readSources(ctx, related)
+}
+
+// readSources passes over those that are no longer to be had.
+func (m *maker) readSources(ctx context.Context, sources []*source) error {
+	for _, s := range sources {
+		plain, err := m.plainOf(ctx, s)
+		if errors.Is(err, oci.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+
+		items, err := itemsOf(ctx, s, plain)
+		if err != nil {
+			return err
+		}
+		m.catalogue.add(items...)
+	}
+	return nil
+}
+
+func (m *maker) plainOf(ctx context.Context, s *source) (*io.SectionReader, error) {
+	return m.plains.get(s.entry.Digest, func(plain *spool) error {
+		blob := &spool{dir: m.TempDir}
+		defer blob.discard()
+
+		var err error
+		if s.isNew {
+			err = m.Packing.Fetch(ctx, oci.InOrder(blob), s.entry)
+		} else if err = m.Base.copy(ctx, blob, &m.Packing, s.entry); err != nil {
+			err = fmt.Errorf("the base's %s: %w", s.entry.Name, err)
+		}
+		if err != nil {
+			return err
+		}
+
+		members, err := inflate(ctx, plain, blob.all())
+		s.isGzip, s.plainSize = members != nil, plain.size
+		return err
+	})
 }
 
 // noGainError marks a reason to let an entry travel whole.
 type noGainError struct{ error }
 
-func (m *maker) add(ctx context.Context, entry bundle.Entry, fill func(io.Writer) error) error {
-	hasEarlier := len(m.candidates[entry.Digest]) > 0
-
-	// A file with no earlier version still gains by being compressed.
-	if entry.Size > maxPlain || (!hasEarlier && !entry.IsFile()) {
-		m.noteWhole(entry, errTooLarge)
-		if err := writeHeader(m.out, wholePrefix+entry.Digest.Hex, entry.Size); err != nil {
-			return err
-		}
-		return fill(m.out)
-	}
-
-	content := bytes.NewBuffer(make([]byte, 0, entry.Size))
-	if err := fill(content); err != nil {
+func (m *maker) add(ctx context.Context, out *tar.Writer, entry bundle.Entry, fill func(io.Writer) error) error {
+	blob, patch := &spool{dir: m.TempDir}, &spool{dir: m.TempDir}
+	defer blob.discard()
+	defer patch.discard()
+	if err := fill(blob); err != nil {
 		return err
 	}
 
-	base, patch, err := m.patchOf(ctx, entry, content.Bytes())
-	if reason, isNoGain := errors.AsType[noGainError](err); isNoGain {
-		m.noteWhole(entry, reason)
-		return writeEntry(m.out, wholePrefix+entry.Digest.Hex, content.Bytes())
+	hash := sha256.New()
+	hasEarlier, err := m.writePatch(ctx, io.MultiWriter(patch, hash), entry, blob.all())
+	if err == nil && patch.size >= blob.size {
+		err = noGainError{errors.New("a patch is no smaller")}
 	}
-	if err != nil {
+
+	const worthANote = 1 << 20
+	name, content := fmt.Sprintf("%s%x", patchPrefix, hash.Sum(nil)), patch
+	switch _, isNoGain := errors.AsType[noGainError](err); {
+	case isNoGain && hasEarlier && entry.Size >= worthANote:
+		m.Note("%s of %s travels whole: %s", phrase.Size(entry.Size), entry.Name, err)
+		fallthrough
+	case isNoGain:
+		name, content = wholePrefix+entry.Digest.Hex, blob
+	case err != nil:
 		return err
 	}
-	return writeEntry(m.out, patchName(base), patch)
+
+	if err := writeHeader(out, name, content.size); err != nil {
+		return err
+	}
+	_, err = buffer.Copy(out, content.all())
+	return err
 }
 
-// noteWhole tells of a large entry that has an earlier version, and still gets no patch.
-func (m *maker) noteWhole(entry bundle.Entry, why error) {
-	const large = 1 << 20
-	if len(m.candidates[entry.Digest]) > 0 && entry.Size >= large {
-		m.Note("%s of %s travels whole: %s", phrase.Size(entry.Size), entry.Name, why)
-	}
-}
+// writePatch writes one that is known to give the blob again. One core takes the files, and another the compression.
+func (m *maker) writePatch(
+	ctx context.Context, w io.Writer, entry bundle.Entry, blob *io.SectionReader,
+) (hasEarlier bool, err error) {
+	plain, wrapping, segments := &spool{dir: m.TempDir}, &spool{dir: m.TempDir}, &spool{dir: m.TempDir}
+	defer wrapping.discard()
+	defer segments.discard()
+	defer m.plains.put(entry.Digest, plain) // Until then, it must not be dropped.
 
-// patchOf returns a patch that is known to give the entry again, and the digest of its base.
-func (m *maker) patchOf(ctx context.Context, entry bundle.Entry, data []byte) (v1.Hash, []byte, error) {
-	collectAfter(entry.Size)
-	target, err := unpack(data)
+	members, err := inflate(ctx, plain, blob)
 	if err != nil {
-		return v1.Hash{}, nil, noGainError{err}
+		return false, err
 	}
-	digest, base, err := m.bestBase(ctx, entry, target.plain)
-	if err != nil {
-		return v1.Hash{}, nil, err
-	}
+	own := &source{entry: entry, isNew: true, isGzip: members != nil, plainSize: plain.size}
+	buffered := bufio.NewWriter(segments)
+	s := &segmenter{maker: m, out: buffered, own: own, plain: plain.all()}
 
-	patch, err := makePatch(ctx, base, target)
-	if err == nil && len(patch) >= min(len(data), maxPatch) {
-		err = errTooUnlike
+	var group errgroup.Group
+	if own.isGzip {
+		group.Go(func() error { return provenWrapping(ctx, wrapping, entry, blob, plain.all(), members) })
 	}
+	items, err := itemsOf(ctx, own, s.plain)
 	if err == nil {
-		err = provePatch(ctx, entry, patch, base)
+		err = s.write(ctx, items)
+	}
+	if err = cmp.Or(err, buffered.Flush(), group.Wait()); err != nil {
+		return s.usesBase, err
 	}
 
-	if err != nil && ctx.Err() == nil {
-		err = noGainError{err}
+	var flags int64
+	if s.usesOwn {
+		flags = buildsOnItself
 	}
-	return digest, patch, err
+	if err := writeNumbers(w, flags, wrapping.size); err != nil {
+		return false, err
+	}
+	_, err = buffer.Copy(w, io.MultiReader(wrapping.all(), segments.all()))
+	return s.usesBase, err
 }
 
-// collectAfter frees the buffers of one large step before the next takes its own. The collector would wait until
-// the memory has doubled.
-func collectAfter(size int64) {
-	const large = 4 << 20
-	if size >= large {
-		runtime.GC()
-	}
-}
+// wrappingEncoders are kept, since their tables take longer to make than a small wrapping.
+var wrappingEncoders = sync.Pool{New: func() any { return newEncoder() }}
 
-// bestBase returns the plain bytes of the candidate that has most of a layer's files, or else is nearest in size.
-func (m *maker) bestBase(ctx context.Context, entry bundle.Entry, plain []byte) (v1.Hash, []byte, error) {
-	const likeEnough = 0.5
-	sizes := sizesByPath(plain)
+func provenWrapping(
+	ctx context.Context, to *spool, entry bundle.Entry, blob, plain *io.SectionReader, members []member,
+) error {
+	out := &recordingWriter{ctx: ctx, to: to}
+	packer := wrappingEncoders.Get().(*zstd.Encoder)
+	defer wrappingEncoders.Put(packer)
+	packer.Reset(out)
+	err := cmp.Or(writeWrapping(ctx, packer, blob, plain, members), packer.Close())
 
-	var best bundle.Entry
-	bestLikeness := -1.0
-	for _, candidate := range m.candidates[entry.Digest] {
-		base, err := m.readPlain(ctx, candidate)
-		if _, isNoGain := errors.AsType[noGainError](err); isNoGain {
-			continue
-		}
-		if err != nil {
-			return v1.Hash{}, nil, err
-		}
-
-		like := likeness(sizes, sizesByPath(base))
-		if like >= likeEnough || len(m.candidates[entry.Digest]) == 1 {
-			return candidate.Digest, base, nil
-		}
-		if like > bestLikeness {
-			best, bestLikeness = candidate, like
-		}
-	}
-
-	if bestLikeness < 0 {
-		return v1.Hash{}, nil, nil
-	}
-	base, err := m.readPlain(ctx, best)
-	return best.Digest, base, err
-}
-
-func (m *maker) readPlain(ctx context.Context, entry bundle.Entry) ([]byte, error) {
-	collectAfter(entry.Size)
-	data, err := m.Base.read(ctx, &m.Packing, entry)
-	if errors.Is(err, oci.ErrNotFound) {
-		return nil, noGainError{err}
+	if err == nil {
+		rebuilt := oci.NewVerifier(entry.Descriptor)
+		err = cmp.Or(unpackAndRewrap(&recordingWriter{ctx: ctx, to: rebuilt}, to.all(), plain), rebuilt.Close())
 	}
 	if err != nil {
-		return nil, fmt.Errorf("its base, %s: %w", entry.Name, err)
-	}
-
-	defer collectAfter(entry.Size)
-	base, err := unpack(data)
-	if err != nil {
-		return nil, noGainError{err}
-	}
-	return base.plain, nil
-}
-
-func provePatch(ctx context.Context, entry bundle.Entry, patch, base []byte) error {
-	rebuilt := oci.NewVerifier(entry.Descriptor)
-	err := applyPatch(ctx, rebuilt, patch, io.NewSectionReader(bytes.NewReader(base), 0, int64(len(base))))
-	if err != nil || rebuilt.Close() != nil {
-		return errors.New("its compression cannot be repeated")
+		return cmp.Or[error](out.err, ctx.Err(), noGainError{errors.New("its compression cannot be repeated")})
 	}
 	return nil
 }

@@ -5,14 +5,13 @@ package delta
 import (
 	"archive/tar"
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"strings"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/sys/hint"
@@ -27,7 +26,7 @@ type Delta struct {
 	// These are set for a binary delta.
 	entries *tar.Reader
 	unread  *bufio.Reader // what entries reads
-	bases   []v1.Hash
+	bases   []*source
 	binary  *bundle.BinaryDelta
 }
 
@@ -74,19 +73,19 @@ func (d *Delta) readStart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for text := range strings.FieldsSeq(string(bases)) {
-		digest, err := v1.NewHash(text)
+	for line := range strings.Lines(string(bases)) {
+		base, err := parseSource(line)
 		if err != nil {
-			return errors.New("its list of bases is unreadable")
+			return err
 		}
-		d.bases = append(d.bases, digest)
+		d.bases = append(d.bases, base)
 	}
 
-	head, err := d.readEntry(headName, maxPatch)
+	head, err := d.readEntry(headName, maxInMemory)
 	if err != nil {
 		return err
 	}
-	decoder, err := newDecoder(head)
+	decoder, err := newDecoder(bytes.NewReader(head))
 	if err != nil {
 		return err
 	}

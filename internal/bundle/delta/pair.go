@@ -1,62 +1,62 @@
 package delta
 
-// This file finds what in the base a new layer or file is the next version of.
-
 import (
-	"archive/tar"
-	"bytes"
-	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-
-	"github.com/imgprep/imgprep/internal/bundle"
-	"github.com/imgprep/imgprep/internal/lock"
 )
 
-// maxCandidates is how many of the base's layers are read for one new layer: those nearest to it in size.
-const maxCandidates = 4
+// This file finds the earlier version of a file, among all that the other side will have by then.
 
-// candidatesOf returns those of a base's layers and files that may be an earlier version of each entry of a
-// delta, by its digest.
-func candidatesOf(layered *bundle.Bundle, images []lock.Member, files []bundle.Entry) map[v1.Hash][]bundle.Entry {
-	candidates := map[v1.Hash][]bundle.Entry{}
-	for _, img := range layered.Members {
-		for _, variant := range img.Variants {
-			earlier := earlierLayers(images, img, variant.Arch)
-			for _, layer := range variant.Layers {
-				if layered.Holds(layer.Digest) && len(candidates[layer.Digest]) == 0 {
-					candidates[layer.Digest] = nearestInSize(earlier, layer.Size)
-				}
+const (
+	// These bound the catalogue's memory and time. Beyond them, only gain is lost.
+	maxCatalogued = 1_000_000
+	maxSamples    = 2_000_000
+	maxOfAName    = 64
+	maxOfASample  = 4
+)
+
+// catalogue has the files of the sources that have been read.
+type catalogue struct {
+	count    int
+	byName   map[string][]*item
+	byStem   map[string][]*item // by the name without its digits, which may be a version
+	bySum    map[uint64]*item
+	bySample map[uint32][]*item
+}
+
+func newCatalogue() *catalogue {
+	return &catalogue{
+		byName: map[string][]*item{}, byStem: map[string][]*item{}, bySum: map[uint64]*item{},
+		bySample: map[uint32][]*item{},
+	}
+}
+
+func (c *catalogue) add(items ...*item) {
+	for _, i := range items {
+		if c.count++; c.count > maxCatalogued && i.size() < largeFile {
+			continue
+		}
+
+		stem := withoutDigits(i.name)
+		c.byName[i.name], c.byStem[stem] = withLatest(c.byName[i.name], i, maxOfAName), withLatest(c.byStem[stem], i, 4)
+		if c.bySum[i.sum] == nil {
+			c.bySum[i.sum] = i
+		}
+		for _, sample := range i.samples {
+			if len(c.bySample) < maxSamples {
+				c.bySample[sample] = withLatest(c.bySample[sample], i, maxOfASample)
 			}
 		}
 	}
-
-	earlier := map[fileKey][]bundle.Entry{}
-	same := map[v1.Hash][]bundle.Entry{}
-	for _, file := range files {
-		same[file.Digest] = []bundle.Entry{file}
-		earlier[keyOf(file.File)] = append(earlier[keyOf(file.File)], file)
-	}
-	for _, file := range layered.HeldFiles() {
-		found := same[file.Digest] // It was renamed.
-		if found == nil {
-			found = slices.Concat(candidates[file.Digest], earlier[keyOf(file.File)])
-		}
-		candidates[file.Digest] = nearestInSize(found, file.Size)
-	}
-	return candidates
 }
 
-// fileKey is what a file is. A program's path changes with its place in an upgrade path, and a package's with its
-// version, so digits do not count.
-type fileKey struct{ name, arch string }
-
-func keyOf(file lock.File) fileKey {
-	return fileKey{name: cmp.Or(file.Program, withoutDigits(file.Path)), arch: file.Arch}
+// withLatest keeps the first half of a full list, since the base's files come first, and then the latest.
+func withLatest(list []*item, i *item, limit int) []*item {
+	if len(list) == limit {
+		list = slices.Delete(list, limit/2, limit/2+1)
+	}
+	return append(list, i)
 }
 
 func withoutDigits(name string) string {
@@ -68,55 +68,58 @@ func withoutDigits(name string) string {
 	}, name)
 }
 
-// earlierLayers are those of the base's images of the same repository, under whichever host.
-func earlierLayers(base []lock.Member, img lock.Member, arch string) []bundle.Entry {
-	var layers []bundle.Entry
-	for _, earlier := range base {
-		for _, variant := range earlier.Variants {
-			if earlier.Ref.Path() != img.Ref.Path() || variant.Arch != arch {
-				continue
-			}
-			for _, layer := range variant.Layers {
-				layers = append(layers, bundle.LayerEntry(earlier, layer))
+// match is an earlier file, with how much of the new one it seems to have.
+type match struct {
+	*item
+	// likeness is from 0 to 1, and more for a file of the same name, or with the same content.
+	likeness float64
+}
+
+// find prefers, among equals, a file of the source near, and then the one that is nearest in size.
+func (c *catalogue) find(wanted *item, near *source) (best match) {
+	shared := map[*item]int{}
+	var candidates []*item
+	for _, sample := range wanted.samples {
+		for _, other := range c.bySample[sample] {
+			if shared[other]++; shared[other] == 1 {
+				candidates = append(candidates, other)
 			}
 		}
 	}
-	return layers
-}
+	candidates = slices.Concat(c.byName[wanted.name], c.byStem[withoutDigits(wanted.name)], candidates)
+	if same := c.bySum[wanted.sum]; same != nil {
+		candidates = append(candidates, same)
+	}
 
-func nearestInSize(entries []bundle.Entry, size int64) []bundle.Entry {
-	distance := func(entry bundle.Entry) int64 { return max(entry.Size-size, size-entry.Size) }
-
-	entries = slices.DeleteFunc(slices.Clone(entries), func(entry bundle.Entry) bool { return entry.Size > maxPlain })
-	slices.SortFunc(entries, func(a, b bundle.Entry) int {
-		return cmp.Or(cmp.Compare(distance(a), distance(b)), cmp.Compare(a.Digest.Hex, b.Digest.Hex))
-	})
-	entries = slices.CompactFunc(entries, func(a, b bundle.Entry) bool { return a.Digest == b.Digest })
-	return entries[:min(len(entries), maxCandidates)]
-}
-
-// sizesByPath lists the files of a tar, as far as it is one.
-func sizesByPath(plain []byte) map[string]int64 {
-	sizes := map[string]int64{}
-	for entries := tar.NewReader(bytes.NewReader(plain)); ; {
-		header, err := entries.Next()
-		if err != nil {
-			return sizes
+	distance := func(i *item) int64 { return max(i.size()-wanted.size(), wanted.size()-i.size()) }
+	for _, other := range candidates {
+		found := match{other, likenessOf(wanted, other, shared[other])}
+		isNearer := best.item != nil && best.source != near &&
+			(other.source == near || distance(other) < distance(best.item))
+		if found.likeness > best.likeness || (found.likeness == best.likeness && isNearer) {
+			best = found
 		}
-		sizes[withoutDigits(path.Clean("/"+header.Name))] += header.Size
 	}
+	return best
 }
 
-// likeness is how much of one layer lies in files that another has too, from 0 to 1.
-func likeness(sizes, others map[string]int64) float64 {
-	var shared, total int64
-	for name, size := range sizes {
-		shared += min(size, others[name])
-		total += size
-	}
+func likenessOf(wanted, other *item, sharedSamples int) float64 {
+	const ofSameContent, ofSameName, ofSameStem, fewestSamples = 10, 0.02, 0.01, 4
 
-	if total == 0 {
+	likeness := float64(sharedSamples) / float64(max(len(wanted.samples), fewestSamples))
+	switch {
+	case other.sum == wanted.sum && other.size() == wanted.size():
+		likeness = ofSameContent
+	case wanted.size() < largeFile && other.size() > groupSize/4: // It would crowd out the group's other files.
 		return 0
 	}
-	return float64(shared) / float64(total)
+
+	switch {
+	case other.name == wanted.name: // A program's own last version is worth more than its samples tell.
+		return likeness*2 + ofSameName
+	case withoutDigits(other.name) == withoutDigits(wanted.name):
+		return likeness + ofSameStem
+	default:
+		return likeness
+	}
 }

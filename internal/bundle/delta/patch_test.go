@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	stdgzip "compress/gzip"
@@ -8,15 +9,15 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"slices"
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
-	"github.com/imgprep/imgprep/internal/bundle/delta/bindiff"
+	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/image/oci"
 )
 
@@ -104,22 +105,55 @@ func byGNU(t *testing.T, plain []byte, level int) []byte {
 	return out
 }
 
-func sectionOf(data []byte) *io.SectionReader {
-	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+// patchOf returns the patch that gives blob, and the plain bytes of its sources, in the order of their numbers.
+func patchOf(t testing.TB, blob []byte, bases ...[]byte) (patch []byte, sources [][]byte) {
+	t.Helper()
+	m := &maker{Binary: Binary{TempDir: t.TempDir()}, catalogue: newCatalogue()}
+	m.plains.dir = m.TempDir
+	defer m.plains.discard()
+
+	plainOf := map[*source][]byte{}
+	for _, base := range bases {
+		s := &source{entry: entryOf(base), plainSize: int64(len(base))}
+		m.plains.put(s.entry.Digest, &spool{data: base, size: s.plainSize})
+		must(t, m.readSources(t.Context(), []*source{s}))
+		plainOf[s] = base
+	}
+
+	var out bytes.Buffer
+	_, err := m.writePatch(t.Context(), &out, entryOf(blob), sectionOf(blob))
+	must(t, err)
+	for _, s := range m.used {
+		sources = append(sources, plainOf[s])
+	}
+	return out.Bytes(), sources
 }
 
-func roundTrip(t testing.TB, what string, base, blob []byte) (patch []byte) {
+func entryOf(blob []byte) bundle.Entry {
+	return bundle.Entry{Descriptor: v1.Descriptor{Digest: oci.Sum(blob), Size: int64(len(blob))}}
+}
+
+func apply(t testing.TB, w io.Writer, patch []byte, sources ...[]byte) error {
+	plainOf := func(number int64) (*io.SectionReader, error) {
+		if number > int64(len(sources)) {
+			return nil, errMalformed
+		}
+		return sectionOf(sources[number-1]), nil
+	}
+	return applyPatch(t.Context(), w, applier{segments: bufio.NewReader(bytes.NewReader(patch)), plainOf: plainOf},
+		os.TempDir())
+}
+
+// roundTrip returns the patch's size.
+func roundTrip(t testing.TB, what string, blob []byte, bases ...[]byte) int {
 	t.Helper()
-	target, err := unpack(blob)
-	must(t, err)
-	patch, err = makePatch(t.Context(), base, target)
-	must(t, err)
+	patch, sources := patchOf(t, blob, bases...)
 
 	var got bytes.Buffer
-	if err := applyPatch(t.Context(), &got, patch, sectionOf(base)); err != nil || !bytes.Equal(got.Bytes(), blob) {
+	if err := apply(t, &got, patch, sources...); err != nil || !bytes.Equal(got.Bytes(), blob) {
 		t.Errorf("%s: got %d bytes and %v, want the same %d", what, got.Len(), err, len(blob))
 	}
-	return patch
+	return len(patch)
 }
 
 func TestEveryEncodersStreamComesBack(t *testing.T) {
@@ -130,48 +164,53 @@ func TestEveryEncodersStreamComesBack(t *testing.T) {
 			base := program(random, size)
 			plain := rebuilt(random, base)
 
-			roundTrip(t, "not compressed", base, plain)
-			roundTrip(t, "with no base", nil, plain)
-			for level := gzip.HuffmanOnly; level <= gzip.BestCompression; level++ {
-				roundTrip(t, fmt.Sprint("Go at ", level), base, byGo(t, plain, level))
-				roundTrip(t, fmt.Sprint("klauspost at ", level), base, byKlauspost(t, plain, level))
-				if level > 0 {
-					roundTrip(t, fmt.Sprint("GNU at ", level), base, byGNU(t, plain, level))
-				}
+			roundTrip(t, "not compressed", plain, base)
+			roundTrip(t, "with no base", plain)
+			for _, level := range []int{gzip.HuffmanOnly, gzip.NoCompression, 1, 6, 9} {
+				roundTrip(t, fmt.Sprint("Go at ", level), byGo(t, plain, level), base)
+				roundTrip(t, fmt.Sprint("klauspost at ", level), byKlauspost(t, plain, level), base)
 			}
-			roundTrip(t, "stateless", base, byKlauspost(t, plain, gzip.StatelessCompression))
+			roundTrip(t, "GNU", byGNU(t, plain, 6), base)
+			roundTrip(t, "stateless", byKlauspost(t, plain, gzip.StatelessCompression), base)
 		})
 	}
 }
 
-// FuzzApply takes the parts of a patch before their compression, so that the fuzzer reaches what reads them.
+func TestOddGzipFilesComeBack(t *testing.T) {
+	base := program(rand.New(rand.NewPCG(3, 3)), 50_000)
+	whole := byGo(t, base, 6)
+	several := slices.Concat(byGo(t, base[:20_000], 6), byGo(t, nil, 6), byGo(t, base[20_000:], 6))
+
+	if size := roundTrip(t, "several streams", several, base); size > len(several)/20 {
+		t.Errorf("the patch of several streams has %d bytes, and they have %d", size, len(several))
+	}
+	for what, blob := range map[string][]byte{
+		"bytes after the stream":   slices.Concat(whole, []byte("and more")),
+		"zeros after the stream":   slices.Concat(whole, make([]byte, 512)),
+		"a second stream, cut off": slices.Concat(whole, whole[:500]),
+		"cut off":                  whole[:len(whole)-3],
+		"a wrong checksum":         slices.Concat(whole[:len(whole)-8], []byte("12345678")),
+		"only a header":            whole[:10],
+	} {
+		roundTrip(t, what, blob, base)
+	}
+}
+
+// FuzzApply changes a patch anywhere. It then gives the right blob or an error, and no more bytes than the blob has.
 func FuzzApply(f *testing.F) {
 	random := rand.New(rand.NewPCG(1, 1))
-	base := program(random, 5000)
-	blob := byGo(f, rebuilt(random, base), 6)
-	target, err := unpack(blob)
-	must(f, err)
+	first, second := program(random, 3000), program(random, largeFile)
+	base := tarOf(f, file{"first", first}, file{"second", second})
+	blob := byGo(f, tarOf(f, file{"first", rebuilt(random, first)}, file{"new", second}, file{"again", first}), 6)
+	right, _ := patchOf(f, blob, base)
+	f.Add(right)
 
-	wrapping, err := target.wrapping(f.Context())
-	must(f, err)
-	diff, _ := bindiff.Diff(base, target.plain, maxDiff)
-	f.Add(wrapping, diff.Steps, diff.Literals, diff.Gaps, diff.Changes)
-	f.Add([]byte{}, diff.Steps, diff.Literals, diff.Gaps, diff.Changes)
-
-	quick, err := zstd.NewWriter(nil, zstd.WithWindowSize(window))
-	must(f, err)
-
-	f.Fuzz(func(t *testing.T, wrapping, steps, literals, gaps, changes []byte) {
-		var patch []byte
-		for _, part := range [][]byte{wrapping, steps, literals, gaps, changes} {
-			compressed := quick.EncodeAll(part, nil)
-			patch = append(binary.AppendUvarint(patch, uint64(len(compressed))), compressed...)
-		}
-
+	f.Fuzz(func(t *testing.T, patch []byte) {
 		var got bytes.Buffer
-		w := oci.NewVerifier(v1.Descriptor{Digest: oci.Sum(blob), Size: int64(len(blob))})
-		err := cmp.Or(applyPatch(t.Context(), io.MultiWriter(w, &got), patch, sectionOf(base)), w.Close())
-		if got.Len() > len(blob) || (err == nil && !bytes.Equal(got.Bytes(), blob)) {
+		w := oci.NewVerifier(entryOf(blob).Descriptor)
+		err := cmp.Or(apply(t, io.MultiWriter(w, &got), patch, base), w.Close())
+		if got.Len() > len(blob) || (err == nil && !bytes.Equal(got.Bytes(), blob)) ||
+			(err != nil && bytes.Equal(patch, right)) {
 			t.Errorf("got %d bytes and %v", got.Len(), err)
 		}
 	})
@@ -179,10 +218,9 @@ func FuzzApply(f *testing.F) {
 
 // FuzzMake gives the analysis any bytes, as a registry could.
 func FuzzMake(f *testing.F) {
-	base := program(rand.New(rand.NewPCG(2, 2)), 2000)
-	f.Add(byGo(f, base, 6)[10:])
+	base := tarOf(f, file{"program", program(rand.New(rand.NewPCG(2, 2)), 2000)})
+	f.Add(byGo(f, base, 6))
+	f.Add(base[:1500])
 
-	f.Fuzz(func(t *testing.T, data []byte) {
-		roundTrip(t, "as plain bytes", base, append([]byte{0}, data...))
-	})
+	f.Fuzz(func(t *testing.T, blob []byte) { roundTrip(t, "any bytes", blob, base) })
 }

@@ -4,9 +4,10 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"fmt"
+	"crypto/sha256"
 	"io"
 	"runtime"
+	"runtime/debug"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -15,7 +16,6 @@ import (
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/image/oci"
 	"github.com/imgprep/imgprep/internal/lock"
-	"github.com/imgprep/imgprep/internal/sys/atomicfile"
 	"github.com/imgprep/imgprep/internal/sys/buffer"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/parallel"
@@ -26,39 +26,53 @@ import (
 type Rebuilder struct {
 	// Whole is the head of the result.
 	Whole *bundle.Bundle
-	// TempDir takes the plain bytes of one of the base's layers at a time.
+	// TempDir takes the plain bytes of the layers that the patches build on.
 	TempDir  string
 	Progress progress.Tracker
 
-	temp  *atomicfile.File
+	// temp has the new layers and files that later ones build on, and kept has their places there.
+	temp   spool
+	kept   map[v1.Hash]span
+	plains plains
+
 	delta *Delta
 	base  *bundle.Bundle
 	// inDelta has the entries that the delta holds.
 	inDelta map[bundle.EntryKey]bundle.Entry
 }
 
-// NewRebuilder checks that the base has all that the delta needs of it, and that this is intact.
+// NewRebuilder checks that the base has all that the delta needs of it, and that this is intact. A compact bundle needs
+// none.
 func NewRebuilder(ctx context.Context, d *Delta, base *bundle.Bundle) (*Rebuilder, error) {
-	if !base.Seekable() {
-		return nil, hint.Errorf("rebuild must read %s more than once, and it is compressed or a pipe", base.Name()).
-			Hint("decompress it into a file first")
-	}
-	whole, err := d.Layered.Whole()
-	if err != nil {
-		return nil, err
-	}
-	if err := whole.CheckSignature(nil); err != nil {
-		return nil, err
-	}
-
-	r := &Rebuilder{Whole: whole, delta: d, base: base, inDelta: map[bundle.EntryKey]bundle.Entry{}}
+	r := &Rebuilder{Whole: d.Layered, delta: d, inDelta: map[bundle.EntryKey]bundle.Entry{}, kept: map[v1.Hash]span{}}
 	for _, entry := range d.Layered.Body() {
 		r.inDelta[entry.Key()] = entry
 	}
+	for _, source := range d.bases {
+		if entry, isNew := d.Layered.Find(source.entry.Digest); isNew && entry.Size > 0 && d.binary.Version > 1 {
+			r.kept[entry.Digest] = span{}
+		}
+	}
 
-	if err := base.CheckFrame(); err != nil {
+	switch {
+	case d.IsCompact():
+		return r, nil
+	case base == nil:
+		return nil, hint.Errorf("%s is a delta, and needs its base", d.Layered.Name()).
+			Hint("give --base %s", d.Layered.Lock.DescribeBase())
+	case !base.Seekable():
+		return nil, hint.Errorf("rebuild must read %s more than once, and it is compressed or a pipe", base.Name()).
+			Hint("decompress it into a file first")
+	}
+
+	var err error
+	if r.Whole, err = d.Layered.Whole(); err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(r.Whole.CheckSignature(nil), base.CheckFrame()); err != nil {
+		return nil, err
+	}
+	r.base = base
 	return r, r.checkBase(ctx)
 }
 
@@ -69,8 +83,10 @@ func (r *Rebuilder) checkBase(ctx context.Context) error {
 			wanted = append(wanted, entry)
 		}
 	}
-	for _, digest := range r.delta.bases {
-		wanted = append(wanted, bundle.Entry{Descriptor: v1.Descriptor{Digest: digest}, Name: "an earlier version"})
+	for _, source := range r.delta.bases {
+		if _, isNew := r.kept[source.entry.Digest]; !isNew {
+			wanted = append(wanted, bundle.Entry{Descriptor: source.entry.Descriptor, Name: "an earlier version"})
+		}
 	}
 
 	var needed []bundle.Entry
@@ -103,16 +119,15 @@ func (r *Rebuilder) wrongBase(lacking bundle.Entry) error {
 	return err.Hint("give --base %s", r.delta.Layered.Lock.DescribeBase()).No()
 }
 
+// rebuildMemory has garbage collected before it adds to the buffers of a large file.
+const rebuildMemory = 340 << 20
+
 // Write writes the whole bundle. After an error, what was written lacks its end, so no reader takes it for one.
 func (r *Rebuilder) Write(ctx context.Context, w io.Writer) error {
-	if r.delta.binary != nil {
-		temp, err := atomicfile.Scratch(r.TempDir)
-		if err != nil {
-			return err
-		}
-		defer temp.Discard()
-		r.temp = temp
-	}
+	r.temp.dir, r.plains.dir = r.TempDir, r.TempDir
+	defer r.temp.discard()
+	defer r.plains.discard()
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(rebuildMemory))
 
 	out := &recordingWriter{ctx: ctx, to: w}
 	reports := bundle.Track(r.Progress, r.Whole.Body())
@@ -154,60 +169,71 @@ func (r *Rebuilder) writeContent(ctx context.Context, w io.Writer, entry bundle.
 	case r.delta.entries == nil:
 		_, err = buffer.Copy(w, r.delta.Layered.Content(held))
 	default:
-		err = r.writeEntry(ctx, w, entry)
+		err = r.writeAndKeep(ctx, w, entry)
 	}
+	return err
+}
+
+func (r *Rebuilder) writeAndKeep(ctx context.Context, w io.Writer, entry bundle.Entry) error {
+	if _, isBuiltOn := r.kept[entry.Digest]; !isBuiltOn {
+		return r.writeEntry(ctx, w, entry)
+	}
+	start := r.temp.size
+	err := r.writeEntry(ctx, io.MultiWriter(w, &r.temp), entry)
+	r.kept[entry.Digest] = span{start: start, end: r.temp.size}
 	return err
 }
 
 func (r *Rebuilder) writeEntry(ctx context.Context, w io.Writer, entry bundle.Entry) error {
 	header, err := r.delta.entries.Next()
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if header.Name == wholePrefix+entry.Digest.Hex {
+	case header.Name == wholePrefix+entry.Digest.Hex:
 		_, err := buffer.Copy(w, r.delta.entries)
 		return err
+	case !strings.HasPrefix(header.Name, patchPrefix):
+		return misplaced(header)
+	case r.delta.binary.Version == 1:
+		return r.writeVersion1(ctx, w, header)
 	}
 
-	hex, isPatch := strings.CutPrefix(header.Name, patchPrefix)
-	base, isInBase := r.base.Section(v1.Hash{Algorithm: "sha256", Hex: hex})
-	if !isPatch || (!isInBase && hex != noBase) || entry.Size > maxPlain {
-		return fmt.Errorf("it holds %.100q, which does not belong there", header.Name)
-	}
-
-	collectAfter(header.Size)
-	patch, err := r.delta.readContent(header, maxPatch)
-	if err != nil {
+	hash := sha256.New()
+	plainOf := func(number int64) (*io.SectionReader, error) { return r.plainOf(ctx, number) }
+	patch := applier{segments: bufio.NewReader(io.TeeReader(r.delta.entries, hash)), plainOf: plainOf}
+	if err := applyPatch(ctx, w, patch, r.TempDir); err != nil {
 		return err
 	}
-	if hex == noBase {
-		return applyPatch(ctx, w, patch, io.NewSectionReader(strings.NewReader(""), 0, 0))
-	}
-	plain, err := r.plainOf(base)
-	if err != nil {
-		return err
-	}
-	return applyPatch(ctx, w, patch, plain)
+	return requireName(header, hash)
 }
 
-// plainOf decompresses one of the base's entries into the temporary file, so that it takes no memory.
-func (r *Rebuilder) plainOf(section *io.SectionReader) (*io.SectionReader, error) {
-	if !isGzip(section) {
-		return section, nil
+// plainOf decompresses a source into a temporary file, so that it takes no memory.
+func (r *Rebuilder) plainOf(ctx context.Context, number int64) (*io.SectionReader, error) {
+	if number > int64(len(r.delta.bases)) {
+		return nil, errMalformed
+	}
+	source := r.delta.bases[number-1]
+
+	// The same content may be in the base, and under another path in the delta.
+	kept := r.kept[source.entry.Digest]
+	blob := io.NewSectionReader(r.temp.all(), kept.start, kept.end-kept.start)
+	if r.base != nil {
+		if section, isInBase := r.base.Section(source.entry.Digest); isInBase {
+			blob = section
+		}
+	}
+	if !source.isGzip {
+		return blob, nil
 	}
 
-	reader, err := gzip.NewReader(bufio.NewReaderSize(section, 64<<10))
-	if err != nil {
-		return nil, err
-	}
-	reader.Multistream(false)
-
-	size, err := buffer.Copy(io.NewOffsetWriter(r.temp.File, 0), io.LimitReader(reader, maxPlain))
-	return io.NewSectionReader(r.temp, 0, size), err
-}
-
-func isGzip(blob io.ReaderAt) bool {
-	magic := make([]byte, 2)
-	_, _ = blob.ReadAt(magic, 0) // A shorter blob is none.
-	return string(magic) == "\x1f\x8b"
+	return r.plains.get(source.entry.Digest, func(plain *spool) error {
+		reader, err := gzip.NewReader(bufio.NewReaderSize(blob, readSize))
+		if err == nil {
+			_, err = buffer.Copy(&recordingWriter{ctx: ctx, to: plain}, io.LimitReader(reader, source.plainSize))
+		}
+		if plain.size == source.plainSize { // Other bytes may follow the last stream.
+			return nil
+		}
+		return cmp.Or(err, errMalformed)
+	})
 }

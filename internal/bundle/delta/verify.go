@@ -1,14 +1,15 @@
 package delta
 
 import (
+	"archive/tar"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"slices"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/image/oci"
@@ -36,6 +37,9 @@ type Examined struct {
 // IsBinary reports whether only Rebuilder can read the layers and files.
 func (d *Delta) IsBinary() bool { return d.binary != nil }
 
+// IsCompact reports whether it is a binary one that needs no base.
+func (d *Delta) IsCompact() bool { return d.IsBinary() && d.Layered.Lock.Since == nil }
+
 // Size is that of the delta's own tar.
 func (d *Delta) Size() int64 {
 	if d.IsBinary() {
@@ -47,8 +51,10 @@ func (d *Delta) Size() int64 {
 // Unconfirmed says what only the base can confirm. It is empty for a whole bundle.
 func (d *Delta) Unconfirmed() string {
 	switch base := d.Layered.Lock.DescribeBase(); {
+	case d.IsCompact():
+		return ""
 	case d.IsBinary():
-		return "only its base can confirm that the patches are intact and give the layers and files that it lists, " +
+		return "only its base can confirm that the patches give the layers and files that it lists, " +
 			"and that the rest is there: " + base
 	case d.Layered.Lock.Since != nil:
 		return "only its base can confirm the layers and files that it leaves out: " + base
@@ -57,10 +63,13 @@ func (d *Delta) Unconfirmed() string {
 	}
 }
 
-// Verify hashes all that can be hashed without the base. Of a patch, it checks only the name and the length.
+// Verify hashes all that can be hashed without the base. A patch of version 1 has no checksum.
 func (d *Delta) Verify(ctx context.Context, tracker progress.Tracker) error {
 	if !d.IsBinary() {
 		return d.Layered.Verify(ctx, tracker)
+	}
+	if d.IsCompact() {
+		return d.VerifyWith(ctx, nil, tracker)
 	}
 
 	reports := bundle.Track(tracker, d.Layered.Body())
@@ -84,12 +93,26 @@ func (d *Delta) verifyEntry(ctx context.Context, entry bundle.Entry) error {
 		return cmp.Or(err, verifier.Close())
 	}
 
-	namesBase := func(base v1.Hash) bool { return header.Name == patchName(base) }
-	if !namesBase(v1.Hash{}) && !slices.ContainsFunc(d.bases, namesBase) {
-		return fmt.Errorf("it holds %.100q, which does not belong there", header.Name)
+	hash := sha256.New()
+	if _, err := buffer.Copy(&recordingWriter{ctx: ctx, to: hash}, d.entries); err != nil {
+		return err
 	}
-	_, err = buffer.Copy(&recordingWriter{ctx: ctx, to: io.Discard}, d.entries)
-	return err
+	if d.binary.Version > 1 {
+		return requireName(header, hash)
+	}
+
+	namesBase := func(base *source) bool { return header.Name == patchPrefix+base.entry.Digest.Hex }
+	if header.Name != patchPrefix+noBase && !slices.ContainsFunc(d.bases, namesBase) {
+		return misplaced(header)
+	}
+	return nil
+}
+
+func requireName(header *tar.Header, content hash.Hash) error {
+	if header.Name != fmt.Sprintf("%s%x", patchPrefix, content.Sum(nil)) {
+		return errors.New("its patch does not match its checksum")
+	}
+	return nil
 }
 
 // requireEnd is called after a binary delta's last entry.

@@ -64,6 +64,8 @@ func (c contents) asText(out *page) {
 	}
 
 	switch {
+	case c.Binary && c.Since == nil:
+		out.line("a compact bundle: `imgprep rebuild` makes the plain one, whose sizes these are")
 	case c.Binary:
 		out.line("a binary delta, of which CROSSES has the sizes before patching; %s", c.Unconfirmed)
 	case c.Since != nil:
@@ -234,7 +236,7 @@ func (p Printer) Verified(e *delta.Examined) error {
 func (v verified) asText(out *page) {
 	state := "is intact"
 	if v.Binary && v.Unconfirmed != "" {
-		state = "is a binary delta, checked but for its patches"
+		state = "is a binary delta, checked as far as it can be alone"
 	}
 	out.line("%s %s: %s, %s", v.Bundle, state, lock.Summary(v.Images, v.Artifacts, v.Files), phrase.Size(v.Size))
 	v.Signers.asText(out, "signed with %s; give --key to require a key that you trust")
