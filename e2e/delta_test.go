@@ -101,23 +101,6 @@ func TestBinaryDelta(t *testing.T) {
 		sh.Do(0, "imgprep rebuild binary.tar --base old.tar -o - | imgprep load --key key.pub -")
 	})
 
-	t.Run("a compact bundle gives it with no base", func(t *testing.T) {
-		sh := sh.In(t)
-		sh.Do(0, "%s --binary -o compact.tar", pack).Says("in place of")
-		sh.Do(0, "imgprep rebuild --key key.pub -o plain.tar - <compact.tar && cmp plain.tar new.tar")
-		sh.Do(0, "imgprep verify --key key.pub compact.tar").Omits("only its base")
-		sh.Do(0, "imgprep inspect compact.tar").Says("a compact bundle")
-		sh.Do(2, "imgprep load compact.tar").Refuses("compact bundle", "imgprep rebuild")
-		sh.Do(2, "imgprep rebuild binary.tar -o no.tar").Refuses("needs its base", "--base")
-
-		if plain, compact := fileSize(t, sh.Path("new.tar")), fileSize(t, sh.Path("compact.tar")); compact > plain/2 {
-			t.Errorf("the compact bundle has %d bytes, and the plain one %d", compact, plain)
-		}
-
-		damage(t, sh.Path("compact.tar"))
-		sh.Do(1, "imgprep verify compact.tar").Refuses("compact.tar is damaged")
-	})
-
 	t.Run("the other commands name rebuild", func(t *testing.T) {
 		sh := sh.In(t)
 		for _, command := range []string{
@@ -134,6 +117,7 @@ func TestBinaryDelta(t *testing.T) {
 
 		sh.Do(1, rebuild, "binary.tar", "new.tar", "-").Refuses("new.tar is not the base").Omits("imgprep.lock")
 		sh.Do(2, rebuild, "new.tar", "old.tar", "no.tar").Refuses("no delta")
+		sh.Do(2, "imgprep rebuild binary.tar -o no.tar").Refuses("needs its base", "--base")
 		sh.Do(2, rebuild, "binary.tar", "old.tar", "old.tar").Refuses("old.tar")
 
 		// This is in imgprep's own program, which the delta leaves to the base.
@@ -153,4 +137,32 @@ func TestBinaryDelta(t *testing.T) {
 		sh.Do(2, "cp layers.tar p.tar && imgprep rebuild p.tar --base old.tar -o no.tar").Refuses("different bundles")
 		sh.Do(1, "rm p.tar p.tar.003 && imgprep rebuild p.tar --base old.tar -o no.tar").Refuses("p.tar.003 is missing")
 	})
+}
+
+func TestCompactBundle(t *testing.T) {
+	t.Parallel()
+	sh, registry := world(t, small)
+
+	pack := "imgprep pack --addons-only --arch amd64 --sign key"
+	for _, name := range []string{"first", "second", "third"} {
+		layer := programLayer(t, "bin/"+name, programText(1, name))
+		registry.Put("quay.io/a/"+name+":1", lab.Image(t, "amd64", v1.Config{}, layer))
+		pack += " --image quay.io/a/" + name + ":1"
+	}
+
+	sh.Do(0, "ssh-keygen -q -t ed25519 -N '' -f key && %s -o plain.tar", pack)
+	sh.Do(0, "%s --binary -o compact.tar", pack).Says("in place of")
+	if plain, compact := fileSize(t, sh.Path("plain.tar")), fileSize(t, sh.Path("compact.tar")); compact > plain/2 {
+		t.Errorf("the compact bundle has %d bytes, and the plain one %d", compact, plain)
+	}
+
+	sh.Do(0, "imgprep rebuild --key key.pub -o rebuilt.tar - <compact.tar && cmp rebuilt.tar plain.tar")
+	sh.Do(0, "imgprep verify --key key.pub compact.tar").Omits("only its base")
+	sh.Do(0, "imgprep inspect compact.tar").Says("a compact bundle")
+	sh.Do(2, "imgprep load compact.tar").Refuses("compact bundle", "imgprep rebuild")
+
+	damage(t, sh.Path("compact.tar"))
+	sh.Do(1, "imgprep verify compact.tar").Refuses("compact.tar is damaged")
+	sh.Do(1, "imgprep rebuild compact.tar -o no.tar").Refuses("compact.tar is damaged")
+	sh.Do(0, "test ! -e no.tar")
 }
