@@ -29,6 +29,10 @@ const (
 	tableSample = 128
 	// A stretch of longStretch bytes gives a known shift.
 	longStretch = 128 << 10
+
+	// After barren bytes in which nothing agrees, as in compressed data, it leaps between searches.
+	barren = 32 << 10
+	leap   = 256
 )
 
 // stretch says that newer[start:end] is like the old file from start+shift on.
@@ -63,6 +67,7 @@ func (a *aligner) hash(data []byte) uint64 {
 // align calls found with stretches in order. They do not overlap, and may be empty.
 func (a *aligner) align(found func(stretch)) {
 	var current stretch
+	var lastAgreed int
 	for at := 0; at+keySize <= len(a.newer); {
 		at += a.exact(at, current.shift, len(a.newer))
 		if at+keySize > len(a.newer) {
@@ -70,6 +75,7 @@ func (a *aligner) align(found func(stretch)) {
 		}
 		if a.agreeing(at, current.shift, sampled) >= sampled-tolerated {
 			at += wordSize
+			lastAgreed = at
 			continue
 		}
 
@@ -81,7 +87,9 @@ func (a *aligner) align(found func(stretch)) {
 			if current.end-current.start >= longStretch {
 				a.knownShift = current.shift
 			}
-			current = next
+			current, lastAgreed = next, at
+		} else if at-lastAgreed > barren {
+			at = min(at+leap, len(a.newer))
 		}
 	}
 

@@ -40,6 +40,7 @@ func Make(ctx context.Context, old, newer []byte) (patch []byte, err error) {
 
 	patch, err = godiff.Append(ctx, []byte{kindGo}, old, newer)
 	if errors.Is(err, godiff.ErrUnsuited) {
+		release(old, newer)
 		patch, err = makeGeneric(ctx, old, newer)
 	}
 	if err != nil {

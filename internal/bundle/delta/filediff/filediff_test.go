@@ -81,6 +81,7 @@ func TestMakeChoosesTheKind(t *testing.T) {
 	for _, e := range append(smallExamples(), []example{
 		{"unrelated noise", random(2, 1<<20), noise, kindStored, 1<<20 + 1},
 		{"moved noise", noise, slices.Concat(noise[1<<19:], noise[:1<<19]), kindGeneric, 100},
+		{"noise after new noise", noise, slices.Concat(random(2, 100_000), noise), kindGeneric, 100_100},
 		{"many calls that move", program, synthesize(elfAMD64, 2000, 64), kindGo, 500},
 		{"many arm64 calls", synthesize(elfARM64, 2000, 0), synthesize(elfARM64, 2000, 64), kindGo, 500},
 		{"a program from nothing", nil, program, kindGo, 12_000},

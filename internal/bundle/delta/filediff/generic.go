@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -45,41 +46,51 @@ func appendCompressed(ctx context.Context, patch, data []byte) ([]byte, error) {
 	if len(data) <= maxBest && isCompressible(data) {
 		encoder = bestEncoder
 	}
+	// A buffer that grows step by step would take several times the memory.
+	patch = slices.Grow(patch, len(data)+len(data)/1024+64)
 	for frame := range slices.Chunk(data, 16<<20) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		patch = encoder().EncodeAll(frame, patch)
 	}
+	if len(patch) < cap(patch)/2 {
+		patch = slices.Clone(patch)
+	}
 	return patch, ctx.Err()
+}
+
+// release frees what a step on large files has left behind. The collector would wait until the next had added its own.
+func release(old, newer []byte) {
+	if len(old)+len(newer) > 128<<20 {
+		debug.FreeOSMemory()
+	}
 }
 
 func makeGeneric(ctx context.Context, old, newer []byte) ([]byte, error) {
 	if areRelated(old, newer) {
-		if diff, isWithinLimit := bindiff.Diff(old, newer, maxDiff); isWithinLimit {
+		diff, isWithinLimit := bindiff.Diff(old, newer, maxDiff)
+		if isWithinLimit {
+			release(old, newer)
 			return compressStreams(ctx, diff)
 		}
+		release(old, newer)
 	}
 
-	// A buffer that grows step by step would take several times the memory.
-	patch, err := appendCompressed(ctx, slices.Grow([]byte{kindCompressed}, len(newer)+len(newer)/1024+64), newer)
-	if len(patch) < len(newer)/2 {
-		patch = slices.Clone(patch)
-	}
-	return patch, err
+	return appendCompressed(ctx, []byte{kindCompressed}, newer)
 }
 
 func compressStreams(ctx context.Context, diff bindiff.Streams[[]byte]) ([]byte, error) {
-	patch := []byte{kindGeneric}
+	parts := [][]byte{{kindGeneric}}
 	for _, stream := range diff.All() {
 		compressed, err := appendCompressed(ctx, nil, *stream)
 		if err != nil {
 			return nil, err
 		}
 		*stream = nil
-		patch = append(binary.AppendUvarint(patch, uint64(len(compressed))), compressed...)
+		parts = append(parts, binary.AppendUvarint(nil, uint64(len(compressed))), compressed)
 	}
-	return patch, nil
+	return slices.Concat(parts...), nil
 }
 
 func newDecoder(data []byte) (*zstd.Decoder, error) {
