@@ -1,6 +1,9 @@
 package bindiff
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Diff describes newer by old. Each may have up to 2 GiB. It gives up if that takes more than about limit bytes.
 func Diff(old, newer []byte, limit int) (diff Streams[[]byte], isWithinLimit bool) {
@@ -29,6 +32,14 @@ func Diff(old, newer []byte, limit int) (diff Streams[[]byte], isWithinLimit boo
 
 func (d *differ) hasRoom() bool { return len(d.Gaps)+len(d.Changes) <= d.room }
 
+// reserve lets a large stream that is full grow to its limit at once, since small steps leave much garbage.
+func (d *differ) reserve(stream *[]byte) {
+	const large, number = 4 << 20, binary.MaxVarintLen64
+	if len(*stream) > large && cap(*stream)-len(*stream) < number {
+		*stream = slices.Grow(*stream, min(d.room-len(d.Gaps)-len(d.Changes), len(d.newer))+2*number)
+	}
+}
+
 type differ struct {
 	Streams[[]byte]
 	old, newer []byte
@@ -53,6 +64,8 @@ func (d *differ) addStep(s stretch) {
 // addChanges ends with the gap that reaches the end of the stretch, unless a change does.
 func (d *differ) addChanges(old, newer []byte) {
 	for len(old) > 0 && d.hasRoom() {
+		d.reserve(&d.Gaps)
+		d.reserve(&d.Changes)
 		gap := commonLength(old, newer)
 		d.Gaps = binary.AppendUvarint(d.Gaps, uint64(gap))
 		old, newer = old[gap:], newer[gap:]
