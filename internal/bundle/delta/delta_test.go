@@ -3,6 +3,7 @@ package delta
 import (
 	"bytes"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,11 +14,15 @@ import (
 	"github.com/imgprep/imgprep/internal/sys/input"
 )
 
-// fixture has a signed binary delta with a patch of each kind, its base, and the hash of what they give.
-const fixture = "../../../testdata/binary-delta1/"
+// fixtures have patches of each kind. Beside each are its base, old.tar, and the hash of what they give.
+var fixtures = []string{"binary-delta1/binary.tar", "binary-delta2/binary.tar", "binary-delta2/compact.tar"}
 
-func readFixture(t testing.TB, name string) []byte {
-	data, err := os.ReadFile(fixture + name)
+func fixturePath(fixture, name string) string {
+	return filepath.Join("../../../testdata", filepath.Dir(fixture), name)
+}
+
+func readFixture(t testing.TB, fixture, name string) []byte {
+	data, err := os.ReadFile(fixturePath(fixture, name))
 	must(t, err)
 	return data
 }
@@ -39,22 +44,27 @@ func rebuild(t *testing.T, delta []byte, base *bundle.Bundle) ([]byte, error) {
 	return whole.Bytes(), err
 }
 
-// FuzzRebuild changes the released delta anywhere. It then gives the right bundle, or an error and no bundle.
+// FuzzRebuild changes a released delta anywhere. It then gives the right bundle, or an error and no bundle.
 func FuzzRebuild(f *testing.F) {
-	right := readFixture(f, "binary.tar")
-	want := strings.Fields(string(readFixture(f, "new.sha256")))[0]
-
-	f.Add(uint32(0), []byte{}, uint32(0))
-	for offset := 0; offset < len(right); offset += 173 {
-		f.Add(uint32(offset), []byte{'7'}, uint32(0))
+	const seeds = 40
+	for i, fixture := range fixtures {
+		f.Add(uint8(i), uint32(0), []byte{}, uint32(0))
+		size := len(readFixture(f, fixture, filepath.Base(fixture)))
+		for seed := range seeds {
+			f.Add(uint8(i), uint32(seed*size/seeds), []byte{'7'}, uint32(0))
+		}
 	}
 
-	f.Fuzz(func(t *testing.T, offset uint32, patch []byte, cut uint32) {
+	f.Fuzz(func(t *testing.T, which uint8, offset uint32, patch []byte, cut uint32) {
+		fixture := fixtures[int(which)%len(fixtures)]
+		right := readFixture(t, fixture, filepath.Base(fixture))
+		want := strings.Fields(string(readFixture(t, fixture, "new.sha256")))[0]
+
 		data := slices.Clone(right)
 		copy(data[int(offset)%len(data):], patch)
 		data = data[:len(data)-int(cut)%len(data)]
 
-		got, err := rebuild(t, data, bundletest.Open(t, fixture+"old.tar"))
+		got, err := rebuild(t, data, bundletest.Open(t, fixturePath(fixture, "old.tar")))
 		isRight := oci.Sum(got).Hex == want
 		if isRight != (err == nil) || (bytes.Equal(data, right) && err != nil) {
 			t.Errorf("got %d bytes and %v", len(got), err)

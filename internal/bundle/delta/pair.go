@@ -86,6 +86,11 @@ func (c *catalogue) find(wanted *item, near *source) (best match) {
 			}
 		}
 	}
+
+	// A common sample lists only a few of its files, so those of the same name are counted in full.
+	for _, other := range c.byName[wanted.name] {
+		shared[other] = countShared(wanted.samples, other.samples)
+	}
 	candidates = slices.Concat(c.byName[wanted.name], c.byStem[withoutDigits(wanted.name)], candidates)
 	if same := c.bySum[wanted.sum]; same != nil {
 		candidates = append(candidates, same)
@@ -103,10 +108,20 @@ func (c *catalogue) find(wanted *item, near *source) (best match) {
 	return best
 }
 
+func countShared(samples, sorted []uint32) (count int) {
+	for _, sample := range samples {
+		if _, isShared := slices.BinarySearch(sorted, sample); isShared {
+			count++
+		}
+	}
+	return count
+}
+
 func likenessOf(wanted, other *item, sharedSamples int) float64 {
 	const ofSameContent, ofSameName, ofSameStem, fewestSamples = 10, 0.02, 0.01, 4
 
 	likeness := float64(sharedSamples) / float64(max(len(wanted.samples), fewestSamples))
+	likeness = min(likeness, float64(other.size())/float64(max(wanted.size(), 1)))
 	switch {
 	case other.sum == wanted.sum && other.size() == wanted.size():
 		likeness = ofSameContent

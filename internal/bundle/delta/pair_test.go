@@ -76,3 +76,19 @@ func TestALayerBuildsOnItself(t *testing.T) {
 		t.Errorf("the patch has %d bytes, and one of its files %d", size, len(content))
 	}
 }
+
+func TestFilesOfTheSameFewWordsAreToldApart(t *testing.T) {
+	var old, newer []file
+	for i := range 8 {
+		var content []byte
+		for _, word := range noise(i, 30_000) {
+			content = fmt.Appendln(content, "symbol", word%40)
+		}
+		name := string(rune('a' + i))
+		old, newer = append(old, file{name, content}), append(newer, file{name, edited(content)})
+	}
+
+	if size := roundTrip(t, "the layer", tarOf(t, newer...), tarOf(t, old...)); size > 10_000 {
+		t.Errorf("the patch has %d bytes", size)
+	}
+}
