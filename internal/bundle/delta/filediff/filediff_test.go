@@ -179,3 +179,16 @@ func FuzzRoundTrip(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, old, newer []byte) { roundTrip(t, old, newer) })
 }
+
+func TestAnUnrelatedOldFileDoesNoHarm(t *testing.T) {
+	words := func(seed byte) (text []byte) {
+		for _, word := range random(seed, 30_000) {
+			text = fmt.Appendln(text, "symbol", word%40)
+		}
+		return text
+	}
+
+	if with, without := roundTrip(t, words(1), words(2)), roundTrip(t, nil, words(2)); len(with) > len(without) {
+		t.Errorf("the patch has %d bytes, and with no old file %d", len(with), len(without))
+	}
+}

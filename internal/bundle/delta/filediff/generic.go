@@ -67,17 +67,23 @@ func release(old, newer []byte) {
 	}
 }
 
-func makeGeneric(ctx context.Context, old, newer []byte) ([]byte, error) {
+// makeGeneric also tries zstd alone unless the difference is small, since a poor old file does more harm than none.
+func makeGeneric(ctx context.Context, old, newer []byte) (patch []byte, err error) {
 	if areRelated(old, newer) {
 		diff, isWithinLimit := bindiff.Diff(old, newer, maxDiff)
-		if isWithinLimit {
-			release(old, newer)
-			return compressStreams(ctx, diff)
-		}
 		release(old, newer)
+		if isWithinLimit {
+			if patch, err = compressStreams(ctx, diff); err != nil || len(patch) < len(newer)/10 {
+				return patch, err
+			}
+		}
 	}
 
-	return appendCompressed(ctx, []byte{kindCompressed}, newer)
+	alone, err := appendCompressed(ctx, []byte{kindCompressed}, newer)
+	if err == nil && patch != nil && len(patch) <= len(alone) {
+		return patch, nil
+	}
+	return alone, err
 }
 
 func compressStreams(ctx context.Context, diff bindiff.Streams[[]byte]) ([]byte, error) {
