@@ -219,7 +219,8 @@ func describeTree(t lab.T, dir string) (lines []string) {
 		}
 
 		lines = append(lines, fmt.Sprintf("%s mode %o owner %d:%d links %d device %d modified %s %s %q",
-			path[len(dir):], stat.Mode, stat.Uid, stat.Gid, stat.Nlink, stat.Rdev, modified, content, xattrsOf(t, path)))
+			path[len(dir):], stat.Mode, stat.Uid, stat.Gid, stat.Nlink, stat.Rdev,
+			modified, content, xattrsOf(t, path)))
 		return nil
 	}))
 	return lines

@@ -17,19 +17,22 @@ import (
 
 var errNeedsLower = errors.New("the layer may take a directory's owner and mode from the layers below")
 
+// markWhiteouts writes a whiteout as overlayfs reads one.
+var markWhiteouts = archive.WithConvertWhiteout(archive.OverlayConvertWhiteout)
+
 // Apply unpacks the layer into an empty snapshot.
 func (l Layer) Apply(ctx context.Context, s Snapshot) error {
 	if len(s.Lower) == 0 { // A bottom layer has nothing to hide, so its whiteouts leave no mark.
 		return l.apply(ctx, s.Dir)
 	}
-	return l.apply(ctx, s.Dir, archive.WithConvertWhiteout(archive.OverlayConvertWhiteout), archive.WithParents(s.Lower))
+	return l.apply(ctx, s.Dir, markWhiteouts, archive.WithParents(s.Lower))
 }
 
 // Stage unpacks an upper layer into an empty directory, before the layers below are there. It fails for a layer
 // whose files could depend on those.
 func (l Layer) Stage(ctx context.Context, dir string) error {
 	described := describedDirs{"/": true}
-	return l.apply(ctx, dir, archive.WithConvertWhiteout(archive.OverlayConvertWhiteout), archive.WithFilter(described.add))
+	return l.apply(ctx, dir, markWhiteouts, archive.WithFilter(described.add))
 }
 
 func (l Layer) apply(ctx context.Context, dir string, options ...archive.ApplyOpt) error {
