@@ -275,7 +275,7 @@ func TestDeltaOnADiscardedLayer(t *testing.T) {
 		c := start(sh, lab.ContainerdOptions{Binary: binary, Discard: true})
 		pullAll(sh, c, registry, "old.tar")
 
-		sh.Do(1, "imgprep load delta.tar").Refuses(digestOf(t, moved).String(), "first load the bundle")
+		sh.Do(1, "imgprep load delta.tar").Refuses(digestOf(t, moved).String(), "it builds on")
 		sh.Do(0, "imgprep load old.tar")
 		collectGarbage(sh)
 
