@@ -9,7 +9,7 @@ import (
 
 // monthlySteps run in this order. $HALF names half of the images, and $ALL all of them.
 var monthlySteps = []rival{
-	{name: "pack of a bundle's images", command: "imgprep pack --offline --addons-only --images-from all.tar -o out.tar"},
+	{name: "pack --images-from", command: "imgprep pack --offline --addons-only --images-from all.tar -o out.tar"},
 	{name: "diff", command: "imgprep diff half.tar all.tar"},
 	{name: "inspect", command: "imgprep inspect all.tar"},
 	{name: "sign", command: "imgprep sign all.tar --key key"},

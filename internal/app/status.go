@@ -32,7 +32,7 @@ func (a *App) Status(ctx context.Context, o RuntimeOptions) (*load.Status, error
 func (a *App) expectRecord(ctx context.Context, o VerdictOptions, where RuntimeOptions) (expectation, error) {
 	rt, err := a.openRuntime(ctx, where, record.LastKubernetes(a.stateDir(where)))
 	if err != nil {
-		return expectation{}, nil //nolint:nilerr // The runtime is looked for again, once the version is known.
+		return expectation{}, nil // The runtime is looked for again, once the version is known.
 	}
 	defer rt.Close()
 

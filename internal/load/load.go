@@ -185,7 +185,7 @@ func (l *loader) adviceOnBase(delta given) string {
 			return ", and this node no longer has all of that"
 		}
 		if l.before.IsCurrent(load) {
-			own = append(own, load.Identity.String())
+			own = append(own, load.String())
 		}
 	}
 	if len(own) == 0 {

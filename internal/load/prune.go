@@ -71,7 +71,7 @@ func Prune(ctx context.Context, rt runtime.Runtime, locks []*lock.Lock, o PruneO
 	}
 
 	// A bundle that is not loaded may be named where nothing would go. It must not become the node's current one.
-	if o.DryRun || checkLoaded(ctx, rt, loaded, nil) != nil {
+	if isLoaded := checkLoaded(ctx, rt, loaded, nil) == nil; o.DryRun || !isLoaded {
 		return pruned, nil
 	}
 	if pruned.Warnings, err = recordPrune(ctx, rt, store, s, keep, state); err != nil {

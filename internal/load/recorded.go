@@ -51,7 +51,7 @@ func ReadRecorded(ctx context.Context, rt runtime.Runtime, stateDir string, vers
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, lock.Given{File: "the loaded bundle " + load.Identity.String(), Lock: l})
+		all = append(all, lock.Given{File: "the loaded bundle " + load.String(), Lock: l})
 		recorded.add(load, l)
 	}
 	if len(all) == 0 {

@@ -128,7 +128,7 @@ func (l *loader) otherHolder(img candidate) string {
 	for _, other := range l.before.Current() {
 		if held, holds := other.Find(img.Ref.Key()); holds && !isOwn(other.Name) &&
 			slices.Contains(held.IDs, img.replaces) {
-			return other.Identity.String()
+			return other.String()
 		}
 	}
 	for _, claim := range l.claims {

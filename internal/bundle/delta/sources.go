@@ -69,12 +69,7 @@ const maxUnrelated = 2 << 30
 // sourcesOf returns a base's layers and files: first those that something in the delta may replace, and then the rest.
 // The rest of a base that is only a lock is not worth a download.
 func (b *Base) sourcesOf(ctx context.Context, layered *bundle.Bundle) (related, others []*source) {
-	isChanged := map[string]bool{}
-	for _, member := range layered.Members {
-		for _, layer := range oci.Layers(member.Graphs()...) {
-			isChanged[member.Ref.Path()] = isChanged[member.Ref.Path()] || layered.Holds(layer.Digest)
-		}
-	}
+	isChanged := changedRepositories(layered)
 	stays, seen := bundle.KeysOf(layered.Members, layered.Lock.Files), map[v1.Hash]bool{}
 
 	var size int64
@@ -102,6 +97,17 @@ func (b *Base) sourcesOf(ctx context.Context, layered *bundle.Bundle) (related, 
 		}
 	}
 	return related, others
+}
+
+// changedRepositories has the paths, under whichever host, of which the delta holds a layer.
+func changedRepositories(layered *bundle.Bundle) map[string]bool {
+	isChanged := map[string]bool{}
+	for _, member := range layered.Members {
+		for _, layer := range oci.Layers(member.Graphs()...) {
+			isChanged[member.Ref.Path()] = isChanged[member.Ref.Path()] || layered.Holds(layer.Digest)
+		}
+	}
+	return isChanged
 }
 
 func (b *Base) layersFor(arches []string) (layers []bundle.Entry) {

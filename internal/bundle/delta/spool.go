@@ -33,12 +33,12 @@ func (s *spool) Write(p []byte) (n int, err error) {
 		if s.file, err = atomicfile.Scratch(s.dir); err != nil {
 			return 0, err
 		}
-		if _, err := s.file.File.Write(s.data); err != nil {
+		if _, err := s.file.Write(s.data); err != nil {
 			return 0, err
 		}
 		s.data = nil
 	}
-	n, err = s.file.File.Write(p)
+	n, err = s.file.Write(p)
 	s.size += int64(n)
 	return n, err
 }

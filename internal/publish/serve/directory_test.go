@@ -94,7 +94,7 @@ func TestAFileIsServedOnceItIsRight(t *testing.T) {
 		"cut short":                 data[:len(data)-1500],
 		"does not match its digest": damaged(data, img),
 		"not an imgprep bundle":     bytes.Repeat([]byte("notes "), 200),
-		"binary delta":              bundle.BinaryDeltaStart(bundle.BinaryDeltaStartSize),
+		"binary delta":              bundle.BinaryDeltaStart(bundle.BinaryDeltaStartSize, false),
 	} {
 		s := startSite(t, t.TempDir())
 		s.write("a.tar", bad)
