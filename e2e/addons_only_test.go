@@ -33,7 +33,7 @@ func TestAddOnsOnly(t *testing.T) {
 	sh.Do(1, "imgprep preflight --bundle addons.tar").Says("Kubernetes' own images were not checked")
 
 	sh.Do(0, "imgprep pack --k8s v1.34.3 --image %s --since addons.tar -o rest.tar", quayAgent)
-	sh.Do(0, "imgprep inspect rest.tar").Says("it builds on a bundle for add-ons")
+	sh.Do(0, "imgprep inspect rest.tar").Says("it builds on the bundle add-ons", ", for add-ons")
 	sh.Do(0, "imgprep load rest.tar --sandbox-image %s", pause)
 	sh.Do(0, "imgprep pack --addons-only --image %s --since whole.tar -o next.tar", ghcrAgent)
 	sh.Do(0, "imgprep load next.tar").Says("add-ons loaded")

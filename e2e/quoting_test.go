@@ -17,7 +17,7 @@ func TestAHintWorksWhenItIsPasted(t *testing.T) {
 
 	for _, name := range []string{"it's my $delta;.tar", "right\u202eto `left`.tar"} {
 		sh.Run("cp", "delta", name).Exits(0)
-		refusal := sh.Run("imgprep", "verify", name).Err
+		refusal := sh.Run("imgprep", "extract", "-o", "out", name).Err
 		hinted := regexp.MustCompile("`(imgprep rebuild .*?)`").FindStringSubmatch(refusal)
 		sh.Do(0, "%s && cmp OLD NEW && rm NEW", hinted[1])
 	}
