@@ -38,7 +38,7 @@ func TestAddOnsOnly(t *testing.T) {
 	sh.Do(0, "imgprep pack --addons-only --image %s --since whole.tar -o next.tar", ghcrAgent)
 	sh.Do(0, "imgprep load next.tar").Says("add-ons loaded")
 
-	sh.Do(2, "imgprep prune next.tar").Refuses("only add-ons would be kept")
+	sh.Do(2, "imgprep prune --all next.tar").Refuses("only add-ons would be kept")
 	sh.Do(0, "imgprep prune addons.tar whole.tar").Says(ghcrAgent)
 	if c.Status(etcd) == nil || c.Status(quayAgent) == nil {
 		t.Error("prune removed an image that was to be kept")

@@ -11,7 +11,7 @@ import (
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
 	// incidental is what differs between machines, and between real images and stand-ins.
-	incidental = regexp.MustCompile(`[\d.]+ MiB|(in \S+ \()?containerd \S+`)
+	incidental = regexp.MustCompile(`[\d.]+ MiB|ID \w+|(in \S+ \()?containerd \S+`)
 )
 
 // Each command of the README's console blocks is run, and must print the lines that are shown.

@@ -204,13 +204,22 @@ func (c Changes) tells(at place, before, after *Lock) bool {
 	case "images", "artifacts":
 		_, wasThere := before.Find(at.item)
 		_, isThere := after.Find(at.item)
-		return wasThere != isThere || (has(c.Changed, at.item) && slices.Contains(contentFields, field))
+		return wasThere != isThere || (has(c.Changed, at.item) && slices.Contains(contentFields, field)) ||
+			(has(c.Settings, "arch") && followsFromArch(at.field, before, after))
 	case "files":
 		return slices.Contains(c.Added, at.name()) || slices.Contains(c.Removed, at.name()) ||
 			(has(c.Changed, at.name()) && slices.Contains(contentFields, field))
 	default:
 		return false
 	}
+}
+
+// followsFromArch reports whether an entry's field differs wherever the locks' architectures do.
+func followsFromArch(field string, before, after *Lock) bool {
+	return field == "packed" || slices.ContainsFunc(slices.Concat(before.Arch, after.Arch), func(arch string) bool {
+		isInBoth := slices.Contains(before.Arch, arch) && slices.Contains(after.Arch, arch)
+		return !isInBoth && strings.HasPrefix(field, "platforms["+arch+"]")
+	})
 }
 
 func (c *Changes) addFact(at place, from, to string) {
