@@ -59,12 +59,12 @@ func TestDriftAsTheDocsSay(t *testing.T) {
 
 	t.Run("an account that may list only kube-system", func(t *testing.T) {
 		sh := sh.In(t)
-		sh.Do(0, "%s", lab.Recipe(t, "../docs/guide.md", "imgprep-nodes"))
+		sh.Do(0, "%s", lab.Recipe(t, "../docs/ci.md", "imgprep-nodes"))
 		sh.Do(0, "until kubectl --context auditor get nodes,pods -n kube-system; do sleep 0.1; done")
 		sh.Do(1, "%s --context auditor", check).Says("not proved", "may not list", "kube-flannel")
 		sh.Do(1, "%s --context auditor --all-namespaces", check).Says("not proved")
 
-		sh.Do(0, "%s", lab.Recipe(t, "../docs/guide.md", "clusterrolebinding imgprep-pods"))
+		sh.Do(0, "%s", lab.Recipe(t, "../docs/ci.md", "clusterrolebinding imgprep-pods"))
 		sh.Do(0, "until kubectl --context auditor get pods -A; do sleep 0.1; done")
 		sh.Do(1, "%s --context auditor", check).Says("other-tag").Omits("may not list")
 	})

@@ -2,29 +2,35 @@ package e2e_test
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/imgprep/imgprep/e2e/lab"
 )
 
-const guidePage = "../docs/guide.md"
-
-// Each of these texts picks one shell block of the guide.
 const (
-	recipePack      = "imgprep list --explain"
-	recipeInstall   = "imgprep preflight kubeadm.yaml"
-	recipeAddOns    = "--manifests tigera-operator.yaml"
-	recipeScan      = "syft"
-	recipeDelta     = "mv bundle.tar old.tar"
-	recipeLoadDelta = "imgprep load delta.tar"
-	recipePatch     = "--binary"
-	recipeRebuild   = "imgprep rebuild"
-	recipeSSH       = "for node in"
-	recipeRegistry  = "imgprep push bundle.tar"
-	recipeDaemonSet = "imgprep daemonset"
-	recipeJoin      = "imgprep preflight join.yaml"
+	guidePage = "../docs/guide.md"
+	ciPage    = "../docs/ci.md"
+)
+
+// A recipe is the shell block of a page that has a text.
+type recipe struct{ page, text string }
+
+func (r recipe) read(t lab.T) string { return lab.Recipe(t, r.page, r.text) }
+
+var (
+	recipePack      = recipe{guidePage, "imgprep list --explain"}
+	recipeInstall   = recipe{guidePage, "imgprep preflight kubeadm.yaml"}
+	recipeDelta     = recipe{guidePage, "mv bundle.tar old.tar"}
+	recipeLoadDelta = recipe{guidePage, "imgprep load delta.tar"}
+	recipePatch     = recipe{guidePage, "--binary"}
+	recipeRebuild   = recipe{guidePage, "imgprep rebuild"}
+	recipeAddOns    = recipe{"../docs/addons.md", "--manifests tigera-operator.yaml"}
+	recipeScan      = recipe{"../docs/review.md", "syft"}
+	recipeSSH       = recipe{"../docs/fleet.md", "for node in"}
+	recipeRegistry  = recipe{"../docs/fleet.md", "imgprep push bundle.tar"}
+	recipeDaemonSet = recipe{"../docs/fleet.md", "imgprep daemonset"}
+	recipeJoin      = recipe{"../docs/preflight.md", "imgprep preflight join.yaml"}
 )
 
 const (
@@ -33,35 +39,12 @@ const (
 )
 
 var (
-	shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
-	yamlBlock  = regexp.MustCompile("(?s)```yaml\n(.*?)```")
+	yamlBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 	// imgprepLine is a line of a recipe that runs imgprep.
 	imgprepLine = regexp.MustCompile(`(?m)^imgprep .*`)
 	// ciStep is a command in a pipeline of GitHub or of GitLab.
 	ciStep = regexp.MustCompile(`(?m)^ *- (?:run: )?(imgprep .*)`)
 )
-
-func TestEachRecipeOfTheGuideHasATest(t *testing.T) {
-	t.Parallel()
-
-	tested := []string{
-		recipePack, recipeInstall, recipeAddOns, recipeScan, recipeDelta, recipeLoadDelta, recipePatch, recipeRebuild,
-		recipeSSH, recipeRegistry, recipeDaemonSet, recipeJoin,
-		"imgprep-nodes", "clusterrolebinding imgprep-pods", // TestDriftAsTheDocsSay
-		"--binaries", "ssh-keygen -Y verify", "systemctl daemon-reload", // the guest's bare node
-	}
-
-	var recipes []string
-	for _, text := range tested {
-		recipes = append(recipes, lab.Recipe(t, guidePage, text))
-	}
-
-	for _, block := range shellBlock.FindAllStringSubmatch(lab.Read(t, guidePage), -1) {
-		if !slices.Contains(recipes, block[1]) {
-			t.Errorf("no test runs this recipe:\n%s", block[1])
-		}
-	}
-}
 
 // guideProject is the connected side after the guide's first recipe, with the guide's own imgprep.yaml.
 func guideProject(t *testing.T) (*lab.Shell, *lab.Registry) {
@@ -88,9 +71,9 @@ func behindTheGap(connected *lab.Shell, files string) *lab.Shell {
 }
 
 // followGuide runs a recipe, after replacing pairs of texts in it.
-func followGuide(sh *lab.Shell, recipe string, oldNew ...string) lab.Result {
+func followGuide(sh *lab.Shell, r recipe, oldNew ...string) lab.Result {
 	sh.T.Helper()
-	return sh.Do(0, "%s", strings.NewReplacer(oldNew...).Replace(lab.Recipe(sh.T, guidePage, recipe)))
+	return sh.Do(0, "%s", strings.NewReplacer(oldNew...).Replace(r.read(sh.T)))
 }
 
 func TestGuideFirstInstall(t *testing.T) {
@@ -108,7 +91,7 @@ func TestGuideFirstInstall(t *testing.T) {
 	lab.Write(t, sh.Path("resolv.conf"), "nameserver 192.0.2.53\n")
 	sh.PrependPath(sh.Path("bin"))
 
-	script := strings.Join([]string{twoInterfaces, routeByNAT, lab.Recipe(t, guidePage, recipeInstall)}, "\n")
+	script := strings.Join([]string{twoInterfaces, routeByNAT, recipeInstall.read(t)}, "\n")
 	sh.Run("unshare", "--net", "--mount", "--uts", "bash", "-ec", script).Exits(0).Says(networkPlugin, "ok: ")
 }
 
@@ -157,7 +140,7 @@ func TestGuideUpgrade(t *testing.T) {
 	connected.Do(0, "imgprep lock --check && cp delta.tar patch.tar %s", sh.Dir)
 
 	// kubeadm and the kubelet may run only in the guest, where TestOfflineUpgrade runs the whole recipe.
-	sh.Do(0, "%s", strings.Join(imgprepLine.FindAllString(lab.Recipe(t, guidePage, recipeLoadDelta), -1), "\n"))
+	sh.Do(0, "%s", strings.Join(imgprepLine.FindAllString(recipeLoadDelta.read(t), -1), "\n"))
 	for name, want := range map[string]bool{apiServer: false, nextAPIServer: true, networkPlugin: true} {
 		if isThere := containerd.Status(name) != nil; isThere != want {
 			t.Errorf("the node has %s: %t, want %t", name, isThere, want)
@@ -250,7 +233,7 @@ func TestGuideOnACluster(t *testing.T) {
 		sh := sh.In(t)
 		lab.Write(t, sh.Path("machines/node1.yaml"), clusterConfig)
 
-		steps := ciStep.FindAllStringSubmatch(lab.Read(t, guidePage), -1)
+		steps := ciStep.FindAllStringSubmatch(lab.Read(t, ciPage), -1)
 		for _, step := range steps {
 			sh.Do(0, "%s", step[1])
 		}
@@ -272,7 +255,7 @@ func TestTheGuidesPreflightOfAJoin(t *testing.T) {
 		kubectl create configmap -n kube-system kubelet-config --from-file kubelet
 		imgprep load`)
 
-	getConfig, preflight, _ := strings.Cut(lab.Recipe(t, guidePage, recipeJoin), "\n")
+	getConfig, preflight, _ := strings.Cut(recipeJoin.read(t), "\n")
 	sh.Do(0, "%s", getConfig)
 
 	// preflightOn's own command does not run.

@@ -20,7 +20,7 @@ func TestOneSignedFileInstallsABareNode(t *testing.T) {
 
 	sh.Do(0, "cp %s .", lab.Tool(t, "guest/root/etc/systemd/system/kubelet.service"))
 	sh.Do(0, "ssh-keygen -q -t ed25519 -N '' -f id_ed25519")
-	sh.Do(0, "%s", lab.Recipe(t, guide, "--binaries"))
+	sh.Do(0, "%s", lab.Recipe(t, filesPage, "--binaries"))
 	sh.Do(0, "rm id_ed25519 kubelet.service")
 
 	// The forger keeps the signed list, and changes the program.
@@ -28,8 +28,8 @@ func TestOneSignedFileInstallsABareNode(t *testing.T) {
 		mkdir x && tar -C x -xf bundle.tar SHA256SUMS SHA256SUMS.sig files/bin/amd64/imgprep
 		echo >>x/files/bin/amd64/imgprep && tar -C x -cf forged.tar SHA256SUMS SHA256SUMS.sig files && rm -r x`)
 
-	lab.Write(t, sh.Path("trust.sh"), lab.Recipe(t, guide, "ssh-keygen -Y verify"))
-	lab.Write(t, sh.Path("install.sh"), lab.Recipe(t, guide, "systemctl daemon-reload"))
+	lab.Write(t, sh.Path("trust.sh"), lab.Recipe(t, filesPage, "ssh-keygen -Y verify"))
+	lab.Write(t, sh.Path("install.sh"), lab.Recipe(t, filesPage, "systemctl daemon-reload"))
 	sh.Do(0, "ln -s %s bin/", lab.Tool(t, "ssh-keygen"))
 	boot(t, sh)
 }

@@ -19,7 +19,10 @@ import (
 	"github.com/imgprep/imgprep/internal/image/ref"
 )
 
-const guide = "../../docs/guide.md"
+const (
+	guide     = "../../docs/guide.md"
+	filesPage = "../../docs/files.md"
+)
 
 // newJob returns a shell whose directory becomes /job in the guest, and an empty registry that it fetches from.
 func newJob(t *testing.T, script string) (*lab.Shell, *lab.Registry) {

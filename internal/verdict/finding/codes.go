@@ -44,7 +44,7 @@ const (
 )
 
 // Codes lists every code, and so what --waive accepts. Tests compare it with the constants above, and
-// with the tables in docs/guide.md.
+// with the tables in docs/verdict.md.
 var Codes = []Code{
 	ImageMissing, ImageUnproven, OtherTag, OtherName, DigestDiffers,
 	WrongSandbox, SandboxUnknown, WrongPlatform, Unpinned, UnknownContainer,

@@ -51,17 +51,17 @@ func codesOf(spec *ast.ValueSpec) []Code {
 	return codes
 }
 
-// documentedCodes reads the first column of the guide's tables that are headed "Code".
+// documentedCodes reads the first column of the manual's tables that are headed "Code".
 func documentedCodes(t *testing.T) []Code {
 	t.Helper()
-	guide, err := os.ReadFile("../../../docs/guide.md")
+	page, err := os.ReadFile("../../../docs/verdict.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 
 	quoted := regexp.MustCompile("`([^`]+)`")
 	var codes []Code
-	for paragraph := range strings.SplitSeq(string(guide), "\n\n") {
+	for paragraph := range strings.SplitSeq(string(page), "\n\n") {
 		if !strings.HasPrefix(paragraph, "| Code |") {
 			continue
 		}
@@ -100,5 +100,5 @@ func TestCodesListsEveryConstant(t *testing.T) {
 }
 
 func TestTheGuideExplainsEveryCode(t *testing.T) {
-	assertSameAsCodes(t, "the tables of docs/guide.md", documentedCodes(t))
+	assertSameAsCodes(t, "the tables of docs/verdict.md", documentedCodes(t))
 }
