@@ -52,7 +52,7 @@ func TestAChartIsRenderedForTheKubernetesVersion(t *testing.T) {
 		sh := withTools(lab.NewShell(t, imgprep), tools)
 
 		sh.Do(0, "imgprep list --k8s v1.34.3 --manifests chart --explain").
-			Says(chartApp+" (required)", chartHook+" (required)", chartUpgrade+" (cover)", chartTest+" (cover)").
+			Says(chartApp+" (required)", chartHook+" (required)", chartUpgrade+" (optional)", chartTest+" (optional)").
 			Says("quay.io/lab/kubectl:v1.34.3 (required)", "demo/templates/pods.yaml (rendered):").
 			Says(chartTimer + " (required)").Omits(chartOption)
 
@@ -207,7 +207,7 @@ func TestAPodBehindACustomAPIIsCover(t *testing.T) {
 {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: "quay.io/lab/more:1"}]}}
 {{ end }}`)
 
-	sh.Do(0, "imgprep list --k8s v1.34.3 --manifests chart").Says("quay.io/lab/more:1").Warns("taken as cover")
+	sh.Do(0, "imgprep list --k8s v1.34.3 --manifests chart").Says("quay.io/lab/more:1")
 }
 
 func TestWhatAnUpgradeHidesIsADoubt(t *testing.T) {

@@ -206,7 +206,7 @@ func TestPrintedSettingsGoByTheConfigsVersion(t *testing.T) {
 			c := start(sh, lab.ContainerdOptions{Binary: test.binary})
 			applySettings(t, c, test.version, settings)
 			c.Restart()
-			sh.Do(1, checkBundle).Says("the sandbox image " + sandbox + " is missing")
+			sh.Do(1, checkBundle).Says("the sandbox (pause) image " + sandbox + " is missing")
 
 			if test.version == 2 {
 				lab.Write(t, c.ConfigFile(), lab.Read(t, c.ConfigFile())+mirrors)

@@ -116,7 +116,7 @@ func TestBinaryDelta(t *testing.T) {
 		const rebuild = "imgprep rebuild %s --base %s -o %s"
 
 		sh.Do(1, rebuild, "binary.tar", "new.tar", "-").Refuses("new.tar is not the base").Omits("imgprep.lock")
-		sh.Do(2, rebuild, "new.tar", "old.tar", "no.tar").Refuses("no delta")
+		sh.Do(2, rebuild, "new.tar", "old.tar", "no.tar").Refuses("not a delta")
 		sh.Do(2, "imgprep rebuild binary.tar -o no.tar").Refuses("needs its base", "--base")
 		sh.Do(2, rebuild, "binary.tar", "old.tar", "old.tar").Refuses("old.tar")
 

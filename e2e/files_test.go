@@ -66,10 +66,10 @@ func TestCarriedFiles(t *testing.T) {
 	t.Run("what must not be carried", func(t *testing.T) {
 		sh := sh.In(t)
 		sh.Do(2, "cp key copy && imgprep pack --file copy --sign - -o no.tar <key").Refuses("private key")
-		sh.Do(0, "imgprep pack --file other -o warned.tar").Warns("may hold credentials", "other")
+		sh.Do(0, "imgprep pack --file other -o warned.tar").Warns("may contain credentials", "other")
 		sh.Do(2, "imgprep pack --file p.tar.002 --split 100KB -o p.tar").Refuses("would be among the files")
 		sh.Do(2, "imgprep pack -o site/no.tar").Refuses("would be among the files")
-		sh.Do(2, "mkdir two && touch two/a two/A && imgprep pack --file two -o no.tar").Refuses("ignores case")
+		sh.Do(2, "mkdir two && touch two/a two/A && imgprep pack --file two -o no.tar").Refuses("case-insensitive")
 		sh.Do(2, "mkdir pipe && mkfifo pipe/p && imgprep pack --file pipe -o no.tar").Refuses("a pipe")
 	})
 
@@ -123,7 +123,7 @@ func TestWhatWasPrivateStaysSo(t *testing.T) {
 
 	wantModes(`echo '{"auths": {}}' >login && imgprep pack --file login -o login.tar`, "login login.tar", "644 600")
 	sh.Do(2, "mkdir -p repo/.git && echo 'url = https://ci:token@example.com/a' >repo/.git/config && "+
-		"imgprep pack --file repo -o no.tar").Refuses("holds a login")
+		"imgprep pack --file repo -o no.tar").Refuses("contains credentials")
 	sh.Do(2, "touch site/.imgprep-%032d && imgprep lock", 0).Refuses("named like a temporary file")
 }
 

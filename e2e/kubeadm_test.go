@@ -13,7 +13,7 @@ import (
 	"github.com/imgprep/imgprep/e2e/lab"
 )
 
-const laterPatchDoubt = "is newer than the release data"
+const laterPatchDoubt = "is newer than imgprep's table of releases"
 
 // futureKubeadm is a script that has the real kubeadm 1.34.3 pass for v1.34.99, which is beyond the release data.
 func futureKubeadm(t *testing.T) string {
@@ -32,7 +32,7 @@ func TestAsksTheKubeadmThatIsNamed(t *testing.T) {
 	sh := lab.NewShell(t, imgprep)
 
 	sh.Do(0, "imgprep list --kubeadm %s/kubeadm --k8s v1.29.1 --explain", lab.Kubeadm(t, "1.30.3")).
-		Says("kube-proxy:v1.29.1", "that binary was asked", "pause:3.6")
+		Says("kube-proxy:v1.29.1", "imgprep ran that kubeadm", "pause:3.6")
 	sh.Do(2, "imgprep list --kubeadm /bin/true").Refuses("is not a kubeadm")
 }
 
@@ -46,7 +46,7 @@ dns: {imageTag: v9}
 `
 	sh := lab.NewShell(t, imgprep)
 	lab.Write(t, sh.Path("kubeadm.yaml"), config)
-	sh.Do(2, "imgprep list --k8s v1.99.0").Refuses("not in the release data", "--fetch-kubeadm")
+	sh.Do(2, "imgprep list --k8s v1.99.0").Refuses("not in imgprep's table of releases", "--fetch-kubeadm")
 	sh.Do(0, "imgprep list --k8s v1.34.99").Says("kube-apiserver:v1.34.99").Warns(laterPatchDoubt, "--fetch-kubeadm")
 
 	lab.Write(t, sh.Path("bin/kubeadm"), futureKubeadm(t))

@@ -53,7 +53,7 @@ func TestStaleLock(t *testing.T) {
 
 	// The lock alone is a whole request.
 	sh.Do(0, "cd site && imgprep lock && cp imgprep.lock ..")
-	sh.Do(0, "imgprep pack").Warns("the request is from imgprep.lock")
+	sh.Do(0, "imgprep pack").Warns("the settings are from imgprep.lock")
 	sh.Do(0, "imgprep inspect").Says(flannel)
 
 	// A lock with a merge conflict is refused, and can be written again.

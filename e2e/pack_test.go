@@ -89,7 +89,7 @@ func TestAbsentCoverImageIsLeftOut(t *testing.T) {
 	}
 	sh.Mirror(registry.Behind(t, hideCover))
 
-	sh.Do(0, "imgprep lock --k8s v1.34.3").Warns("warning: a cover image is left out: " + cover + " (not found)")
+	sh.Do(0, "imgprep lock --k8s v1.34.3").Warns("warning: an optional image is left out: " + cover + " (not found)")
 	sh.Do(0, "imgprep lock --check && imgprep pack")
 	sh.Do(0, "imgprep inspect").Says("left out: " + cover)
 

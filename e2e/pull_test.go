@@ -78,7 +78,7 @@ var brokenPulls = []brokenPull{
 	}},
 	{name: "the login is missing", setUp: func(n *pullingNode) []string {
 		n.install(n.private.settings)
-		return []string{n.private.Host + " demands a login, and the node has none", "/var/lib/kubelet/config.json"}
+		return []string{n.private.Host + " requires a login, and the node has none", "/var/lib/kubelet/config.json"}
 	}},
 	{name: "the login is wrong", setUp: func(n *pullingNode) []string {
 		n.install(n.private.settings)
@@ -88,11 +88,11 @@ var brokenPulls = []brokenPull{
 	{name: "a name was never pushed", alsoPreflight: true, setUp: func(n *pullingNode) []string {
 		site := n.useOwnMirror()
 		n.sh.Do(0, "rm -r %s/docker/registry/v2/repositories/site/ghcr.io", site.Store)
-		return []string{"cannot pull " + n.byDigest + ": " + site.Host + " lacks the name"}
+		return []string{"cannot pull " + n.byDigest + ": " + site.Host + " does not have the image"}
 	}},
 	{name: "the path is wrong", setUp: func(n *pullingNode) []string {
 		n.install(n.public.settings, "/v2/site/", "/v2/other/")
-		return []string{n.public.Host + " lacks the name", "under another path", "/v2/other/"}
+		return []string{n.public.Host + " does not have the image", "under another path", "/v2/other/"}
 	}},
 	{name: "other content than the lock's", alsoPreflight: true, setUp: func(n *pullingNode) []string {
 		site := n.useOwnMirror()
@@ -288,7 +288,7 @@ func TestNodesThatPull(t *testing.T) {
 			n.install(n.private.settings)
 			n.giveKubeletLogin(password)
 
-			n.preflight(1).Says("neither kubeadm nor a pull of the sandbox image passes one")
+			n.preflight(1).Says("neither kubeadm nor a pull of the sandbox (pause) image passes one")
 			n.Wipe()
 			n.load(0).Omits("pull-failed", password)
 			if again := n.preflight(0); binary == lab.Containerd1 { // It has no pins, and cannot pull that image again.

@@ -58,7 +58,7 @@ func requireWorkingBinary(t *testing.T, binary, commit string) {
 	start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
 
 	sh.Run("ldd", binary).Warns("not a dynamic executable")
-	t.Log(sh.Do(0, "imgprep version").Says("commit "+commit, "release data").Out)
+	t.Log(sh.Do(0, "imgprep version").Says("commit "+commit, "table of releases").Out)
 
 	sh.Do(0, "imgprep list --k8s v1.34.3")
 	sh.Do(0, "imgprep pack --k8s v1.34.3")

@@ -20,7 +20,7 @@ func TestSSHKeygenAloneVerifiesAReviewersSignature(t *testing.T) {
 
 	// The agent is the test's own, and ends with its command.
 	const withAgent = "ssh-agent sh -c 'ssh-add -q second && imgprep %s'"
-	sh.Do(2, withAgent, "sign bundle.tar --key stranger.pub").Refuses("does not hold the key")
+	sh.Do(2, withAgent, "sign bundle.tar --key stranger.pub").Refuses("does not have the key")
 	sh.Do(0, withAgent, "sign bundle.tar --key second.pub")
 	sh.Do(0, recipe, "first")
 	sh.Do(0, recipe, "second")

@@ -160,7 +160,7 @@ func verdictOf(sh *lab.Shell, args ...string) verdict.Answer {
 
 	result := sh.Run("imgprep", append([]string{"check", "--bundle", "bundle.tar", "-o", "json"}, args...)...)
 	if result.Code == 2 {
-		result.Refuses("holds no image or container")
+		result.Refuses("contains no image or container")
 		return verdict.NotReady
 	}
 	return decode[verdict.Verdict](sh.T, result).Answer

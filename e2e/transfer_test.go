@@ -150,7 +150,7 @@ func TestAlteredBytesNeverEnter(t *testing.T) {
 	sh.Mirror(registry.Behind(t, alterKubeLayers))
 
 	sh.Do(2, "imgprep pack --k8s v1.34.3").
-		Refuses("other bytes", "kube-apiserver", "kube-proxy", "kube-scheduler", "kube-controller-manager").
+		Refuses("wrong content", "kube-apiserver", "kube-proxy", "kube-scheduler", "kube-controller-manager").
 		Omits("etcd")
 
 	sh.Do(0, "test ! -e bundle.tar")

@@ -114,8 +114,8 @@ func (r *resolution) doubtVendor(version release.Version) {
 func (r *resolution) doubtLaterPatch(version, newest release.Version) {
 	r.plan.Doubts = set.Add(r.plan.Doubts, Doubt{
 		Subject: kubeadm.DoubtSubject(version.String()),
-		What: fmt.Sprintf("kubeadm %s is newer than the release data, and is taken to pick the etcd, CoreDNS "+
-			"and pause that %s does", version, newest),
+		What: fmt.Sprintf("kubeadm %s is newer than imgprep's table of releases, and is assumed to pick the etcd, "+
+			"CoreDNS and pause that %s does", version, newest),
 		Fix: "let imgprep ask it: put it on PATH, give --kubeadm PATH, or give --fetch-kubeadm to download it",
 	})
 }
@@ -141,7 +141,7 @@ func (r *resolution) questionFor(t *target) (Question, error) {
 func imagesFromAnswer(t *target, arch string, fromData []kubeadmImage) []kubeadmImage {
 	reason := Reason{
 		Text:     fmt.Sprintf("kubeadm %s lists it for Kubernetes %s", t.kubeadm, t.kubernetes),
-		Evidence: "that binary was asked",
+		Evidence: "imgprep ran that kubeadm",
 	}
 
 	var images []kubeadmImage

@@ -71,7 +71,7 @@ func TestAnAnswerReplacesTheData(t *testing.T) {
 	})
 
 	reasons := []resolver.Reason{
-		{Text: "kubeadm v1.11.0 lists it for Kubernetes v1.11.0", Evidence: "that binary was asked"},
+		{Text: "kubeadm v1.11.0 lists it for Kubernetes v1.11.0", Evidence: "imgprep ran that kubeadm"},
 	}
 	want := []resolver.Image{
 		{Name: "example.com/etcd-arm64:9", Component: resolver.Etcd, Required: true, Arch: "arm64", Reasons: reasons},
@@ -105,7 +105,7 @@ func TestNoAnswerLeavesItToTheData(t *testing.T) {
 	checkEqual(t, "images", namesOf(plan, resolver.Etcd), []string{"registry.k8s.io/etcd:3.6.5-0"})
 
 	_, err := resolver.Resolve(resolver.Request{Kubernetes: k8s("v1.99.0"), Ask: silent.ask})
-	if !says(err, "is not in the release data") {
+	if !says(err, "is not in imgprep's table of releases") {
 		t.Errorf("a release beyond the data gives the error %v", err)
 	}
 }

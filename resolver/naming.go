@@ -16,7 +16,8 @@ import (
 func (r *resolution) imagesFromData(t *target, arch string) ([]kubeadmImage, error) {
 	defaults, ok := release.FindKubeadm(t.kubeadm)
 	if !ok {
-		return nil, missingData("kubeadm %s is not in the release data, which spans %s", t.kubeadm, release.Known())
+		return nil, missingData("kubeadm %s is not in imgprep's table of releases, "+
+			"which spans %s", t.kubeadm, release.Known())
 	}
 
 	n := namer{
@@ -88,7 +89,7 @@ func (n namer) image(parts imageParts, reason Reason) kubeadmImage {
 
 // reason says what this kubeadm does with an image, and cites the row of its defaults.
 func (n namer) reason(action string) Reason {
-	return Reason{Text: fmt.Sprintf("kubeadm %s %s", n.kubeadm, action), Evidence: n.defaults.Cite()}
+	return Reason{Text: fmt.Sprintf("kubeadm %s %s", n.kubeadm, action), Evidence: n.defaults.Cite("kubeadm")}
 }
 
 // configuredImage is an image whose whole name is a setting of the config.
@@ -175,7 +176,7 @@ func (n namer) pauseImage() kubeadmImage {
 		tag:        n.defaults.Pause,
 	}
 
-	return n.image(parts, n.reason("demands it before it starts"))
+	return n.image(parts, n.reason("requires it before it starts"))
 }
 
 func (n namer) dnsImages() ([]kubeadmImage, error) {
@@ -274,12 +275,13 @@ func (n namer) etcdImages() ([]kubeadmImage, error) {
 	}
 
 	if parts.tag == "" {
-		return nil, missingData("the release data does not say which etcd kubeadm %s picks for Kubernetes %s",
+		return nil, missingData("imgprep's table of releases does not say which etcd kubeadm %s picks "+
+			"for Kubernetes %s",
 			n.kubeadm, n.kubernetes)
 	}
 
 	reason := n.reason(fmt.Sprintf("deploys it for Kubernetes %d.%d", n.kubernetes.Major(), n.kubernetes.Minor()))
-	reason.Evidence = source.Cite()
+	reason.Evidence = source.Cite("kubeadm")
 
 	return []kubeadmImage{n.image(parts, reason)}, nil
 }

@@ -116,7 +116,7 @@ func (r *resolution) checkConfig() error {
 	r.plan.Notes = append(r.plan.Notes, r.config.Notes...)
 
 	if !r.config.Installs() && r.req.ImageRepository == "" {
-		r.plan.note("%s does not tell the cluster's imageRepository, so upstream's is taken; "+
+		r.plan.note("%s does not give the cluster's imageRepository, so upstream's is assumed; "+
 			"add the kubeadm-config ConfigMap to the file, or give --image-repository", r.configName())
 	}
 

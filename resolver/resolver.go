@@ -137,9 +137,9 @@ func (r *resolution) addIfNodeNeeds(t *target, img kubeadmImage) {
 			return
 		case t.rules.InitHonoursSkippedAddOns:
 			img.Required = false
-			reason.Text += "; skipPhases spares init, but a joining control-plane node may demand it"
+			reason.Text += "; skipPhases spares init, but a joining control-plane node may require it"
 		default:
-			reason.Text += "; preflight demands it in spite of skipPhases"
+			reason.Text += "; preflight requires it in spite of skipPhases"
 		}
 	}
 
@@ -174,6 +174,6 @@ func (r *resolution) addDistributions(t *target) {
 func (r *resolution) addAddOns() {
 	for _, addOn := range r.req.AddOns {
 		img := Image{Name: addOn.Name, Component: Extra, Required: !addOn.Cover}
-		r.plan.add(img, Reason{Text: "named by " + cmp.Or(addOn.Source, "the request"), Evidence: addOn.Evidence})
+		r.plan.add(img, Reason{Text: "named by " + cmp.Or(addOn.Source, "your settings"), Evidence: addOn.Evidence})
 	}
 }

@@ -45,7 +45,8 @@ func (r *resolution) readRuntimes() error {
 		}
 
 		if choice.isDocker() && choice.version != "" {
-			r.plan.note("Docker's version does not decide the sandbox image, so @%s is ignored; cri-dockerd's does",
+			r.plan.note("Docker's version does not decide the sandbox (pause) image, so @%s is ignored; "+
+				"cri-dockerd's does",
 				choice.version)
 			choice.version = ""
 		}
@@ -135,7 +136,7 @@ func (c runtimeChoice) sandboxes(kubernetes release.Version) ([]release.Sandbox,
 		name := cmp.Or(c.name, "any runtime")
 		version := cmp.Or(c.version, "under Kubernetes "+kubernetes.String())
 
-		return nil, hint.Errorf("the release data has no sandbox image for %s %s", name, version).
+		return nil, hint.Errorf("imgprep's table of releases has no sandbox (pause) image for %s %s", name, version).
 			Hint("give --sandbox-image; on the node, `containerd config dump` or `crio config` shows it")
 	}
 

@@ -67,28 +67,32 @@ func (r *resolution) addCRISandboxes(t *target, choice runtimeChoice) error {
 	switch {
 	case certain:
 	case r.req.NoCover && choice.isUnknownPatch():
-		return hint.Errorf("--no-cover needs to know the sandbox image, and the release data lacks %s %s",
+		return hint.Errorf("--no-cover needs to know the sandbox (pause) image, "+
+			"and imgprep's table of releases lacks %s %s",
 			choice.name, choice.version).Hint("give --sandbox-image, or leave out --no-cover")
 	case r.req.NoCover:
-		return hint.Errorf("--no-cover needs to know the sandbox image").
+		return hint.Errorf("--no-cover needs to know the sandbox (pause) image").
 			Hint("give --runtime NAME@MAJOR.MINOR.PATCH, or --sandbox-image")
 	case choice.isUnknownPatch():
-		r.plan.note("the release data lacks %s %s, so the sandbox images of its minor and of the later ones "+
-			"are covered; --sandbox-image gives just one", choice.name, choice.version)
+		r.plan.note("imgprep's table of releases lacks %s %s, so the sandbox (pause) images of its minor and of the "+
+			"later ones are included as optional; --sandbox-image gives just one", choice.name, choice.version)
 	default:
-		r.plan.note("the runtime's exact version is not given, so each sandbox image that it could ask for " +
-			"is covered; --runtime NAME@VERSION or --sandbox-image gives just one")
+		r.plan.note("the runtime's exact version is not given, so each sandbox (pause) image that it could ask for " +
+			"is included as optional; --runtime NAME@VERSION or --sandbox-image gives just one")
 	}
 
 	if choice.isAheadOfData(t.kubernetes) {
-		r.plan.note("the release data has no CRI-O for Kubernetes %s, "+
-			"so the sandbox image of the last one is covered, "+
-			"beside kubeadm's; `crio config` on a node shows the one to give to --sandbox-image", t.kubernetes)
+		r.plan.note("imgprep's table of releases has no CRI-O for Kubernetes %s, so the sandbox (pause) image of the "+
+			"last one is included as optional, beside kubeadm's; `crio config` on a node shows the one to give to "+
+			"--sandbox-image", t.kubernetes)
 	}
 
 	for _, row := range rows {
 		img := Image{Name: row.Image, Component: Sandbox, Required: certain}
-		reason := Reason{Text: fmt.Sprintf("%s %s starts pods with it", row.Runtime, row.Span), Evidence: row.Cite()}
+		reason := Reason{
+			Text:     fmt.Sprintf("%s %s starts pods with it", row.Runtime, row.Span),
+			Evidence: row.Cite(string(row.Runtime)),
+		}
 		r.plan.add(img, reason)
 	}
 
@@ -121,7 +125,7 @@ func (r *resolution) addDockershimSandbox(t *target, arch string, ofKubeadm []ku
 func (r *resolution) addKubeletsDefaultSandbox(kubelet release.Version, arch string) error {
 	row, ok := release.FindSandbox(release.Dockershim, kubelet)
 	if !ok {
-		return hint.Errorf("the release data does not say which sandbox image the kubelet %s uses", kubelet).
+		return hint.Errorf("imgprep's table of releases does not say which sandbox image the kubelet %s uses", kubelet).
 			Hint("give --sandbox-image; `kubelet --help` shows the default of --pod-infra-container-image")
 	}
 
@@ -133,7 +137,7 @@ func (r *resolution) addKubeletsDefaultSandbox(kubelet release.Version, arch str
 
 	r.plan.add(img, Reason{
 		Text:     fmt.Sprintf("the kubelet %s starts pods on Docker with it", kubelet),
-		Evidence: row.Cite(),
+		Evidence: row.Cite("kubelet"),
 	})
 
 	return nil

@@ -149,7 +149,7 @@ func (r *resolution) kubeadmsOwnBuild() (build, error) {
 		return build{}, err
 	}
 
-	r.plan.note("no Kubernetes version is given, so it is taken as kubeadm's own, %s", version)
+	r.plan.note("no Kubernetes version is given, so it is assumed to be kubeadm's own, %s", version)
 
 	return build{kubernetes: version}, nil
 }
@@ -204,7 +204,7 @@ func (t *target) checkVersions() error {
 	known := release.Known()
 	if t.kubeadm.Major() != 1 || t.kubeadm.Minor() < known.First.Minor() {
 		return hint.Errorf("imgprep does not know kubeadm %s", t.kubeadm).
-			Hint("its release data spans %s; check the version", known)
+			Hint("its table of releases spans %s; check the version", known)
 	}
 
 	oldest := oldestKubernetesFor(t.kubeadm)

@@ -21,7 +21,7 @@ func TestAnAcceptedDoubtIsKeptAndJudgesNothing(t *testing.T) {
 	if len(l.Doubts) > 0 || len(l.Accepted) != 1 || l.Accepted[0].Subject != "HelmRelease/web" {
 		t.Errorf("got the doubts %+v, and accepted %+v", l.Doubts, l.Accepted)
 	}
-	w.wantOnConsole("--accept Job/none matches no doubt")
+	w.wantOnConsole("--accept Job/none matches no warning")
 
 	w.loadBundle()
 	w.wantDoubt(ofBundle, "")

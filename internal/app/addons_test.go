@@ -74,7 +74,7 @@ func TestCoverIsPackedPinnedAndChecked(t *testing.T) {
 	if !slices.Equal(packed.Lock.LeftOut, []lock.LeftOut{absent}) {
 		t.Errorf("left out %v", packed.Lock.LeftOut)
 	}
-	w.wantDoubt(ofBundle, "does not show these cover images: "+helper)
+	w.wantDoubt(ofBundle, "does not show these optional images: "+helper)
 	w.wantDoubt(VerdictOptions{Bundles: []string{bundle.DefaultName},
 		PlanOptions: w.options("exclude: example.com/h*")}, "")
 

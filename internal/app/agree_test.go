@@ -169,7 +169,7 @@ func TestPackTakesPullPoliciesFromTheFilesAsTheyAreNow(t *testing.T) {
 	if !slices.Equal(uses, []string{"Pod/p", "lab/short:1"}) {
 		t.Errorf("got %+v", entry)
 	}
-	w.wantOnConsole("`imgprep lock --keep` records them")
+	w.wantOnConsole("`imgprep lock --keep` updates it")
 }
 
 func TestPackWarnsOfAShortNameOnlyForCRIO(t *testing.T) {

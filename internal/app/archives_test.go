@@ -115,7 +115,7 @@ func TestBadArchivesWriteNoBundle(t *testing.T) {
 		"images-from: cut.tar.gz":         "cut.tar.gz is cut short",
 		"image: 'docker-archive:a.tar'":   "skopeo's way",
 		"image: a.tar":                    "is a file",
-		"image: 'a:1', source: list.txt":  "is no archive",
+		"image: 'a:1', source: list.txt":  "is not an archive",
 		"image: 'a:1', source: other.tar": "no such file",
 	} {
 		w.wantError(w.tryPack(w.addOns(keys)), want)
@@ -180,6 +180,6 @@ func TestABundleBringsItsArchitectures(t *testing.T) {
 		}
 	}
 
-	w.wantHint(w.tryPack(offline(w.addOns("images-from: arm.tar"))), "give --arch arm64")
+	w.wantHint(w.tryPack(offline(w.addOns("images-from: arm.tar"))), "limit --arch to arm64")
 	w.wantError(w.tryPack(offline(w.addOns("images-from: two.tar, signatures: true"))), "packed without them")
 }

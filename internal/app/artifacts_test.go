@@ -117,7 +117,7 @@ func TestALockHoldsAnArtifact(t *testing.T) {
 	}
 
 	w.write(lock.FileName, strings.Replace(w.read(lock.FileName), "size: 5", "size: 6", 1))
-	w.wantError(w.tryPack(w.options("")), "does not follow")
+	w.wantError(w.tryPack(w.options("")), "does not match")
 }
 
 // fileServer has one file under any name, and counts the bytes that it sends.

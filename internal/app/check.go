@@ -71,7 +71,7 @@ func (a *App) Check(ctx context.Context, o CheckOptions) (verdict.Verdict, error
 	if o.Cluster && !o.OnDemand && slices.ContainsFunc(judged.Findings, isMissing) {
 		a.Console.Note("if the nodes pull from a registry, give --on-demand")
 	}
-	return judged, nil
+	return a.withCompleteFixes(judged, nil)
 }
 
 func (a *App) checkExpectation(ctx context.Context, o CheckOptions) (expectation, error) {
@@ -157,7 +157,7 @@ func (a *App) examineNodes(
 	differs := func(f finding.Finding) bool { return f.Code == finding.DigestDiffers }
 	if slices.ContainsFunc(verdict.Judge(demands, evidence, verdict.Options{OnDemand: true}).Findings, differs) {
 		if _, pushed, err := a.examineRegistry(ctx, o, expected); err != nil {
-			a.Console.Warn("the registry cannot tell which digests are right: %v", err)
+			a.Console.Warn("cannot read the expected digests from the registry: %v", err)
 		} else {
 			demands.AcceptIndexesOf(pushed.Registry)
 		}

@@ -48,7 +48,8 @@ func (a *App) readSaved(paths []string, demands *verdict.Demands) ([]*node.State
 		}
 	}
 
-	a.Console.Note("saved output cannot show lost layers or the sandbox setting; `imgprep check` on the node can")
+	a.Console.Note("saved output cannot show lost layers or which sandbox (pause) image is set; " +
+		"`imgprep check` on the node can")
 	return saved.States()
 }
 

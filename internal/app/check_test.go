@@ -75,7 +75,7 @@ func TestCheckRefusesWhatItCannotJudge(t *testing.T) {
 	withBundle.Bundles = []string{bundle.DefaultName}
 
 	for want, options := range map[string]CheckOptions{
-		"--bundle and --manifests each say": withBundle,
+		"--bundle and --manifests both say": withBundle,
 		"named more than once":              withPlan(w.request(kubernetes, "manifests: '-'"), "-"),
 		"no Linux node":                     withPlan(w.request(kubernetes), "pods.json"),
 	} {

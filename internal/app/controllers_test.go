@@ -197,7 +197,7 @@ func TestUnreadableControllerKeepsItsImages(t *testing.T) {
 
 	w.upstream.SetFault(nil)
 	w.pack(PackOptions{PlanOptions: w.options("")})
-	w.wantOnConsole("`imgprep lock --keep` reads it")
+	w.wantOnConsole("`imgprep lock --keep` scans it")
 	w.wantImages(w.relock(true), widgetOperator)
 }
 
@@ -218,7 +218,7 @@ func TestControllerCannotNameAnotherHost(t *testing.T) {
 	other := registrytest.Start(t)
 	w.release(widgetOperator, other.Host+"/secret:1.0")
 	w.wantImages(w.relock(false), widgetOperator)
-	w.wantOnConsole(other.Host + "/secret:1.0, whose registry is not asked")
+	w.wantOnConsole(other.Host + "/secret:1.0, whose registry is not contacted")
 	if requests := other.Requests(); len(requests) > 0 {
 		t.Errorf("it got %q", requests)
 	}

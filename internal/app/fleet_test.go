@@ -17,7 +17,7 @@ func TestPushAndItsDaemonSetAgreeOnTheNames(t *testing.T) {
 	agent := w.upstream.Add(t, ocitest.Spec{Name: "example.com/team/agent:1"})
 	byDigest := "image: '" + agent.Ref.At(agent.Top.Digest.String()) + "'"
 	w.pack(PackOptions{PlanOptions: w.request(kubernetes, byDigest, "image-arch: 'example.com/*=amd64'")})
-	w.wantOnConsole("warning: after `imgprep push`: the bundle holds only some platforms of example.com/team/agent@")
+	w.wantOnConsole("warning: after `imgprep push`: the bundle has only some platforms of example.com/team/agent@")
 	inside := registrytest.Start(t)
 	site := project.Site{Registry: inside.URL + "/k8s"}
 
@@ -30,7 +30,7 @@ func TestPushAndItsDaemonSetAgreeOnTheNames(t *testing.T) {
 	if _, found := inside.Get("k8s/coredns", "manifests/v1.12.1"); !found || len(published.Images) != 9 {
 		t.Errorf("pushed %+v", published.Images)
 	}
-	w.wantOnConsole("warning: the bundle holds only some platforms of example.com/team/agent@")
+	w.wantOnConsole("warning: the bundle has only some platforms of example.com/team/agent@")
 
 	objects, err := w.app.DaemonSet(t.Context(), DaemonSetOptions{Bundle: "bundle.tar", Site: site})
 	w.check(err)
@@ -61,7 +61,7 @@ func TestPushSendsNothingOfABadBundle(t *testing.T) {
 
 	w.wantFailedCheck(push(bundle.DefaultName, inside.URL), "does not match its digest")
 	w.wantError(push("-", inside.URL), "push must read standard input more than once")
-	w.wantError(push("absent.tar", "myregistry"), "a user of Docker Hub")
+	w.wantError(push("absent.tar", "myregistry"), "a user name on Docker Hub")
 	if requests := inside.Requests(); len(requests) > 0 {
 		t.Errorf("the registry got %q", requests)
 	}

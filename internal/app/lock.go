@@ -141,7 +141,7 @@ func (a *App) CheckLock(ctx context.Context, o PlanOptions) (changes lock.Change
 	}
 	result.NoteIfBehind(l)
 	if o.Registry.Offline {
-		a.Console.Note("%s matches the request; its tags were not looked up", path)
+		a.Console.Note("%s matches your settings; its tags were not looked up", path)
 		return changes, nil
 	}
 
@@ -151,7 +151,7 @@ func (a *App) CheckLock(ctx context.Context, o PlanOptions) (changes lock.Change
 	}
 
 	if changes.Changed, err = k.Check(ctx, l.WithoutUnlocked(), path); err == nil {
-		a.Console.Note("%s matches the request, and no tag has moved", path)
+		a.Console.Note("%s matches your settings, and no tag has moved", path)
 	}
 	return changes, err
 }
@@ -179,8 +179,8 @@ func (a *App) foresee(ctx context.Context, k locker.Locker, l *lock.Lock, stated
 		}
 	}
 	if len(names) > 0 {
-		a.Console.Note("the source of %s has the image ID and not upstream's digest, so a pod that names that digest "+
-			"will not start; name it by its tag", phrase.Some(names, namesShown))
+		a.Console.Note("the source of %s has the image ID but not upstream's digest, so a pod that uses that digest "+
+			"will not start; use the tag in the pod", phrase.Some(names, namesShown))
 	}
 
 	site, err := parseSite(stated)
@@ -203,8 +203,8 @@ func (a *App) noteWholeIndexes(ctx context.Context, k locker.Locker, l *lock.Loc
 		member, err := lock.ReadMember(ctx, k.Source, entry.WithoutSignatures())
 		if more := member.SizeOfOthers(); err == nil && more > 0 { // Whatever packs it reports a failure.
 			repo := ref.Split(entry.Name).Repo
-			a.Console.Note("a pod names the index of %s by its digest, so all of that is packed for a registry, which "+
-				"adds %s; for nodes that only load, give --image-arch '%[1]s=%[3]s'", repo, phrase.Size(more),
+			a.Console.Note("a pod uses %s by its multi-platform digest, so every platform is packed, which adds %s; "+
+				"if you will not push it to a registry, give --image-arch '%[1]s=%[3]s'", repo, phrase.Size(more),
 				strings.Join(l.Arch, ","))
 		}
 	}

@@ -57,7 +57,7 @@ func TestCheckLockSeesAChangedRequestAndADeletedTag(t *testing.T) {
 	w.check(err)
 
 	_, err = w.app.CheckLock(t.Context(), w.options("role: worker"))
-	w.wantFailedCheck(err, "no longer matches the request")
+	w.wantFailedCheck(err, "no longer matches your settings")
 
 	moved, err := w.app.CheckLock(t.Context(), w.options(""))
 	w.wantFailedCheck(err, "8 tags moved")
@@ -85,7 +85,7 @@ func TestOnlyCoverImagesAreLeftOut(t *testing.T) {
 			t.Errorf("%+v is not among %+v", want, l.LeftOut)
 		}
 	}
-	w.wantOnConsole("warning: a cover image is left out: registry.k8s.io/pause:3.8")
+	w.wantOnConsole("warning: an optional image is left out: registry.k8s.io/pause:3.8")
 
 	_, err = w.app.Lock(t.Context(), LockOptions{PlanOptions: w.request(kubernetes, "image: 'example.com/absent:1'")})
 	w.wantError(err, "example.com/absent:1: ")

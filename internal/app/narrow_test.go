@@ -168,7 +168,7 @@ func TestAFlagThatChangesThePlanKeepsTheLockedDigests(t *testing.T) {
 
 	got := w.verdict(CheckOptions{VerdictOptions: VerdictOptions{PlanOptions: w.options("image: '" + extra + "'")}})
 	w.wantVerdict("beside the lock", got, false, finding.DigestDiffers)
-	w.wantOnConsole("not locked in imgprep.lock, so taken at any digest: " + extra)
+	w.wantOnConsole("not locked in imgprep.lock, so any digest is accepted: " + extra)
 }
 
 func TestAnImageOfKubernetesStaysThoughAnAddOnNamesIt(t *testing.T) {

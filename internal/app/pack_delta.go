@@ -53,7 +53,7 @@ func (a *App) readReceipts(o PackOptions) (receipts []*lock.Lock, err error) {
 
 		switch isReceipt := l != nil && l.Receipt != nil; {
 		case !isReceipt && len(paths) > 1:
-			return nil, hint.Errorf("--since takes several receipts, or one bundle or lock, and %s is no receipt",
+			return nil, hint.Errorf("--since takes several receipts, or one bundle or lock, and %s is not a receipt",
 				path).
 				Hint("a node writes its receipt with `imgprep status -o lock`")
 		case isReceipt && o.Binary:

@@ -112,7 +112,7 @@ func TestConnectionOptionsAreChecked(t *testing.T) {
 	for want, change := range map[string]func(*RegistryOptions){
 		"--jobs must be":          func(o *RegistryOptions) { o.Jobs = 0 },
 		"--stall-timeout must be": func(o *RegistryOptions) { o.Stall = 0 },
-		"empty.pem holds no":      func(o *RegistryOptions) { o.CAFile = "empty.pem" },
+		"empty.pem contains no":   func(o *RegistryOptions) { o.CAFile = "empty.pem" },
 	} {
 		options := PackOptions{PlanOptions: w.request(kubernetes), Output: bundle.DefaultName}
 		change(&options.Registry)

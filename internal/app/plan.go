@@ -45,7 +45,7 @@ func (a *App) List(ctx context.Context, o PlanOptions) (*resolver.Plan, error) {
 }
 
 func (a *App) resolve(ctx context.Context, o PlanOptions, purpose plan.Purpose) (*plan.Result, error) {
-	inputs, err := plan.Gather(a.planningOptions(o, purpose))
+	inputs, err := a.gather(a.planningOptions(o, purpose))
 	if err != nil {
 		return nil, err
 	}
@@ -54,12 +54,28 @@ func (a *App) resolve(ctx context.Context, o PlanOptions, purpose plan.Purpose) 
 		return nil, err
 	}
 
-	if result.LacksNetworkPlugin() {
-		a.Console.Note("the plan has no network plugin, without which CoreDNS does not start; " +
-			"add yours with --manifests")
+	if mayWriteLock := o.readControllers != nil; mayWriteLock {
+		result.NoteNews()
 	}
 	a.warn(verdict.ForeseePlan(result.Plan))
 	return result, nil
+}
+
+// gather also has all later advice keep the lists of the project or the lock.
+func (a *App) gather(o plan.Options) (*plan.Inputs, error) {
+	inputs, err := plan.Gather(o)
+	if err == nil {
+		a.Console.CompleteAdvice(inputs.Lists().Complete)
+	}
+	return inputs, err
+}
+
+// withCompleteFixes does for findings what the console does for hints.
+func (a *App) withCompleteFixes(v verdict.Verdict, err error) (verdict.Verdict, error) {
+	for i := range v.Findings {
+		v.Findings[i].Fix = a.Console.Advice(v.Findings[i].Fix)
+	}
+	return v, err
 }
 
 func (a *App) warn(warnings []string) {

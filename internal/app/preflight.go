@@ -43,7 +43,8 @@ func (a *App) Preflight(ctx context.Context, o PreflightOptions) (verdict.Verdic
 	defer a.addFetcher(&o.PlanOptions).close()
 
 	if o.Static && o.OnDemand {
-		return verdict.Verdict{}, UsageErrorf("--on-demand has this host pull, and --static judges no host")
+		return verdict.Verdict{}, UsageErrorf("--on-demand tests pulls on this host, and --static checks only files; " +
+			"give one of the two")
 	}
 
 	inputs, err := a.gatherToJudge(o.PlanOptions, o.nodeKeys())
@@ -60,9 +61,9 @@ func (a *App) Preflight(ctx context.Context, o PreflightOptions) (verdict.Verdic
 	}
 
 	if o.Static {
-		return run.judgeFiles()
+		return a.withCompleteFixes(run.judgeFiles())
 	}
-	return run.judgeHost(ctx)
+	return a.withCompleteFixes(run.judgeHost(ctx))
 }
 
 // usesKey reports whether the files of a request key are to be read. A lock travels without its
@@ -131,7 +132,7 @@ func (r *preflightRun) readManifests(ctx context.Context) error {
 func (r *preflightRun) judgeFiles() (verdict.Verdict, error) {
 	facts := &r.facts
 	if facts.IsEmpty() {
-		return verdict.Verdict{}, UsageErrorf("--static needs a FILE to judge")
+		return verdict.Verdict{}, UsageErrorf("--static needs a FILE to check")
 	}
 	if len(r.options.Bundles) > 0 {
 		r.app.Console.Warn("--static compares no images, so %s is not read", strings.Join(r.options.Bundles, " and "))
@@ -266,7 +267,7 @@ func (r *preflightRun) plannedDemands(ctx context.Context) (*verdict.Demands, er
 	r.defaultToInitConfig()
 	result, err := r.inputs.Resolve(ctx)
 	if err != nil && !r.inputs.Settings.SelectsVersion() {
-		return nil, hint.Wrap(err).Hint("or give --bundle; to judge the files alone, give --static")
+		return nil, hint.Wrap(err).Hint("or give --bundle; to check only the files, give --static")
 	}
 	if err != nil {
 		return nil, err

@@ -53,7 +53,9 @@ func TestPreflightAddsTheHostsOwnDemandsToTheBundle(t *testing.T) {
 	w.write("pod.yaml", pullingPod)
 
 	w.wantVerdict("loaded", w.preflight(w.options(""), "init.yaml", "./init.yaml"), true)
-	w.wantOnConsole("note: the images are compared with what was loaded here: cluster")
+	if said := w.stderr.String(); strings.Contains(said, "compared with") {
+		t.Errorf("the only bundle is named: %s", said)
+	}
 
 	w.wantVerdict("another repository", w.preflight(w.options(""), "mirrored.yaml"), false, finding.OtherName)
 

@@ -57,8 +57,9 @@ func (a *App) Prune(ctx context.Context, o PruneOptions) (*load.Pruned, error) {
 	a.warn(pruned.Warnings)
 	if len(pruned.Spared) > 0 {
 		const namesShown = 3
-		a.Console.Note("these stay, since an earlier imgprep loaded them and they may be another bundle's: %s; "+
-			"to remove them, name every bundle that is in use, and give --all", phrase.Some(pruned.Spared, namesShown))
+		a.Console.Note("these images are kept, since an earlier imgprep loaded them and another bundle may need "+
+			"them: %s; to remove them, name every bundle that is in use, "+
+			"and give --all", phrase.Some(pruned.Spared, namesShown))
 	}
 	return pruned, nil
 }

@@ -68,8 +68,8 @@ func TestOnlyAPullFromInsideProvesAnImage(t *testing.T) {
 		"online, again":  {pulls: true, isOnline: true, isThere: true, says: "may have", answer: verdict.NotProved},
 		"other content":  {pulls: true, isOther: true, says: "other content", answer: verdict.NotReady},
 		"is not swapped": {pulls: true, isOther: true, isThere: true, says: "than the node", answer: verdict.NotProved},
-		"never pushed":   {status: http.StatusNotFound, says: "lacks the name", answer: verdict.NotReady},
-		"no login":       {status: http.StatusForbidden, says: "demands a login", answer: verdict.NotReady},
+		"never pushed":   {status: http.StatusNotFound, says: "does not have the image", answer: verdict.NotReady},
+		"no login":       {status: http.StatusForbidden, says: "requires a login", answer: verdict.NotReady},
 		"a pod's secret": {
 			status: http.StatusForbidden, spec: "imagePullSecrets: [{name: s}], ",
 			says: "own secret", answer: verdict.NotProved,

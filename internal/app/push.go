@@ -89,7 +89,7 @@ func parseRegistry(s string) (registry.Address, error) {
 		return registry.Address{}, err
 	}
 	if !address.HasHost() {
-		return registry.Address{}, hint.Errorf("a runtime would take %s for a user of Docker Hub", address.Host).
+		return registry.Address{}, hint.Errorf("a runtime would read %s as a user name on Docker Hub", address.Host).
 			Hint("give the host with its domain or its port")
 	}
 	return address, nil

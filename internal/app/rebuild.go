@@ -52,7 +52,7 @@ func (a *App) Rebuild(ctx context.Context, o RebuildOptions) (*Packed, error) {
 		return nil, err
 	}
 	if len(d.Layered.Signers()) > 0 && len(r.Whole.Signers()) == 0 {
-		a.Console.Warn("the result is not signed, since %s has only a signature of its own", d.Layered.Name())
+		a.Console.Warn("the result is not signed, since the signature of %s is for that file only", d.Layered.Name())
 	}
 
 	r.Progress = a.Console.Progress()

@@ -133,7 +133,7 @@ func TestVerifyLockSaysWhatDiffers(t *testing.T) {
 	for want, text := range map[string]string{
 		"~ name other -> cluster":   strings.Replace(locked, "request:\n", "request:\n  name: other\n", 1),
 		"~ accept * -> none":        strings.Replace(locked, "request:\n", "request:\n  accept: ['*']\n", 1),
-		"cover -> required":         strings.Replace(locked, "required: true", "required: false", 1),
+		"optional -> required":      strings.Replace(locked, "required: true", "required: false", 1),
 		"platforms[amd64].size: 1":  strings.Replace(locked, " size: ", " size: 1", 1),
 		"later: yes -> none":        strings.Replace(locked, "    required: ", "    later: yes\n    required: ", 1),
 		"~ doubts unseen -> none":   locked + "doubts: [{what: unseen}]\n",

@@ -13,6 +13,7 @@ import (
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/publish"
 	"github.com/imgprep/imgprep/internal/publish/serve"
+	"github.com/imgprep/imgprep/internal/sys/hint"
 )
 
 // DefaultListen is the address that Serve listens on unless it is given another.
@@ -154,7 +155,7 @@ func (a *App) announce(name string, bundles *bundle.Set, address string, o Serve
 
 	a.Console.Note("serving %s at %s; Ctrl-C stops it", name, mirror.Registry)
 	if len(serve.Charts(bundles)) > 0 {
-		a.Console.Note("it is also a Helm repository: `helm repo add bundle %s`", mirror.Registry)
+		a.Console.Note("it is also a Helm repository: `helm repo add bundle %s`", hint.Word(mirror.Registry))
 	}
 	if slices.ContainsFunc(publish.Offers(bundles), func(img publish.Offer) bool { return img.Packed != "" }) {
 		a.Console.Note("%s lacks some platforms of upstream's indexes, so a tool that asks for them all fails; "+

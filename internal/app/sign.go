@@ -23,7 +23,8 @@ type SignOptions struct {
 // Sign verifies a bundle, and adds a signature to the file beside it. The bundle that it returns is closed.
 func (a *App) Sign(ctx context.Context, o SignOptions) (*bundle.Bundle, error) {
 	if o.Path == input.StdinPath || atomicfile.IsStream(o.Path) {
-		return nil, hint.Errorf("%s is no file, so a signature has no place beside it", input.Name(o.Path)).
+		return nil, hint.Errorf("%s is not a regular file, "+
+			"so no .sig file can be written beside it", input.Name(o.Path)).
 			Hint("save the bundle, and name that file")
 	}
 	key, err := a.readSigningKey(PackOptions{SigningKey: o.SigningKey, Passphrase: o.Passphrase})

@@ -142,7 +142,7 @@ func TestAnEditedSignatureIsRefused(t *testing.T) {
 
 	subject := img.Variants[0].Manifest.Digest.Hex + "\n        kind"
 	for _, edit := range [][3]string{
-		{"artifactType: application", "artifactType: text", "does not follow"},
+		{"artifactType: application", "artifactType: text", "does not match"},
 		{"kind: sig", "kind: ../other", "lacks its digests or its kind"},
 		{"formatVersion: 3", "formatVersion: 1", "format 1 has no signatures"},
 		{"noSignatures: true", "noSignatures: false", "do not agree"},

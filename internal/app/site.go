@@ -44,7 +44,7 @@ func (a *App) findSite(given project.Site, projectPath string) (*site, error) {
 	if found != nil {
 		found.isTyped = isTyped
 	}
-	if found != nil && !isTyped {
+	if found != nil && !isTyped && path != project.FileName {
 		a.Console.Note("the registry is from %s", path)
 	}
 	return found, err

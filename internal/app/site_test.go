@@ -54,7 +54,7 @@ func TestAnIndexThatIsNamedByDigestIsPushedWholeAndTagged(t *testing.T) {
 	inside := w.startSite("image: 'example.com/team/agent@" + digest.String() + "'")
 
 	w.pack(PackOptions{PlanOptions: w.options("")})
-	w.wantOnConsole("all of that is packed for a registry, which adds")
+	w.wantOnConsole("every platform is packed, which adds")
 	_, err := w.pushTo(PushOptions{})
 	w.check(err)
 
@@ -101,7 +101,7 @@ func TestEachUpstreamGoesToItsOwnPath(t *testing.T) {
 	}
 
 	_, err = w.pushTo(PushOptions{Site: project.Site{Registry: inside.URL + "/other"}, SettingsDir: "nodes"})
-	w.wantError(err, "sends its host to another place")
+	w.wantError(err, "points its host at another registry")
 	if _, found := inside.Get("other/team/app", "manifests/1"); found {
 		t.Error("a refused push wrote")
 	}

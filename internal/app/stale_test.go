@@ -71,7 +71,7 @@ func TestPackWarnsOfAnImageThatItsLockLacks(t *testing.T) {
 	w.upstream.Add(w, ocitest.Spec{Name: extra})
 
 	w.pack(PackOptions{PlanOptions: w.options("image: '" + extra + "'")})
-	w.wantOnConsole("warning: not locked in imgprep.lock, so taken at any digest: " + extra + "\n")
+	w.wantOnConsole("warning: not locked in imgprep.lock, so any digest is accepted: " + extra + "\n")
 }
 
 func TestALockStandsInForAbsentPatchesAndForTheVersionOfAKubeadm(t *testing.T) {

@@ -38,7 +38,7 @@ func (a *App) expectRecord(ctx context.Context, o VerdictOptions, where RuntimeO
 
 	recorded, err := load.ReadRecorded(ctx, rt, a.stateDir(where), o.Flags.K8s)
 	if err != nil {
-		return expectation{}, hint.Wrap(err).Hint("to judge without the record, give --bundle")
+		return expectation{}, hint.Wrap(err).Hint("to check without the record of loads, give --bundle")
 	}
 
 	expected := expectation{bundled: recorded.Lock, filter: o.filter(), missed: recorded.Missed}
@@ -50,12 +50,13 @@ func (a *App) expectRecord(ctx context.Context, o VerdictOptions, where RuntimeO
 	return expected, nil
 }
 
+// noteRecord says nothing of a single bundle, which is what a node is expected to be compared with.
 func (a *App) noteRecord(recorded expectation) {
 	var names []string
 	for _, identity := range recorded.identities {
 		names = append(names, identity.String())
 	}
-	if len(names) > 0 {
+	if len(names) > 1 {
 		a.Console.Note("the images are compared with what was loaded here: %s", strings.Join(names, ", "))
 	}
 }

@@ -47,7 +47,7 @@ func (o VerdictOptions) filter() verdict.Filter {
 func (a *App) gatherToJudge(o PlanOptions, narrowing []string) (*plan.Inputs, error) {
 	options := a.planningOptions(o, plan.JudgeByLock)
 	options.Narrowing = narrowing
-	return plan.Gather(options)
+	return a.gather(options)
 }
 
 // expectation is what nodes should hold: a bundle's images, or a plan's, which may depend on the nodes.
@@ -67,7 +67,7 @@ func (a *App) expectBundles(
 	ctx context.Context, paths []string, o VerdictOptions, allowed []string,
 ) (expectation, error) {
 	if others := o.Flags.Besides(append(allowed, "k8s")...); len(others) > 0 {
-		return expectation{}, hint.Errorf("--bundle and --%s each say what should be there", others[0]).
+		return expectation{}, hint.Errorf("--bundle and --%s both say which images to expect", others[0]).
 			Hint("leave out one of the two")
 	}
 
@@ -98,7 +98,7 @@ func (a *App) expectPlan(result *plan.Result, o VerdictOptions) (expectation, er
 	l, err := result.Locked()
 	if err != nil {
 		return expectation{}, hint.Wrap(err).
-			Hint("to judge by the lock as it is, give --bundle %s", hint.Path(result.LockPath))
+			Hint("to check against the lock as it is, give --bundle %s", hint.Path(result.LockPath))
 	}
 
 	if unlocked := result.Unlocked(l); unlocked != "" {

@@ -116,12 +116,14 @@ func (a *App) requireLock(b *bundle.Bundle, path string) error {
 	}
 	if changes.Empty() {
 		for _, file := range b.Lock.Packer() {
-			a.Console.Note("%s is the packer's own imgprep, which no lock covers: %s", file.Name(), file.Digest)
+			a.Console.Note("%s is the imgprep that packed the bundle, "+
+				"and is not in the lock: %s", file.Name(), file.Digest)
 		}
 		return nil
 	}
 
-	errs := []error{hint.Errorf("%s is not what %s locks; from the lock to the bundle:", b.Name(), input.Name(path)).
+	errs := []error{hint.Errorf("%s is not what %s locks; "+
+		"the changes from the lock to the bundle:", b.Name(), input.Name(path)).
 		Hint("pack from that lock with no other flags, or run `imgprep lock --keep` and review the result").No()}
 	for _, line := range changes.Lines() {
 		errs = append(errs, hint.Errorf("%s", line).No())

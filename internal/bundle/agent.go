@@ -24,7 +24,7 @@ type agentKey struct {
 // keyInAgent fails at once if the agent lacks the key, so that no work is in vain.
 func keyInAgent(keys *PublicKeys) (*PrivateKey, error) {
 	if len(keys.keys) > 1 {
-		return nil, hint.Errorf("%s holds several public keys", keys.file).
+		return nil, hint.Errorf("%s contains several public keys", keys.file).
 			Hint("give the .pub file of the one that signs")
 	}
 	key := agentKey{file: keys.file, public: keys.keys[0]}
@@ -54,7 +54,7 @@ func (k agentKey) withSigner(use func(ssh.Signer) error) error {
 	}
 	i := slices.IndexFunc(signers, func(signer ssh.Signer) bool { return isSameKey(signer.PublicKey(), k.public) })
 	if i < 0 {
-		return hint.Errorf("ssh-agent does not hold the key in %s", k.file).Hint(wayOut)
+		return hint.Errorf("ssh-agent does not have the key in %s", k.file).Hint(wayOut)
 	}
 	if err := use(signers[i]); err != nil {
 		return hint.Errorf("ssh-agent did not sign with the key in %s: %w", k.file, err).

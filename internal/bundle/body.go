@@ -139,7 +139,7 @@ func (b *Bundle) readEntry(e Entry, use func(content io.Reader) error) error {
 		return err
 	}
 	if !bytes.Equal(header, e.header) {
-		return b.archive.damaged(e.start(), e.offset, "the header of %s is not as the lock says", e)
+		return b.archive.damaged(e.start(), e.offset, "the header of %s does not match the lock", e)
 	}
 
 	if err := use(b.archive.section(e.offset, e.Size)); err != nil {

@@ -117,7 +117,7 @@ func (r *headReader) requireHead(head []Entry) error {
 	}
 
 	if len(r.entries) > len(head) {
-		return r.damaged("it holds %s, which no image uses", r.entries[len(head)].path)
+		return r.damaged("it contains %s, which no image uses", r.entries[len(head)].path)
 	}
 	return nil
 }
@@ -139,7 +139,7 @@ func (r *headReader) readEntry(limit int64, expected string) (Entry, error) {
 
 	_, isRepeat := r.files[header.Name]
 	if isRepeat || header.Name != expected {
-		return Entry{}, r.archive.damaged(start, offset, "it holds %q, which does not belong there", header.Name)
+		return Entry{}, r.archive.damaged(start, offset, "it has the unexpected entry %q", header.Name)
 	}
 	if isBeyondLimits(start, header.Size, limit) {
 		return Entry{}, r.archive.damaged(start, offset, beyondLimits, header.Name, limit>>20, maxHead>>20)

@@ -49,11 +49,11 @@ func TestAChangedHeaderIsRefused(t *testing.T) {
 		want   string
 	}{
 		{
-			name: "a path that leaves", entry: manifestEntry, want: "does not belong there",
+			name: "a path that leaves", entry: manifestEntry, want: "unexpected entry",
 			change: func(h *tar.Header) { h.Name = "../../etc/passwd" },
 		},
 		{
-			name: "an absolute path", entry: lastLayerEntry, want: "is not as the lock says",
+			name: "an absolute path", entry: lastLayerEntry, want: "does not match the lock",
 			change: func(h *tar.Header) { h.Name = "/etc/passwd" },
 		},
 		{
@@ -61,7 +61,7 @@ func TestAChangedHeaderIsRefused(t *testing.T) {
 			change: func(h *tar.Header) { h.PAXRecords = map[string]string{"A.b": "c"} },
 		},
 		{
-			name: "a symbolic link", entry: lastLayerEntry, want: "is not as the lock says",
+			name: "a symbolic link", entry: lastLayerEntry, want: "does not match the lock",
 			change: func(h *tar.Header) { h.Typeflag = tar.TypeSymlink },
 		},
 		{name: "a hard link", change: func(h *tar.Header) { h.Typeflag = tar.TypeLink }, want: notPlain},
@@ -73,7 +73,7 @@ func TestAChangedHeaderIsRefused(t *testing.T) {
 		{name: "a huge lock", change: func(h *tar.Header) { h.Size = lock.MaxSize + 1 }, want: beyond},
 		{name: "a huge manifest", entry: manifestEntry, change: func(h *tar.Header) { h.Size = 9 << 20 }, want: beyond},
 		{
-			name: "a huge layer", entry: lastLayerEntry, want: "is not as the lock says",
+			name: "a huge layer", entry: lastLayerEntry, want: "does not match the lock",
 			change: func(h *tar.Header) { h.Size = 1 << 40 },
 		},
 	} {
@@ -105,7 +105,7 @@ func TestChangedContentIsRefused(t *testing.T) {
 		{name: "a name for ctr", entry: indexEntry, from: ":3.6", to: ":3.7", want: "index.json does not agree"},
 		{name: "a name for Docker", entry: dockerEntry, from: ":3.6", to: ":3.7", want: "manifest.json does not agree"},
 		{name: "the lock's role", entry: lockEntry, from: "worker", to: "other", want: "SHA256SUMS does not agree"},
-		{name: "the lock's sizes", entry: lockEntry, from: "size: 2076", to: "size: 7", want: "does not follow from"},
+		{name: "the lock's sizes", entry: lockEntry, from: "size: 2076", to: "size: 7", want: "not match the digest"},
 		{name: "the lock's syntax", entry: lockEntry, from: "role:", to: "[", want: "its lock is unreadable"},
 		{name: "the sums", entry: sumsEntry, from: "oci-layout", to: "x", want: "SHA256SUMS does not agree"},
 		{name: "the signature", entry: signatureEntry, from: "SSH", to: "PGP", want: "does not match its signature"},
@@ -133,13 +133,13 @@ func TestAnAddedOrMissingEntryIsRefused(t *testing.T) {
 		files []tarFile
 		want  string
 	}{
-		{name: "a manifest twice", files: withCopy(manifestEntry, manifestEntry), want: "does not belong there"},
-		{name: "two signatures", files: withCopy(signatureEntry, signatureEntry), want: "does not belong there"},
+		{name: "a manifest twice", files: withCopy(manifestEntry, manifestEntry), want: "unexpected entry"},
+		{name: "two signatures", files: withCopy(signatureEntry, signatureEntry), want: "unexpected entry"},
 		{name: "a second index.json", files: withCopy(indexEntry, len(files)), want: "data in the padding"},
 		{name: "no lock", files: without(lockEntry), want: "is not an imgprep bundle"},
-		{name: "no index.json", files: without(indexEntry), want: `"manifest.json", which does not belong there`},
+		{name: "no index.json", files: without(indexEntry), want: `unexpected entry "manifest.json"`},
 		{name: "no signature", files: without(signatureEntry), want: "is not signed"},
-		{name: "no packed index", files: without(packedEntry), want: "does not belong there"},
+		{name: "no packed index", files: without(packedEntry), want: "unexpected entry"},
 		{name: "no last layer", files: without(lastLayerEntry), want: " is "},
 	} {
 		t.Run(test.name, func(t *testing.T) {

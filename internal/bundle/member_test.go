@@ -38,7 +38,7 @@ func TestNewMemberRecordsWhatIsPacked(t *testing.T) {
 }
 
 func TestReadMember(t *testing.T) {
-	const edited = "the lock's entry for amd64 does not follow from the digest"
+	const edited = "the lock's entry for amd64 does not match the digest"
 	store := ocitest.Store{}
 	img := store.Add(t, ocitest.Spec{Name: "example.com/a:1"})
 	other := oci.Sum([]byte("other"))

@@ -135,5 +135,5 @@ func TestTheWrongHalfOfAKeyIsRefused(t *testing.T) {
 	requireError(t, err, "key.pub is not an SSH private key")
 
 	_, err = bundle.ParsePublicKeys(input.File{Name: "key", Data: key.private})
-	requireError(t, err, "key holds no SSH public key")
+	requireError(t, err, "key contains no SSH public key")
 }

@@ -51,7 +51,7 @@ func readSignatureFile(bundlePath string) signatureFile {
 	}
 	var isAll bool
 	if f.signatures, isAll = splitSignatures(input.Decode(file.Data)); !isAll {
-		f.fault = errors.New(f.path + " holds something other than SSH signatures")
+		f.fault = errors.New(f.path + " contains something other than SSH signatures")
 	}
 	return f
 }
@@ -119,7 +119,7 @@ func addSignatures(bundlePath string, sums []byte, added [][]byte) error {
 	text := slices.Concat(slices.Concat(fitting, others)...)
 	if len(text) > maxSignatureFile {
 		return hint.Errorf("%s would be beyond the limit of %d KiB", f.path, maxSignatureFile>>10).
-			Hint("it holds the signatures of earlier bundles; move it away, and sign again")
+			Hint("it has the signatures of earlier bundles; move it away, and sign again")
 	}
 	return atomicfile.Write(f.path, text)
 }

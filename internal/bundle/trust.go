@@ -30,7 +30,7 @@ func ParsePublicKeys(file input.File) (*PublicKeys, error) {
 	}
 
 	if len(keys) == 0 {
-		return nil, hint.Errorf("%s holds no SSH public key", file.Name).
+		return nil, hint.Errorf("%s contains no SSH public key", file.Name).
 			Hint("give the .pub file of the key that signed the bundle")
 	}
 	return &PublicKeys{file: file.Name, keys: keys}, nil

@@ -16,7 +16,7 @@ func (b *Bundle) Whole() (*Bundle, error) {
 	text := b.head[0].data
 	cut := bytes.LastIndex(text, []byte("\nsince:"))
 	if cut < 0 {
-		return nil, b.archive.damaged(0, 1, "its lock does not end as a delta's does")
+		return nil, b.archive.damaged(0, 1, "its lock lacks the fields that end a delta's lock")
 	}
 
 	c := contents{lock: whole, lockFile: text[:cut+1], members: b.Members, isInBase: func(Entry) bool { return false }}

@@ -167,7 +167,7 @@ func (l *loader) explainMissingLayers(err error) error {
 	}
 
 	if !l.can.Deltas {
-		const format = "%s is a delta, and a load into %s takes only archives that hold every layer of %s"
+		const format = "%s is a delta, and a load into %s takes only archives that have every layer of %s"
 		return hint.Errorf(format, delta.File, l.node.Runtime, missing.Layers[0].Image).
 			Hint("pack again without --since")
 	}

@@ -121,7 +121,7 @@ func TestDeltaRefusals(t *testing.T) {
 		isNo    bool
 	}{
 		{runtime: "containerd", want: "it builds on a bundle for v1.34.2; load that first", isNo: true},
-		{runtime: "rkt", want: "a load into rkt takes only archives that hold every layer of " + proxy},
+		{runtime: "rkt", want: "a load into rkt takes only archives that have every layer of " + proxy},
 	}
 	for _, c := range cases {
 		t.Run(c.runtime, func(t *testing.T) {

@@ -40,7 +40,8 @@ func checkLoaded(ctx context.Context, rt runtime.Runtime, keep []*lock.Lock, obs
 			}
 			if stored == nil || stored.Incomplete || !slices.Contains(ids[name], stored.ID) {
 				return hint.Errorf("%s is not loaded: the node lacks its %s", describe(l), name).
-					Hint("run `imgprep load` with it first; until then, the node needs the images that would go")
+					Hint("run `imgprep load` with it first; until then, the node needs the images that " +
+						"prune would remove")
 			}
 		}
 	}

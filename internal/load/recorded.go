@@ -61,7 +61,7 @@ func ReadRecorded(ctx context.Context, rt runtime.Runtime, stateDir string, vers
 	merged, err := mergeLoads(all, loadsFor(r, versions))
 	if _, isConflict := errors.AsType[*lock.ConflictError](err); isConflict {
 		return nil, hint.Wrap(err).
-			Hint("load the two together, once they agree; or retire one with `imgprep prune --all`")
+			Hint("load the two together, once they have the same image; or remove one with `imgprep prune --all`")
 	}
 	if err != nil {
 		return nil, err

@@ -114,7 +114,7 @@ func (l *loader) refuseReplacing() error {
 			return hint.Errorf("%s and the loaded bundle %s have different content named %s", l.name, other,
 				img.Name()).
 				Hint("pack both with the same image, and load them together").
-				Hint("or give --replace; the other bundle is then no longer whole on this node").No()
+				Hint("or give --replace; the other bundle is then incomplete on this node").No()
 		}
 	}
 	return nil

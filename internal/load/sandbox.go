@@ -41,7 +41,7 @@ func (l *loader) aliasSandbox(ctx context.Context) error {
 	sandbox := ref.Split(l.sandbox.Name)
 	alias, hasPause := l.bundledPause()
 	if !hasPause || l.sandbox.Name == "" || sandbox.Digest != "" {
-		l.warn("--alias-sandbox is ignored: it needs a pause image in %s, and a sandbox image that is known by its tag",
+		l.warn("--alias-sandbox is ignored: it needs a pause image in %s, and a sandbox image that is named by its tag",
 			l.name)
 		return nil
 	}

@@ -56,7 +56,7 @@ func (l *Lock) validateAddOnsOnly() error {
 
 	for _, entry := range l.Images {
 		if entry.Component != resolver.Extra {
-			return fmt.Errorf("%s is not an add-on, and the request is addons-only", entry.Name)
+			return fmt.Errorf("%s is not an add-on, and the settings have addons-only", entry.Name)
 		}
 	}
 	return nil

@@ -134,7 +134,7 @@ func (a Artifact) validate() error {
 	case !isOfChart && !isFullName(a.Name):
 		return fmt.Errorf("%.200q is not an artifact's full name", a.Name)
 	case a.Digest.Algorithm != "sha256" || (name.Digest != "" && name.Digest != a.Digest.String()):
-		return fmt.Errorf("%s lacks its digest, or has another than the one in its name", a.Name)
+		return fmt.Errorf("%s lacks its digest, or has a digest other than the one in its name", a.Name)
 	default:
 		return nil
 	}

@@ -84,8 +84,8 @@ func (l *Lock) portable(other *Lock) *Lock {
 
 	p.Images = edited(l.Images, func(e *Entry) { e.Reasons, e.Archive = nil, "" })
 	p.Artifacts = edited(l.Artifacts, func(a *Artifact) { a.Archive = "" })
-	p.Doubts = edited(l.Doubts, func(d *Doubt) { d.Fix = "" })
-	p.Accepted = edited(l.Accepted, func(d *Doubt) { d.Fix = "" })
+	p.Doubts = edited(l.Doubts, func(d *Doubt) { *d = d.comparable() })
+	p.Accepted = edited(l.Accepted, func(d *Doubt) { *d = d.comparable() })
 
 	p.Files = slices.DeleteFunc(slices.Clone(l.Files), func(f File) bool {
 		isLocked := func(theirs File) bool { return theirs.Path == f.Path && !theirs.IsPacker }
@@ -130,7 +130,8 @@ func dropUnrecorded(from, before, after *Lock, members []Member) {
 
 // impliesDoubt reports whether a doubt that the lock lacks is about an image that it leaves out.
 func (l *Lock) impliesDoubt(d Doubt) bool {
-	return l.leavesOut(d.Subject) && !slices.ContainsFunc(l.Doubts, func(own Doubt) bool { return own.What == d.What })
+	isSame := func(own Doubt) bool { return own.Reworded().What == d.What }
+	return l.leavesOut(d.Subject) && !slices.ContainsFunc(l.Doubts, isSame)
 }
 
 // dropUnrecorded takes the entry of a lock of format 1 or 2.

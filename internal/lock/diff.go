@@ -169,7 +169,15 @@ func tagsByRepository(names []string) map[string][]string {
 	return tags
 }
 
-// Need is the word for a required image, or for one that is not.
+// NeedInText is Need for a reader.
+func NeedInText(required bool) string {
+	if required {
+		return "required"
+	}
+	return "optional"
+}
+
+// Need is the value that JSON and YAML have for a required image, or for one that is not.
 func Need(required bool) string {
 	if required {
 		return "required"
@@ -186,6 +194,9 @@ func (c Changes) Empty() bool {
 func (c Changes) Lines() []string {
 	var lines []string
 	for _, change := range slices.Concat(c.Settings, c.Changed) {
+		if change.Field == "required" && !change.showsField {
+			change.From, change.To = NeedInText(change.From == Need(true)), NeedInText(change.To == Need(true))
+		}
 		if change.showsField {
 			change.Name += " " + change.Field + ":"
 		}

@@ -73,7 +73,7 @@ func TestDiff(t *testing.T) {
 			name: "a cover image becomes required",
 			from: withNames("r/a:1"),
 			to:   withImages(Entry{Name: "r/a:1", Required: true}),
-			want: []string{"~ r/a:1 cover -> required"},
+			want: []string{"~ r/a:1 optional -> required"},
 		},
 		{name: "left out, and planned as cover", from: leftOut, to: withNames("r/a:1")},
 		{

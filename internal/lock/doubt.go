@@ -32,6 +32,32 @@ func NewDoubt(doubt resolver.Doubt) Doubt {
 	return d
 }
 
+// rewordings turn what earlier releases wrote as a doubt's What into what this one writes. Locks are compared by
+// that text, so each change of it needs a pair here.
+var rewordings = strings.NewReplacer(
+	"a cover image is left out", "an optional image is left out",
+	"installs YAML from elsewhere, which is not read",
+	"installs manifests from another source, which imgprep does not read",
+	"has what is not followed: ", "uses features that imgprep cannot read: ",
+	"is newer than the release data, and is taken to pick",
+	"is newer than imgprep's table of releases, and is assumed to pick",
+)
+
+// Reworded returns the doubt as this release words it.
+func (d Doubt) Reworded() Doubt {
+	d.What = rewordings.Replace(d.What)
+	return d
+}
+
+// comparable returns what is the same for one doubt, whichever release wrote it.
+func (d Doubt) comparable() Doubt {
+	d.Fix = ""
+	return d.Reworded()
+}
+
+// IsSame reports whether two doubts differ at most in their wording.
+func (d Doubt) IsSame(other Doubt) bool { return d.comparable() == other.comparable() }
+
 // Planned returns it as a plan has it.
 func (d Doubt) Planned() resolver.Doubt {
 	return resolver.Doubt{What: d.What, Fix: d.Fix, Subject: d.Subject, Object: d.Object}
@@ -56,7 +82,8 @@ func asArgument(subject string) string {
 		return '?'
 	}, subject)
 
-	if strings.ContainsAny(pattern, "?*") {
+	// A plain word is quoted too, or it would read as a part of the sentence.
+	if strings.ContainsAny(pattern, "?*") || strings.TrimFunc(pattern, unicode.IsLetter) == "" {
 		return "'" + pattern + "'"
 	}
 	return pattern
@@ -72,6 +99,7 @@ func (l *Lock) AcceptPatterns() ref.Patterns {
 func (l *Lock) AddDoubts(doubts ...Doubt) {
 	patterns := l.AcceptPatterns()
 	for _, doubt := range doubts {
+		doubt = doubt.Reworded()
 		doubt.Subject = cmp.Or(doubt.Subject, FileName)
 		if doubt.IsAcceptedBy(patterns...) {
 			l.Accepted = set.Add(l.Accepted, doubt)

@@ -106,7 +106,7 @@ func (s pathSet) add(file string) error {
 		case strings.TrimSuffix(other, "/") == name:
 			return fmt.Errorf("two files would be named %q", name)
 		default:
-			return fmt.Errorf("%q and %q are one name on a disk that ignores case", other, written)
+			return fmt.Errorf("%q and %q are the same name on a case-insensitive disk", other, written)
 		}
 
 		name = path.Dir(name)

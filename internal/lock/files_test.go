@@ -34,9 +34,9 @@ func TestCheckPaths(t *testing.T) {
 		{paths: []string{"a", "a"}, want: "two files"},
 		{paths: []string{"a", "a/b"}, want: "two files"},
 		{paths: []string{"a/b", "a"}, want: "two files"},
-		{paths: []string{"a/README", "a/readme"}, want: "ignores case"},
-		{paths: []string{"A/b", "a/c"}, want: "ignores case"},
-		{paths: []string{"caf\u00e9", "CAFE\u0301"}, want: "ignores case"},
+		{paths: []string{"a/README", "a/readme"}, want: "case-insensitive"},
+		{paths: []string{"A/b", "a/c"}, want: "case-insensitive"},
+		{paths: []string{"caf\u00e9", "CAFE\u0301"}, want: "case-insensitive"},
 	} {
 		err := CheckPaths(test.paths)
 		if (err == nil) != (test.want == "") || (err != nil && !strings.Contains(err.Error(), test.want)) {

@@ -69,7 +69,7 @@ func ReadMember(ctx context.Context, src oci.Opener, entry Entry) (Member, error
 		}
 
 		if platformOf(variant) != locked {
-			return Member{}, hint.Errorf("the lock's entry for %s does not follow from the digest %s",
+			return Member{}, hint.Errorf("the lock's entry for %s does not match the digest %s",
 				locked.Arch, entry.Digest).
 				Hint("the lock was edited; write it again with `imgprep lock`")
 		}
@@ -93,7 +93,7 @@ func readArtifact(ctx context.Context, walker oci.Walker, entry Entry) (Member, 
 		return Member{}, err
 	}
 	if found := entry.Artifact.With(graph); found.Type != entry.Artifact.Type || found.Size != entry.Artifact.Size {
-		return Member{}, hint.Errorf("the lock's entry does not follow from the digest %s", entry.Digest).
+		return Member{}, hint.Errorf("the lock's entry does not match the digest %s", entry.Digest).
 			Hint("the lock was edited; write it again with `imgprep lock`")
 	}
 
@@ -185,7 +185,7 @@ func readSignatures(ctx context.Context, walker oci.Walker, entry Entry, img oci
 	subjects := img.Subjects()
 	for i, attached := range attachments {
 		if signatureOf(attached) != entry.Signatures[i] || !slices.Contains(subjects, attached.Subject) {
-			return nil, hint.Errorf("the lock's signature %s does not follow from its digests", attached.Digest).
+			return nil, hint.Errorf("the lock's signature %s does not match its digests", attached.Digest).
 				Hint("the lock was edited; write it again with `imgprep lock`")
 		}
 	}
@@ -213,7 +213,7 @@ func (e *ImageError) Unwrap() error { return e.Err }
 func (l *Lock) WithExcludeHint(err error) error {
 	for _, failure := range hint.All[*ImageError](err) {
 		if entry, _ := l.Find(failure.Image); entry.IsCoverAddOn() {
-			err = hint.Wrap(err).Hint("%s is only cover; if it never runs, --exclude it", entry.Name)
+			err = hint.Wrap(err).Hint("%s is optional; if it never runs, --exclude it", entry.Name)
 		}
 	}
 	return err

@@ -37,7 +37,7 @@ func Read(from *input.Reader, path string) (*Lock, error) {
 	}
 
 	if bytes.HasPrefix(file.Data, []byte(FileName+"\x00")) {
-		return nil, hint.Errorf("%s is a bundle or a binary delta, and no lock", path).
+		return nil, hint.Errorf("%s is a bundle or a binary delta, not a lock", path).
 			Hint("`tar -xf BUNDLE %s` gets a bundle's lock; `imgprep rebuild` makes a bundle of a delta", FileName)
 	}
 
@@ -150,7 +150,7 @@ func (e Entry) validate(arches []string) error {
 
 	for _, spelling := range e.Spellings {
 		if ref.Full(spelling) != e.Name {
-			return fmt.Errorf("%q is not a spelling of %s", spelling, e.Name)
+			return fmt.Errorf("%q is not another way to write %s", spelling, e.Name)
 		}
 	}
 

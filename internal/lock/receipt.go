@@ -37,8 +37,8 @@ func NewReceipt(node, arch string) *Lock {
 		Role: resolver.ControlPlane, Images: []Entry{}, Receipt: &Receipt{Node: node},
 		Doubts: []Doubt{{
 			Subject: "receipt", What: "this is the receipt of " + node +
-				": it says what that node held, and not what it needs",
-			Fix: "give it to `imgprep pack --since`, and judge by a bundle",
+				": it says what that node had, not what it needs",
+			Fix: "give it to `imgprep pack --since`, and check against a bundle",
 		}},
 	}
 }
@@ -76,6 +76,6 @@ func (l *Lock) RefuseReceipt(name string) error {
 	if l == nil || l.Receipt == nil {
 		return nil
 	}
-	return hint.Errorf("%s is a node's receipt, which says what that node held, and not what it needs", name).
+	return hint.Errorf("%s is a node's receipt, which says what that node had, not what it needs", name).
 		Hint("give it to `imgprep pack --since`, and name a bundle or its lock here")
 }

@@ -155,7 +155,7 @@ func (l *Lock) signatureSetting() string {
 func (l *Lock) validateSignatures(e Entry) error {
 	switch {
 	case e.SignaturesAreKnown() != l.Request.Signatures, e.NoSignatures && len(e.Signatures) > 0:
-		return errors.New("its signatures do not agree with the request")
+		return errors.New("its signatures do not agree with the lock's settings")
 	case len(e.Signatures) > 0 && l.FormatVersion < 2:
 		return errors.New("format 1 has no signatures")
 	case len(e.Signatures) > MaxSignatures:

@@ -24,7 +24,7 @@ func (l *Lock) Marshal() ([]byte, error) {
 	text := append([]byte(fileHeader), fields...)
 	if len(text) > MaxSize || yamldoc.CheckSize(FileName, text) != nil {
 		return nil, hint.Errorf("the lock would be larger than the limit of %d MiB, or of %d keys and items",
-			MaxSize>>20, yamldoc.MaxEntriesInAll).Hint("split the request in two")
+			MaxSize>>20, yamldoc.MaxEntriesInAll).Hint("split the images between two projects")
 	}
 	return text, nil
 }

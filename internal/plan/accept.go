@@ -34,7 +34,7 @@ func (r *Result) accept() error {
 
 	for _, pattern := range patterns {
 		if !r.mayAccept(pattern) && !r.isBareLock() { // Such a lock may have doubts from inputs that are absent.
-			r.Plan.Notes = append(r.Plan.Notes, fmt.Sprintf("--accept %s matches no doubt", pattern))
+			r.Plan.Notes = append(r.Plan.Notes, fmt.Sprintf("--accept %s matches no warning", pattern))
 		}
 	}
 	return nil

@@ -9,12 +9,13 @@ import (
 // reviewAddOnsOnly refuses an empty plan, and says what follows from having no Kubernetes in it.
 func (r *Result) reviewAddOnsOnly(plan *resolver.Plan, artifacts int) error {
 	if len(plan.Images)+artifacts+len(r.Settings.File) == 0 {
-		return hint.Errorf("--addons-only is given, and the request has no add-on image").
+		return hint.Errorf("--addons-only is given, and your settings have no add-on image").
 			Hint("add some with --manifests, --image or --images-from, and check --exclude and --no-cover")
 	}
 
 	if len(r.Settings.SandboxImages) > 0 {
-		plan.Notes = append(plan.Notes, "--addons-only leaves out the sandbox image; to include it, give it to --image")
+		plan.Notes = append(plan.Notes, "--addons-only leaves out the sandbox (pause) image; to include it, "+
+			"give it to --image")
 	}
 
 	if len(plan.Kubernetes) > 0 {

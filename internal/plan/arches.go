@@ -138,7 +138,7 @@ func (a *addOns) checkBundledArches(plan *resolver.Plan) error {
 		if len(packed) > 0 && !from.entry.WholeIndex && slices.ContainsFunc(plan.Arch, isLacked) {
 			list := strings.Join(packed, ",")
 			return hint.Errorf("%s has %s only for %s", from.file, img.Name, list).
-				Hint("give --arch %s, or --image-arch '%s=%[1]s'", list, ref.Split(img.Name).Repo)
+				Hint("limit --arch to %s, or give --image-arch '%s=%[1]s'", list, ref.Split(img.Name).Repo)
 		}
 	}
 	return nil

@@ -101,8 +101,8 @@ func (r *Result) noteUnreadControllers() {
 	for _, image := range r.controllerImages() {
 		entry, isLocked := r.Lock.Find(image)
 		if controller, _ := r.Lock.Controller(image); isLocked && !controller.Covers(entry) {
-			r.options.Note("%s lacks a whole reading of %s for the images that it may start; "+
-				"`imgprep lock --keep` reads it", r.LockPath, image)
+			r.options.Note("%s has no complete scan of %s for the images that it may start; "+
+				"`imgprep lock --keep` scans it", r.LockPath, image)
 		}
 	}
 }

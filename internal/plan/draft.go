@@ -104,7 +104,7 @@ func (r *Result) AddDoubts(l *lock.Lock) {
 		uses := slices.DeleteFunc(slices.Clone(r.addOns.scan.Cover), isOther)
 
 		if fix := fixForLeftOut(left, uses); isPlanned && fix != "" {
-			doubt := lock.Doubt{Subject: left.Name, What: "a cover image is left out: " + left.String(), Fix: fix}
+			doubt := lock.Doubt{Subject: left.Name, What: "an optional image is left out: " + left.String(), Fix: fix}
 			if len(uses) > 0 {
 				doubt.Object = uses[0].Object
 			}

@@ -139,6 +139,19 @@ func FromSettings(base project.Settings, o Options) *Inputs {
 	return &Inputs{Origin: FromFlags, Settings: base.With(o.Flags), options: o}
 }
 
+// Lists returns the lists of the project or the lock that a further flag would replace.
+func (in *Inputs) Lists() project.Lists {
+	if in.Origin != FromProject && in.Origin != FromLock {
+		return project.Lists{}
+	}
+
+	lists := project.Lists{Settings: in.Settings, Given: in.options.Flags.Given}
+	if in.Origin == FromProject {
+		lists.File = in.projectPath
+	}
+	return lists
+}
+
 // HasFlags reports whether flags change the request.
 func (in *Inputs) HasFlags() bool {
 	return len(in.options.Flags.Changes()) > 0

@@ -88,7 +88,8 @@ func (in *Inputs) AskKubeadm(ctx context.Context, q resolver.Question) ([]string
 func (in *Inputs) findKubeadm(ctx context.Context, q resolver.Question) (*kubeadmbin.Binary, error) {
 	found, err := kubeadmbin.Open(ctx, kubeadmOnPath)
 	if err == nil && found.Version == q.Kubeadm {
-		in.options.Note("the release data does not settle kubeadm %s, so %s is asked", q.Kubeadm, found.Path)
+		in.options.Note("imgprep's table of releases is incomplete for kubeadm %s, "+
+			"so %s is asked", q.Kubeadm, found.Path)
 		return found, nil
 	}
 
@@ -97,7 +98,8 @@ func (in *Inputs) findKubeadm(ctx context.Context, q resolver.Question) (*kubead
 		return nil, nil
 	}
 
-	in.options.Note("the release data does not settle kubeadm %s, so its official binary is asked", q.Kubeadm)
+	in.options.Note("imgprep's table of releases is incomplete for kubeadm %s, "+
+		"so its official binary is asked", q.Kubeadm)
 	fetched, err := fetch.Download(ctx, q.Kubeadm, in.Settings.Mirror)
 	if err != nil && fetch.IsOptional && ctx.Err() == nil {
 		in.options.Note("%v", err)

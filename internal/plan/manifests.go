@@ -79,7 +79,7 @@ func (r *manifestReader) readPath(ctx context.Context, path string) error {
 	}
 
 	if isEmpty && ctx.Err() == nil && !r.unread.addOns {
-		return hint.Errorf("%s holds no Kubernetes object", input.Name(path)).
+		return hint.Errorf("%s contains no Kubernetes object", input.Name(path)).
 			Hint("check that the command that wrote it succeeded")
 	}
 	return nil

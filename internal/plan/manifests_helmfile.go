@@ -18,7 +18,7 @@ func (r *manifestReader) readHelmfile(ctx context.Context, root, path string) er
 	r.markRead(path)
 	r.keepSource(root, Source{Path: path})
 	if len(file.Unfollowed) > 0 {
-		why := "this helmfile has what is not followed: " + strings.Join(file.Unfollowed, ", ")
+		why := "this helmfile uses features that imgprep cannot read: " + strings.Join(file.Unfollowed, ", ")
 		r.scan.Doubts = append(r.scan.Doubts, intake.Source{Path: path, Why: why, Fix: helmfile.TemplateIt}.Doubt(root))
 	}
 
@@ -30,7 +30,7 @@ func (r *manifestReader) readHelmfile(ctx context.Context, root, path string) er
 			why = "cannot be rendered"
 		}
 		if len(release.Unfollowed) > 0 {
-			why = "has what is not followed: " + strings.Join(release.Unfollowed, ", ")
+			why = "uses features that imgprep cannot read: " + strings.Join(release.Unfollowed, ", ")
 		}
 		if why != "" {
 			r.scan.AddDoubtAbout("Release/"+name, yamldoc.Pos{File: path},

@@ -192,7 +192,7 @@ func TestALockTravelsWithoutItsFiles(t *testing.T) {
 	if err := result.Stale(); err != nil {
 		t.Errorf("the lock does not match its own plan: %v", err)
 	}
-	w.wantNote("the request is from imgprep.lock")
+	w.wantNote("the settings are from imgprep.lock")
 
 	if _, err := w.tryResolve(Options{Purpose: UpdateLock}); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("an update must read gone.yaml: %v", err)
@@ -222,7 +222,7 @@ func TestStaleSaysHowTheLockDiffers(t *testing.T) {
 
 	w.write("gone.yaml", pod("a.test/b:1")+pod("a.test/a:1"))
 	err := w.resolve(Options{}).Stale()
-	want := "imgprep.lock no longer matches the request: - example.com/locked:1, + a.test/a:1, + a.test/b:1"
+	want := "imgprep.lock no longer matches your settings: - example.com/locked:1, + a.test/a:1, + a.test/b:1"
 	if !hint.IsNo(err) || err.Error() != want {
 		t.Errorf("got %v, want %q", err, want)
 	}
@@ -247,6 +247,7 @@ func TestAddOnsKeepTheirFirstSources(t *testing.T) {
 	if !slices.Equal(sources, want) {
 		t.Errorf("the reasons are %v", img.Reasons)
 	}
+	result.NoteNews()
 	if count := strings.Count(fmt.Sprint(w.notes), "may start 1 image that no pod names"); count != 1 {
 		t.Errorf("%d notes on the helper: %q", count, w.notes)
 	}

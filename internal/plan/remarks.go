@@ -21,18 +21,6 @@ func (a *addOns) addRemarks(plan *resolver.Plan) {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("--exclude %s matches no add-on image", pattern))
 	}
 
-	cover := 0
-	for _, img := range plan.Images {
-		if img.Component == resolver.Extra && !img.Required {
-			cover++
-		}
-	}
-	if cover > 0 {
-		plan.Notes = append(plan.Notes, fmt.Sprintf("the add-ons may start %s that no pod names, taken as cover; "+
-			"`imgprep list --explain` says where each is from, and --exclude leaves one out",
-			phrase.Count(cover, "image")))
-	}
-
 	plan.Unread = a.scan.Unread
 	plan.Doubts = set.Add(plan.Doubts, a.doubts()...)
 }
@@ -67,6 +55,31 @@ func (r *Result) doubtDroppedOptional() {
 // networkPlugins are in the image names of the well-known ones, for a request that has no YAML to tell by.
 var networkPlugins = []string{
 	"calico", "tigera", "cilium", "flannel", "weave", "antrea", "kube-router", "ovn", "kindnet", "contiv", "cni",
+}
+
+// NoteNews says what is true of most plans, and so is worth saying only when the images are about to be locked
+// or packed, and are not those of the lock.
+func (r *Result) NoteNews() {
+	if !r.IsResolved() || r.MatchesLock() {
+		return
+	}
+
+	optional := 0
+	for _, img := range r.Plan.Images {
+		if img.Component == resolver.Extra && !img.Required {
+			optional++
+		}
+	}
+	if optional > 0 {
+		r.options.Note("the add-ons may start %s that no pod names, included as optional; "+
+			"`imgprep list --explain` says where each is from, and --exclude leaves one out",
+			phrase.Count(optional, "image"))
+	}
+
+	if r.LacksNetworkPlugin() {
+		r.options.Note("the image list has no network plugin, without which CoreDNS does not start; " +
+			"add yours with --manifests")
+	}
 }
 
 // LacksNetworkPlugin reports whether a plan is for a whole cluster, and nothing in it seems to be one.

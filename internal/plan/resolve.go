@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 
+	"github.com/imgprep/imgprep/internal/plan/project"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
 	"github.com/imgprep/imgprep/internal/sys/set"
@@ -26,7 +27,7 @@ func (in *Inputs) Resolve(ctx context.Context) (*Result, error) {
 	case in.isBareLock() && ctx.Err() == nil:
 		return in.inDoubt(err), nil
 	default:
-		return nil, hint.Wrap(err).Hint("to judge by the lock alone, give --bundle %s", hint.Path(in.LockPath))
+		return nil, hint.Wrap(err).Hint("to check against the lock alone, give --bundle %s", hint.Path(in.LockPath))
 	}
 }
 
@@ -77,8 +78,11 @@ func (in *Inputs) resolve(ctx context.Context) (*Result, error) {
 		result.Plan = result.Draft.Plan()
 	}
 
-	for _, note := range result.Plan.Notes {
-		in.options.Note("%s", note)
+	// What the lock has already was noted when it was written.
+	if isOldNews := in.onlyReadsLock() && len(in.options.Flags.Given) == 0 && result.MatchesLock(); !isOldNews {
+		for _, note := range result.Plan.Notes {
+			in.options.Note("%s", note)
+		}
 	}
 	return result, nil
 }
@@ -135,8 +139,8 @@ func (in *Inputs) noteOrigin() {
 		origin = in.LockPath
 	}
 
-	if in.Origin == FromProject || in.Origin == FromLock {
-		in.options.Note("the request is from %s", origin)
+	if in.Origin == FromLock || (in.Origin == FromProject && origin != project.FileName) {
+		in.options.Note("the settings are from %s", origin)
 	}
 	for _, key := range in.replaced {
 		in.options.Note("--%s replaces the %s of %s, and does not add to it", key, key, origin)

@@ -36,7 +36,8 @@ func (r *Result) Stale() error {
 	if changes.Empty() {
 		return nil
 	}
-	return hint.Errorf("%s no longer matches the request: %s", r.LockPath, phrase.Some(changes.Lines(), changesShown)).
+	return hint.Errorf("%s no longer matches "+
+		"your settings: %s", r.LockPath, phrase.Some(changes.Lines(), changesShown)).
 		Hint("run `imgprep lock --keep`; without --keep, it also follows the tags that have moved").No()
 }
 
@@ -95,7 +96,7 @@ func (r *Result) Unlocked(l *lock.Lock) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("not locked in %s, so taken at any digest: %s", r.LockPath, phrase.Some(names, namesInRemark))
+	return fmt.Sprintf("not locked in %s, so any digest is accepted: %s", r.LockPath, phrase.Some(names, namesInRemark))
 }
 
 // NoteIfBehind says so if the lock file has the images of l, and lacks something else that l says of them.
@@ -106,10 +107,11 @@ func (r *Result) NoteIfBehind(l *lock.Lock) {
 			slices.Equal(a.PulledAlwaysBy, b.PulledAlwaysBy)
 	}
 
-	isCurrent := slices.EqualFunc(r.Lock.Images, l.Images, sameUses) && slices.Equal(r.Lock.Doubts, l.Doubts) &&
+	isCurrent := slices.EqualFunc(r.Lock.Images, l.Images, sameUses) &&
+		slices.EqualFunc(r.Lock.Doubts, l.Doubts, lock.Doubt.IsSame) &&
 		slices.Equal(r.Lock.Request.Accept, l.Request.Accept) && len(r.Lock.Artifacts) == len(l.Artifacts)
 	if !isCurrent || (r.IsResolved() && r.Lock.Inputs != l.Inputs) {
-		r.options.Note("%s lacks the spellings, pull policies, inputs, charts or doubts that the request has now; "+
-			"`imgprep lock --keep` records them", r.LockPath)
+		r.options.Note("%s has the right images, but other details (names as pods write them, pull policies, inputs, "+
+			"charts or warnings) have changed; `imgprep lock --keep` updates it", r.LockPath)
 	}
 }

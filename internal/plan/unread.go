@@ -54,7 +54,7 @@ func (in *Inputs) inDoubt(cause error) *Result {
 	draft := *in.Lock
 	draft.AddDoubts(lock.Doubt{
 		What: fmt.Sprintf("cannot tell whether the files beside %s still match it: %v", in.LockPath, cause),
-		Fix: "run `imgprep lock --keep` where it works; to judge by the lock alone, give --bundle " +
+		Fix: "run `imgprep lock --keep` where it works; to check against the lock alone, give --bundle " +
 			hint.Path(in.LockPath),
 	})
 	return &Result{Inputs: in, Plan: draft.Plan(), Draft: &draft}
@@ -83,7 +83,7 @@ func (in *Inputs) addUnread(draft *lock.Lock) {
 	}
 	if in.unread.config || in.unread.addOns { // A doubt does not say which input it came from.
 		isFoundAgain := func(locked lock.Doubt) bool { // An older lock words the way out in another way.
-			isSame := func(now lock.Doubt) bool { return now.What == locked.What }
+			isSame := func(now lock.Doubt) bool { return now.What == locked.Reworded().What }
 			return locked.Subject == lock.FileName && slices.ContainsFunc(draft.Doubts, isSame)
 		}
 		draft.AddDoubts(slices.DeleteFunc(slices.Concat(in.Lock.Doubts, in.Lock.Accepted), isFoundAgain)...)

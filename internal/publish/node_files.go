@@ -178,8 +178,8 @@ func (n NodeFiles) Check(dir string) error {
 			return hint.Errorf("%s exists, and imgprep did not write it", path).
 				Hint("give --settings another directory")
 		case !slices.Equal(placesIn(string(old)), placesIn(contents[name])):
-			return hint.Errorf("%s sends its host to another place, and can name only one", path).
-				Hint("use the same place as before; or remove that file, if no node needs the images there")
+			return hint.Errorf("%s already points its host at another registry, and can name only one", path).
+				Hint("use the same registry and path as before; or remove that file, if no node needs the images there")
 		}
 	}
 	return nil

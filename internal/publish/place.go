@@ -105,7 +105,7 @@ func collisionError(first, second Placed) error {
 	return hint.Errorf("%s and %s are different images, and both would become %s:%s",
 		first.Name, second.Name, second.To.Repo, second.To.Tag).
 		Hint("give --keep-paths; or pack them in separate bundles, and push those to different paths").
-		Hint("if one is a cover image, pack with --runtime NAME@VERSION to leave it out")
+		Hint("if one is an optional image, pack with --runtime NAME@VERSION to leave it out")
 }
 
 // Paths returns where an image goes below an imageRepository. kubeadm's images go where each kubeadm version will
@@ -156,7 +156,7 @@ func (p Placed) digestLoss() string {
 	if p.To.Digest == p.Ref.Digest {
 		return ""
 	}
-	return fmt.Sprintf("the bundle holds only some platforms of %s, so a pod must name it as %s, "+
+	return fmt.Sprintf("the bundle has only some platforms of %s, so a pod must name it as %s, "+
 		"which has just those; to keep its digest, pack with --image-arch '%s=all'", p.Name, p.To, p.Ref.Repo)
 }
 

@@ -97,7 +97,7 @@ func (s *Set) openStream(ctx context.Context, name string, stream io.Reader) (fi
 	if start, _ := content.Peek(blockSize); !archive.IsTar(start) { // The next read repeats an error.
 		list, err := input.NewReader(content).Read(input.StdinPath, input.MaxSettings)
 		if err != nil {
-			return file{}, unreadable(name, errors.New("it is no tar, and no list of at most 4 MiB"))
+			return file{}, unreadable(name, errors.New("it is neither a tar nor a list of at most 4 MiB"))
 		}
 		return file{list: &input.File{Name: name, Data: list.Data}}, nil
 	}

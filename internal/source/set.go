@@ -101,7 +101,7 @@ func (s *Set) Local(ctx context.Context, r Request) (*Chain, error) {
 		case f.store != nil:
 			chain.Stores = append(chain.Stores, f.store)
 		case isSource:
-			return nil, hint.Errorf("--source %s is no archive, OCI layout or bundle", value).
+			return nil, hint.Errorf("--source %s is not an archive, an OCI layout or a bundle", value).
 				Hint("a list of names goes to --images-from")
 		}
 	}

@@ -41,10 +41,11 @@ func (c *checker) doubtPins() {
 	}
 
 	c.reportDoubt(finding.Finding{
-		Code:     finding.ImageGC,
-		Message:  "the kubelet will delete unused images, and an old one ignores their pins",
-		Evidence: "the disk is over the kubelet's limit, or imageMaximumGCAge is set; and the plan has no version",
-		Fix:      "pack with --k8s, or free some space",
+		Code:    finding.ImageGC,
+		Message: "the kubelet will delete unused images, and an old one ignores their pins",
+		Evidence: "the disk is over the kubelet's limit, or imageMaximumGCAge is set; " +
+			"and the image list has no Kubernetes version",
+		Fix: "pack with --k8s, or free some space",
 	})
 }
 

@@ -86,10 +86,11 @@ func (c *checker) check() []finding.Finding {
 
 func (c *checker) reportNothingRuns() {
 	c.reportDoubt(finding.Finding{
-		Code:     finding.ImageUnproven,
-		Message:  "no running container is shown, and --on-demand judges only what runs",
-		Evidence: "no pod has started, perhaps for want of the sandbox image; or the source lists only images",
-		Fix:      "give the pods too, as from `kubectl get nodes,pods -A -o json`; or use `imgprep check --registry`",
+		Code:    finding.ImageUnproven,
+		Message: "no running container is shown, and --on-demand checks only what runs",
+		Evidence: "no pod has started, perhaps because the sandbox (pause) image is missing; " +
+			"or the source lists only images",
+		Fix: "give the pods too, as from `kubectl get nodes,pods -A -o json`; or use `imgprep check --registry`",
 	})
 }
 
@@ -138,6 +139,7 @@ func (c *checker) report(f finding.Finding) {
 func planIncomplete(doubt lock.Doubt) finding.Finding {
 	return finding.Finding{
 		Code: finding.PlanIncomplete, Severity: finding.Warning, Unproven: true,
-		Message: doubt.What, Evidence: "so a node may ask for an image that is not in the plan", Fix: doubt.Advice(),
+		Message: doubt.What, Evidence: "so a node may ask for an image that is not in " +
+			"the image list", Fix: doubt.Advice(),
 	}
 }

@@ -195,7 +195,7 @@ func TestAFindingNamesItsNodeAndItsReasons(t *testing.T) {
 		Image:    proxy,
 		Message:  "k8s.io/kube-proxy:v1.34.3 is missing",
 		Evidence: "one reason; another",
-		Fix:      "load a bundle that holds it: `imgprep load`",
+		Fix:      "load a bundle that has it: `imgprep load`",
 	}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

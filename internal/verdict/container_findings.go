@@ -21,7 +21,7 @@ func (c *checker) reportOtherName(run running, want Demand) {
 		Image:    want.Name,
 		Message:  fmt.Sprintf("%s runs under another name, %s", want.Name, run.names[0]),
 		Evidence: evidence,
-		Fix: "plan the name that the node asks for: " +
+		Fix: "list the name that the node asks for: " +
 			"leave out --as-kubeadm, or give --image-repository or --sandbox-image",
 	})
 }
@@ -32,7 +32,7 @@ func (c *checker) reportRunningSandbox(run running) {
 		Code:     finding.WrongSandbox,
 		Severity: finding.Error,
 		Image:    name,
-		Message:  fmt.Sprintf("pods run with the sandbox image %s, which is not in the plan", name),
+		Message:  fmt.Sprintf("pods run with the sandbox (pause) image %s, which is not in the image list", name),
 		Evidence: run.evidence(),
 		Fix:      "add --sandbox-image " + name + " to the request",
 	})
@@ -47,7 +47,7 @@ func (c *checker) reportOtherTag(run running, want Demand) {
 		Image:    want.Name,
 		Message:  fmt.Sprintf("%s runs at %s, not %s", wantName.Repo, tagOrDigest(got), tagOrDigest(wantName)),
 		Evidence: run.evidence() + ", as " + got.String(),
-		Fix:      "correct the request's versions, or add the running image with --image",
+		Fix:      "correct the versions in your settings, or add the running image with --image",
 	}
 
 	if kubelet := c.kubeletToUpgrade(want, got); kubelet != "" {
@@ -67,7 +67,7 @@ func (c *checker) reportUnknownContainer(run running) {
 		Code:     finding.UnknownContainer,
 		Severity: finding.Warning,
 		Image:    name,
-		Message:  name + " runs in " + cmp.Or(run.Namespace, "a pod") + ", and is not in the plan",
+		Message:  name + " runs in " + cmp.Or(run.Namespace, "a pod") + ", and is not in the image list",
 		Evidence: run.evidence(),
 		Fix:      "add it with --image, or its YAML with --manifests",
 	})
@@ -79,7 +79,7 @@ func (c *checker) reportNamelessImage(run running) {
 		Severity: finding.Warning,
 		Message:  run.describe() + " runs an image that has no name any more",
 		Evidence: fmt.Sprintf("its image ID is %.12s; the tag has moved since it started", run.ImageID),
-		Fix:      "restart the pod, so that it runs the planned image",
+		Fix:      "restart the pod, so that it runs the listed image",
 	})
 }
 
@@ -99,7 +99,7 @@ func (c *checker) reportRunsOtherDigest(run running, want *Demand, got string) {
 		Code:     finding.DigestDiffers,
 		Severity: finding.Error,
 		Image:    want.Name,
-		Message:  want.Name + " runs as another image than the planned one",
+		Message:  want.Name + " runs a different image than the listed one",
 		Evidence: run.describe() + " has " + got,
 		Fix:      "load or push the locked image, and restart the pod",
 	}

@@ -174,7 +174,7 @@ func TestUnknownContainer(t *testing.T) {
 			name:   "in kube-system",
 			change: func(s scene) { s.run("kube-system", "example.com/agent:1") },
 			want:   []string{"warning unknown-container example.com/agent:1"},
-			says:   "runs in kube-system, and is not in the plan",
+			says:   "runs in kube-system, and is not in the image list",
 		},
 		{
 			name:   "another vendor's program of an add-on's name",

@@ -80,7 +80,7 @@ func (c *checker) reportDigestDiffers(want Demand, stored node.StoredImage) {
 		Severity: finding.Error,
 		Image:    want.Name,
 		Message:  want.Name + " is not the image that the lock pins",
-		Evidence: fmt.Sprintf("the node has %.12s, and the lock has %.19s", digestsOf(stored)[0], want.Digest),
+		Evidence: c.contrast(want, stored),
 		Fix:      "load the locked image: `imgprep load`",
 	}
 
@@ -97,6 +97,25 @@ func (c *checker) reportDigestDiffers(want Demand, stored node.StoredImage) {
 		doubtOwnDigest(&f)
 	}
 	c.report(f)
+}
+
+// contrast sets what the node gives for an image beside the lock's value of the same kind. An ID comes with the
+// locked digest too, since some tools give that as the ID.
+func (c *checker) contrast(want Demand, stored node.StoredImage) string {
+	if stored.ID == "" {
+		return fmt.Sprintf("the node has digest sha256:%.12s; the lock expects %.19s",
+			digestsOf(stored)[0], want.Digest)
+	}
+
+	arch := cmp.Or(stored.Arch, c.state.Arch)
+	for _, platform := range want.Platforms {
+		if platform.Arch == arch || len(want.Platforms) == 1 {
+			return fmt.Sprintf("the node has image ID %.12s; the lock expects %.12s (digest %.19s)",
+				stored.ID, platform.Config.Hex, want.Digest)
+		}
+	}
+	return fmt.Sprintf("the node has image ID %.12s, which is that of no platform of the lock's digest %.19s",
+		stored.ID, want.Digest)
 }
 
 func doubtOwnDigest(f *finding.Finding) {

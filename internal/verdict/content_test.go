@@ -12,7 +12,7 @@ func TestDigestDiffers(t *testing.T) {
 			name:   "another ID",
 			change: func(s scene) { s.stored(cni).ID = otherID },
 			want:   []string{"error digest-differs " + cni},
-			says:   "the node has ffffffffffff, and the lock has sha256:" + indexOf(cni).Hex[:12] + " |",
+			says:   "the node has image ID ffffffffffff; the lock expects ",
 		},
 		{
 			name: "another digest in a name",

@@ -99,10 +99,10 @@ func otherRuntime(state *node.State, endpoint kubelet.Endpoint) node.Doubt {
 	}
 
 	return node.Doubt{
-		Message:  "the kubelet asks " + endpoint.Socket + ", and the images were judged in " + judged,
+		Message:  "the kubelet asks " + endpoint.Socket + ", and the images were checked in " + judged,
 		Evidence: "that is set by " + cmp.Or(endpoint.Source, "the default of containerRuntimeEndpoint"),
 		Fix: "give --socket " + hint.Path(endpoint.Socket) +
-			", or set the kubelet to use only the runtime that was judged",
+			", or set the kubelet to use only the runtime that was checked",
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	loadFix = "load a bundle that holds it: `imgprep load`"
+	loadFix = "load a bundle that has it: `imgprep load`"
 	// namesInSummary is how many images a finding about many of them names.
 	namesInSummary = 3
 )
@@ -96,9 +96,9 @@ func (c *checker) reportAbsentOptional() {
 
 	c.reportDoubt(finding.Finding{
 		Code:     finding.ImageUnproven,
-		Message:  "the node does not show these cover images: " + phrase.Some(c.absentOptional, namesInSummary),
+		Message:  "the node does not show these optional images: " + phrase.Some(c.absentOptional, namesInSummary),
 		Evidence: "an add-on names them outside a pod, or has them compiled in, so it may start them",
-		Fix:      "load a bundle that holds them; or --exclude those that never run",
+		Fix:      "load a bundle that has them; or --exclude those that never run",
 	})
 }
 
@@ -151,8 +151,9 @@ func (c *checker) reportIncomplete(name string, stored node.StoredImage) {
 		Severity: finding.Error,
 		Image:    name,
 		Message:  name + " " + faultOfStored(stored),
-		Evidence: cmp.Or(stored.Damage, "the runtime has the name, and neither the layers nor their unpacked form"),
-		Fix:      cmp.Or(stored.Repair, loadFix),
+		Evidence: cmp.Or(stored.Damage, "the runtime lists the image, but has neither its layers nor their "+
+			"unpacked files"),
+		Fix: cmp.Or(stored.Repair, loadFix),
 	})
 }
 
@@ -231,8 +232,9 @@ func (c *checker) reportUnproven() {
 	}
 
 	c.reportDoubt(finding.Finding{
-		Code:     finding.ImageUnproven,
-		Message:  "the listing is partial, so absent images prove nothing: " + phrase.Some(c.unproven, namesInSummary),
+		Code: finding.ImageUnproven,
+		Message: "the listing is partial, " +
+			"so these images may still be on the node: " + phrase.Some(c.unproven, namesInSummary),
 		Evidence: cmp.Or(c.state.Partial, "a node reports at most five names for one image"),
 		Fix:      "run `imgprep check` on the node, or give its whole image list",
 	})

@@ -43,7 +43,7 @@ func TestImageMissing(t *testing.T) {
 			name:   "an absent image that an operator may start",
 			change: func(s scene) { s.plan("example.com/maybe:1", resolver.Extra).Required = false },
 			want:   []string{"warning image-unproven"},
-			says:   "cover images: example.com/maybe:1",
+			says:   "optional images: example.com/maybe:1",
 		},
 		{
 			name: "an image that an operator may start, and that is not built for the node",
@@ -114,7 +114,7 @@ func TestImageUnproven(t *testing.T) {
 				s.remove(proxy)
 			},
 			want: []string{"warning image-unproven"},
-			says: "prove nothing: " + etcd + ", " + proxy + " | the list was cut",
+			says: "still be on the node: " + etcd + ", " + proxy + " | the list was cut",
 		},
 		{
 			name:   "present in a partial listing",

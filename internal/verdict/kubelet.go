@@ -118,7 +118,8 @@ func (c *checker) checkKubelet() {
 		c.reportPull(finding.Finding{
 			Message:  "the kubelet pulls loaded images again, to verify credentials: " + names,
 			Evidence: settings.Source + " has imagePullCredentialsVerificationPolicy: " + settings.VerificationPolicy,
-			Fix:      "set it to NeverVerifyPreloadedImages, or allowlist each name and spelling as PREFIX/*",
+			Fix: "set it to NeverVerifyPreloadedImages, or allowlist each name, " +
+				"also as the pods write it, as PREFIX/*",
 		})
 	}
 
@@ -148,7 +149,7 @@ func (c *checker) doubtKubeletsFiles() {
 	}
 	if pulls.DeletedFrom != "" {
 		doubt("the kubelet may remember a pull record that was deleted, and pull a loaded image",
-			"a file went from "+pulls.DeletedFrom+" after the kubelet started", "restart the kubelet")
+			"a file was removed from "+pulls.DeletedFrom+" after the kubelet started", "restart the kubelet")
 	}
 }
 

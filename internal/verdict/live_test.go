@@ -100,7 +100,7 @@ func TestTheSandboxOfALiveNode(t *testing.T) {
 			name:   "assumed",
 			change: func(s scene) { s.live().state.SandboxAssumed = true },
 			want:   []string{"warning sandbox-unknown"},
-			says:   "judged with " + pause,
+			says:   "checked with " + pause,
 		},
 		{
 			name: "unknown, though every candidate is there",
@@ -111,7 +111,7 @@ func TestTheSandboxOfALiveNode(t *testing.T) {
 			want: []string{"warning sandbox-unknown"},
 		},
 		{
-			name: "not in the plan, and for another architecture",
+			name: "not in the image list, and for another architecture",
 			change: func(s scene) {
 				s.live().state.Sandbox = "example.com/pause:9"
 				s.store("example.com/pause:9").Arch = "arm64"
@@ -193,7 +193,7 @@ func TestWhatUndoesALoad(t *testing.T) {
 			name:   "a pull record that it may remember",
 			change: func(s scene) { s.state.KubeletPulls.DeletedFrom = "/pulled" },
 			want:   []string{"warning image-unproven"},
-			says:   "went from /pulled after the kubelet started | restart the kubelet",
+			says:   "removed from /pulled after the kubelet started | restart the kubelet",
 		},
 		{
 			name:   "pull records that cannot be read",

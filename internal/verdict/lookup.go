@@ -47,7 +47,7 @@ func (c *checker) checkSpellings(want Demand, stored node.StoredImage) {
 			Code:     finding.ImageUnproven,
 			Image:    want.Name,
 			Message:  "the lock does not tell whether pods write " + want.Name + " without its registry",
-			Evidence: "it is of an earlier imgprep, and a short name means what the node's registries.conf says",
+			Evidence: "an earlier imgprep wrote it, and the node's registries.conf decides what a short name means",
 			Fix:      "run `imgprep lock --keep` beside the lock's inputs, and pack again",
 		})
 	}
@@ -67,7 +67,8 @@ func (c *checker) checkSpellings(want Demand, stored node.StoredImage) {
 			f.Code = finding.OtherName
 			f.Severity = finding.Error
 			f.Message = fmt.Sprintf("the kubelet asks for %s, and would not get %s", spelling, want.Name)
-			f.Evidence = cmp.Or(answer.Refusal, c.state.Describe()+" takes that spelling for another image")
+			f.Evidence = cmp.Or(answer.Refusal, c.state.Describe()+" resolves the name as the pod writes it "+
+				"to another image")
 			c.report(f)
 		}
 	}

@@ -46,7 +46,7 @@ func (c *checker) reportMixedArches() {
 	c.report(finding.Finding{
 		Code:     finding.WrongPlatform,
 		Severity: finding.Error,
-		Message:  "no one architecture runs all the node's images",
+		Message:  "no single architecture runs all the node's images",
 		Evidence: strings.Join(reasons, "; "),
 		Fix:      "pack with the node's --arch, and load again",
 	})

@@ -33,7 +33,7 @@ func checkRegistry(want *Demands, held *publish.Holdings) []finding.Finding {
 		findings = append(findings, finding.Finding{
 			Code: finding.OtherName, Severity: finding.Warning, Unproven: true, Image: img.Name,
 			Message:  img.Name + " cannot be pulled by that digest",
-			Evidence: "the bundle holds only some entries of its index",
+			Evidence: "the bundle has only some entries of its index",
 			Fix:      fmt.Sprintf("pack with --image-arch '%s=all', or have the pods name %s", img.Ref.Repo, img.To),
 		})
 	}
@@ -51,7 +51,7 @@ func faultOf(img publish.Held) (f finding.Finding, isFaulty bool) {
 
 	switch loss := img.SignatureLoss(img.Leads); {
 	case img.Withheld != nil:
-		f.Code, f.Message = finding.PullFailed, name+" is withheld by a policy of the registry"
+		f.Code, f.Message = finding.PullFailed, name+" is blocked by a policy of the registry"
 		f.Evidence, f.Fix = img.Withheld.Error(), reghttp.HintPolicy
 	case img.Missing != nil:
 		f.Message, f.Evidence = name+" is missing, or lacks a part", img.Missing.Error()

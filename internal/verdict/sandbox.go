@@ -77,12 +77,12 @@ func (c *checker) sandboxEvidence() string {
 	case runByPods:
 		return "the node's pods run with it as their sandbox"
 	case changedSetting:
-		return fmt.Sprintf("the settings of this node's %s name it as the sandbox image", c.state.Describe())
+		return fmt.Sprintf("the settings of this node's %s name it as the sandbox (pause) image", c.state.Describe())
 	case runtimesDefault:
-		return "it is assumed to be the sandbox image, as the default of " + c.state.Describe() +
+		return "it is assumed to be the sandbox (pause) image, as the default of " + c.state.Describe() +
 			"; give --sandbox-image if the node is set otherwise"
 	default:
-		return "it is given as the runtime's sandbox image"
+		return "it is given as the runtime's sandbox (pause) image"
 	}
 }
 
@@ -159,16 +159,16 @@ func (c *checker) reportChangedSandbox() {
 	c.report(finding.Finding{
 		Code:     finding.SandboxChanged,
 		Severity: finding.Error,
-		Message:  c.state.Runtime + " may be running with another sandbox image than its settings now name",
+		Message:  c.state.Runtime + " may be running with another sandbox (pause) image than its settings now name",
 		Evidence: c.state.SandboxChanged + " changed after " + c.state.Runtime + " started",
 		Fix:      "restart " + c.state.Runtime + ", or give --sandbox-image with the one that it runs with",
 	})
 }
 
 func (c *checker) reportUnreadSandbox() {
-	evidence := "it does not tell, and its settings cannot be read"
+	evidence := "it does not report one, and its settings cannot be read"
 	if c.sandbox.Name != "" {
-		evidence += ", so the node is judged with " + c.sandbox.Name
+		evidence += ", so the node is checked with " + c.sandbox.Name
 	}
 
 	c.reportDoubt(finding.Finding{
@@ -202,22 +202,25 @@ func (c *checker) reportUnplannedSandbox() {
 	stored, found := c.state.Find(name)
 	switch {
 	case found && stored.Incomplete:
-		f.Message = fmt.Sprintf("the sandbox image %s %s, and is not in the plan", name, faultOfStored(stored))
+		f.Message = fmt.Sprintf("the sandbox (pause) image %s %s, "+
+			"and is not in the image list", name, faultOfStored(stored))
 		f.Fix = cmp.Or(stored.Repair, f.Fix)
 	case found && c.isWrongArch(Demand{}, stored.Arch) && stored.Arch != "amd64":
 		// The config of upstream's old images says amd64 on every architecture, so only another value counts.
-		f.Message = fmt.Sprintf("the sandbox image %s is for %s, and is not in the plan", name, stored.Arch)
+		f.Message = fmt.Sprintf("the sandbox (pause) image %s is for %s, "+
+			"and is not in the image list", name, stored.Arch)
 	case found:
 		f.Severity = finding.Warning
-		f.Message = fmt.Sprintf("the sandbox image %s is on the node, but not in the plan", name)
-		f.Fix = "add --sandbox-image " + name + " to the request, so that the next node gets it too"
+		f.Message = fmt.Sprintf("the sandbox (pause) image %s is on the node, but not in the image list", name)
+		f.Fix = "add --sandbox-image " + name + " to your settings, so that the next node gets it too"
 		c.noteIfCollectable(name, stored)
 	case c.state.Partial != "":
 		f.Severity = finding.Warning
 		f.Unproven = true
-		f.Message = fmt.Sprintf("the sandbox image %s is not in the plan, and may be missing", name)
+		f.Message = fmt.Sprintf("the sandbox (pause) image %s is not in the image list, and may be missing", name)
 	default:
-		f.Message = fmt.Sprintf("the sandbox image %s is missing, and is not in the plan: no pod can start", name)
+		f.Message = fmt.Sprintf("the sandbox (pause) image %s is missing, and is not in the image list: "+
+			"no pod can start", name)
 	}
 	c.report(f)
 }
@@ -242,7 +245,7 @@ func (c *checker) checkSandboxCandidates() {
 	names := phrase.Some(absent, 10)
 	c.reportDoubt(finding.Finding{
 		Code:     finding.SandboxUnknown,
-		Message:  "the node's sandbox image is unknown, and these candidates are not listed: " + names,
+		Message:  "the node's sandbox (pause) image is unknown, and these candidates are not listed: " + names,
 		Evidence: "each is the default of a runtime that can run this Kubernetes version",
 		Fix:      "give --runtime NAME@VERSION or --sandbox-image, or run `imgprep check` on the node",
 	})

@@ -98,7 +98,7 @@ func TestWrongSandbox(t *testing.T) {
 				s.store(customPause)
 			},
 			want: []string{"warning wrong-sandbox " + customPause},
-			says: "is on the node, but not in the plan",
+			says: "is on the node, but not in the image list",
 		},
 		{
 			name: "not planned, and absent from a partial listing",
@@ -117,7 +117,7 @@ func TestWrongSandbox(t *testing.T) {
 				s.run("shop", customPause).Sandbox = true
 			},
 			want: []string{"error wrong-sandbox " + customPause},
-			says: "pods run with the sandbox image",
+			says: "pods run with the sandbox (pause) image",
 		},
 		{
 			name: "not planned, while pods still use a planned one",

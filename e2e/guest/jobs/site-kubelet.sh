@@ -62,7 +62,7 @@ require_pod by-digest runs
 require_pod always runs
 
 try_login for-mirror "$(login registry.test:5001 secret)" 1 fails
-grep -q 'registry.test:5001 demands a login, and the node has none for it' out
+grep -q 'registry.test:5001 requires a login, and the node has none for it' out
 grep -q 'put one for gcr.io in /var/lib/kubelet/config.json' out
 
 try_login wrong "$(login gcr.io wrong)" 1 fails

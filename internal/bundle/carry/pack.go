@@ -54,7 +54,7 @@ func (r *Request) protectSecrets(files []lock.File) {
 
 	secret := r.SeemSecret()
 	if len(secret) > 0 {
-		r.Warn("these may hold credentials, and a bundle is not encrypted: %s", phrase.Some(secret, namesShown))
+		r.Warn("these may contain credentials, and a bundle is not encrypted: %s", phrase.Some(secret, namesShown))
 	}
 
 	var private []string

@@ -106,7 +106,7 @@ func (r *Request) addInputs(ctx context.Context) error {
 	for _, source := range sources {
 		file := lock.File{Path: "inputs/" + source.Name, IsPrivate: source.IsPrivate}
 		if len(source.LeftOut) > 0 {
-			r.Warn("%s is carried without %s; create these behind the gap", file.Path,
+			r.Warn("%s is carried without %s; create these inside the air gap", file.Path,
 				phrase.Some(source.LeftOut, namesShown))
 		}
 

@@ -35,8 +35,8 @@ func (it *item) isGitConfig() bool { return strings.HasSuffix("/"+it.Path, "/.gi
 func (s *Set) refuseGitLogins() error {
 	for _, it := range s.items {
 		if it.isGitConfig() && gitLogin.Match(it.start()) {
-			return hint.Errorf("%s holds a login, and would be carried", it.Path).
-				Hint("take the login out of it, or carry the output of `git bundle create` or `git archive`")
+			return hint.Errorf("%s contains credentials, and would be put in the bundle", it.Path).
+				Hint("remove the credentials from it, or carry the output of `git bundle create` or `git archive`")
 		}
 	}
 	return nil

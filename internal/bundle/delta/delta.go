@@ -66,5 +66,5 @@ func newDecoder(r io.Reader) (*zstd.Decoder, error) {
 }
 
 func misplaced(header *tar.Header) error {
-	return fmt.Errorf("it holds %.100q, which does not belong there", header.Name)
+	return fmt.Errorf("it has the unexpected entry %.100q", header.Name)
 }

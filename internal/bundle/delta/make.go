@@ -185,7 +185,7 @@ func (m *maker) add(ctx context.Context, out *tar.Writer, entry bundle.Entry, fi
 	name, content := fmt.Sprintf("%s%x", patchPrefix, hash.Sum(nil)), patch
 	switch _, isNoGain := errors.AsType[noGainError](err); {
 	case isNoGain && hasEarlier && entry.Size >= worthANote:
-		m.Note("%s of %s travels whole: %s", phrase.Size(entry.Size), entry.Name, err)
+		m.Note("%s of %s is packed whole, not as a patch: %s", phrase.Size(entry.Size), entry.Name, err)
 		fallthrough
 	case isNoGain:
 		name, content = wholePrefix+entry.Digest.Hex, blob
@@ -257,7 +257,7 @@ func provenWrapping(
 		err = cmp.Or(unpackAndRewrap(&recordingWriter{ctx: ctx, to: rebuilt}, to.all(), plain), rebuilt.Close())
 	}
 	if err != nil {
-		return cmp.Or[error](out.err, ctx.Err(), noGainError{errors.New("its compression cannot be repeated")})
+		return cmp.Or[error](out.err, ctx.Err(), noGainError{errors.New("its compression cannot be reproduced")})
 	}
 	return nil
 }

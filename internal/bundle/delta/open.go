@@ -35,7 +35,7 @@ func Open(ctx context.Context, from *input.Reader, path string) (*Delta, error) 
 	d, err := OpenAny(ctx, from, path)
 	if err == nil && !d.IsBinary() && d.Layered.Lock.Since == nil {
 		_ = d.Close()
-		return nil, hint.Errorf("%s is a whole bundle, and no delta", d.Layered.Name()).
+		return nil, hint.Errorf("%s is a full bundle, not a delta", d.Layered.Name()).
 			Hint("use it as it is; the delta comes first, and the whole bundle after --base")
 	}
 	return d, err
@@ -101,7 +101,7 @@ func (d *Delta) readEntry(name string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	if header.Name != name {
-		return nil, fmt.Errorf("it holds %.100q in place of %s", header.Name, name)
+		return nil, fmt.Errorf("it has %.100q in place of %s", header.Name, name)
 	}
 	return d.readContent(header, limit)
 }

@@ -192,7 +192,7 @@ func (s *segmenter) numberOf(from *source) int64 {
 	return from.number
 }
 
-var errNotRepeated = noGainError{errors.New("its patch does not give it again")}
+var errNotRepeated = noGainError{errors.New("its patch does not reproduce it")}
 
 // provenPatch is known to give newer.
 func provenPatch(ctx context.Context, old, newer []byte) ([]byte, error) {

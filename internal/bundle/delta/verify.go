@@ -118,7 +118,7 @@ func requireName(header *tar.Header, content hash.Hash) error {
 // requireEnd is called after a binary delta's last entry.
 func (d *Delta) requireEnd() error {
 	if _, err := d.entries.Next(); !errors.Is(err, io.EOF) {
-		return d.blame(cmp.Or(err, errors.New("it has an entry after its last")))
+		return d.blame(cmp.Or(err, errors.New("it has an extra entry at its end")))
 	}
 	if _, err := d.unread.ReadByte(); !errors.Is(err, io.EOF) {
 		return d.blame(cmp.Or(err, errors.New("there is data after its end")))

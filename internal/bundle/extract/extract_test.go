@@ -137,7 +137,7 @@ func TestNoLinkIsFollowed(t *testing.T) {
 			must(t, os.Symlink(target, filepath.Join(dir, link)))
 
 			_, err := run(t, bytesOf(t, specOf(carried)), extract.Options{Dir: dir, Force: true})
-			wantError(t, err, "is a link")
+			wantError(t, err, "is a symbolic link")
 			wantFiles(t, dir, bundletest.Files{})
 		}
 	}

@@ -108,7 +108,7 @@ func (e *extraction) lstatEachPart(file string) (info fs.FileInfo, err error) {
 		hasItsKind := (isLast && info.Mode().IsRegular()) || (!isLast && info.IsDir())
 		switch {
 		case info.Mode()&fs.ModeSymlink != 0:
-			return nil, hint.Errorf("%s is a link, and extract follows none", e.pathOf(part)).
+			return nil, hint.Errorf("%s is a symbolic link, and extract does not follow links", e.pathOf(part)).
 				Hint("remove it, or give -o another directory")
 		case !hasItsKind:
 			return nil, hint.Errorf("%s is in the way of the file %s", e.pathOf(part), file).

@@ -107,21 +107,21 @@ func TestBadArchivesAreRefused(t *testing.T) {
 	tagOnly, _ := layout(t, `"org.opencontainers.image.ref.name": "1.0"`)
 
 	tests := map[string][]byte{
-		"":                             with(file{Name: "1/layer.tar", Data: archivetest.Gzipped(saved[0].Data)}),
-		"is cut short: it ends":        with()[:1000],
-		"lists no image":               archivetest.Tar(saved[:2]...),
-		"lacks a file":                 archivetest.Tar(saved[1:]...),
-		"do not match their digest":    with(other[0]),
-		"does not match its config":    with(file{Name: "1/layer.tar", Data: archivetest.Gzipped(other[0].Data)}),
-		"does not match its digest":    with(changed(saved[1], "amd64", "amd65")),
-		"manifest.json is malformed":   with(changed(saved[2], "[", "{")),
-		"without a full name, sha256:": archivetest.Tar(archivetest.Saved("a")...),
-		"without a full name":          archivetest.Tar(tagOnly...),
-		"two images named":             with(other[1], both),
-		"a link that leaves it":        with(file{Name: "1/layer.tar", Link: "../../etc/passwd"}),
-		"that leaves it":               with(file{Name: "1/layer.tar", Link: "/etc/passwd"}),
-		"leaves it":                    with(file{Name: "../a"}),
-		"in a circle":                  with(file{Name: "1/layer.tar", Link: "layer.tar"}),
+		"":                              with(file{Name: "1/layer.tar", Data: archivetest.Gzipped(saved[0].Data)}),
+		"is cut short: it ends":         with()[:1000],
+		"lists no image":                archivetest.Tar(saved[:2]...),
+		"lacks a file":                  archivetest.Tar(saved[1:]...),
+		"do not match their digest":     with(other[0]),
+		"does not match its config":     with(file{Name: "1/layer.tar", Data: archivetest.Gzipped(other[0].Data)}),
+		"does not match its digest":     with(changed(saved[1], "amd64", "amd65")),
+		"manifest.json is malformed":    with(changed(saved[2], "[", "{")),
+		"without a full name, sha256:":  archivetest.Tar(archivetest.Saved("a")...),
+		"without a full name":           archivetest.Tar(tagOnly...),
+		"two images named":              with(other[1], both),
+		"a link that points outside it": with(file{Name: "1/layer.tar", Link: "../../etc/passwd"}),
+		"that points outside it":        with(file{Name: "1/layer.tar", Link: "/etc/passwd"}),
+		"points outside it":             with(file{Name: "../a"}),
+		"of a loop":                     with(file{Name: "1/layer.tar", Link: "layer.tar"}),
 	}
 
 	for want, data := range tests {

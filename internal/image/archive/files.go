@@ -50,7 +50,7 @@ func (d directory) open(name string) (io.ReadCloser, int64, error) {
 		return nil, 0, err
 	case err != nil:
 		return nil, 0, hint.Errorf("%s: %w", d.Name(), err).
-			Hint("check that you may read it, and that no link leaves it")
+			Hint("check that you may read it, and that no link points outside it")
 	case !info.Mode().IsRegular():
 		return nil, 0, damaged(d.Name(), "%.200q is not a plain file", name)
 	}
@@ -102,7 +102,7 @@ func (t *tarFiles) add(header *tar.Header, content *io.SectionReader) error {
 	}
 
 	if leaves(name) || leaves(target) {
-		return hint.Errorf("%s has a path or a link that leaves it: %.200q", t.name, header.Name).
+		return hint.Errorf("%s has a path or a link that points outside it: %.200q", t.name, header.Name).
 			Hint("no tool saves images that way, so find out where it came from")
 	}
 
@@ -136,7 +136,7 @@ func (t *tarFiles) open(name string) (io.ReadCloser, int64, error) {
 		}
 		name = target
 	}
-	return nil, 0, damaged(t.name, "the link %.200q goes round in a circle", name)
+	return nil, 0, damaged(t.name, "the link %.200q is part of a loop", name)
 }
 
 func (t *tarFiles) Close() error { return nil }

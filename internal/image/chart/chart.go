@@ -79,7 +79,7 @@ func (o Origin) Name(m Metadata) (string, error) {
 	}
 
 	if _, err := ref.Parse(name.String()); err != nil || name.Tag+name.Digest == "" {
-		return "", hint.Errorf("no registry would take the name %.200q", name).
+		return "", hint.Errorf("no registry would accept the name %.200q", name).
 			Hint("check the chart's name and version")
 	}
 	if isInRegistry {

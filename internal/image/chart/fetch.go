@@ -122,7 +122,7 @@ func (f *Fetcher) fromRegistry(ctx context.Context, name ref.Name, version strin
 func (f *Fetcher) fromRepository(ctx context.Context, want Origin) ([]byte, error) {
 	address, err := url.Parse(want.Repo)
 	if err != nil {
-		return nil, hint.Errorf("its repo is no URL").Hint("write it as https://HOST/PATH")
+		return nil, hint.Errorf("its repo is not a URL").Hint("write it as https://HOST/PATH")
 	}
 	address = address.JoinPath("index.yaml")
 
@@ -201,7 +201,7 @@ func readArtifact(ctx context.Context, from oci.Source, name ref.Name) ([]byte, 
 
 	_, archive, isChart := Of(graph)
 	if !isChart {
-		return nil, hint.Errorf("%s is no Helm chart", name).
+		return nil, hint.Errorf("%s is not a Helm chart", name).
 			Hint("give an image to --image, and anything else to --artifact")
 	}
 	return ReadArchive(ctx, from, name, archive)
@@ -230,8 +230,8 @@ func (f *Fetcher) Source(ctx context.Context, locked Origin) oci.Source {
 			return nil, err
 		}
 		if oci.Sum(archive).String() != locked.Digest {
-			return nil, hint.Errorf("its repository now has other bytes under this version").
-				Hint("if you trust them, run `imgprep lock`").No()
+			return nil, hint.Errorf("its repository now has different content for this version").
+				Hint("if you trust the new content, run `imgprep lock`").No()
 		}
 		return standIn(archive)
 	}))

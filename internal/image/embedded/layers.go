@@ -30,7 +30,7 @@ const (
 	longestPath = 4096
 )
 
-var errTooLarge = fmt.Errorf("its layers hold more than %d GiB or %d files", maxUnpacked>>30, maxFiles)
+var errTooLarge = fmt.Errorf("its layers contain more than %d GiB or %d files", maxUnpacked>>30, maxFiles)
 
 // pathKey stands for a path, so that long ones take no more memory.
 type pathKey [sha256.Size]byte

@@ -79,7 +79,7 @@ func (w Walker) attachment(ctx context.Context, link Link) (*Content, error) {
 	case link.Kind == Referrer && subject != link.Subject.String():
 		return nil, fmt.Errorf("it does not refer to %s", link.Subject)
 	case link.Kind != Referrer && top.MediaType.IsIndex():
-		return nil, fmt.Errorf("the tag %s holds an index, which cosign does not write", link.Tag())
+		return nil, fmt.Errorf("the tag %s points at an index, which cosign does not write", link.Tag())
 	default:
 		return w.Graph(ctx, top)
 	}

@@ -15,9 +15,9 @@ func TestReadAttachmentsRefusesWrongLinks(t *testing.T) {
 	referrer := blobs.Attach(t, img.Top, oci.Referrer, "sbom")
 
 	for want, links := range map[string][]oci.Link{
-		"does not refer to": {{Subject: img.Variants[0].Manifest.Digest, Kind: oci.Referrer, Digest: referrer.Digest}},
-		"holds an index":    {{Subject: img.Top.Digest, Kind: oci.SigTag, Digest: img.Top.Digest}},
-		"beyond the limit":  slices.Repeat([]oci.Link{referrer.Link}, oci.MaxManifests+1),
+		"does not refer to":  {{Subject: img.Variants[0].Manifest.Digest, Kind: oci.Referrer, Digest: referrer.Digest}},
+		"points at an index": {{Subject: img.Top.Digest, Kind: oci.SigTag, Digest: img.Top.Digest}},
+		"beyond the limit":   slices.Repeat([]oci.Link{referrer.Link}, oci.MaxManifests+1),
 	} {
 		_, err := oci.Walker{Source: blobs}.Attachments(t.Context(), links)
 		if err == nil || !strings.Contains(err.Error(), want) {

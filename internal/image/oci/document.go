@@ -52,7 +52,7 @@ func Identify(data []byte) (Document, error) {
 
 	typeFitsContent := (isIndex && mediaType.IsIndex()) || (isManifest && mediaType.IsImage())
 	if !typeFitsContent {
-		return Document{}, fmt.Errorf("its manifest has the type %q, which is not that of its content", mediaType)
+		return Document{}, fmt.Errorf("its manifest has the type %q, which does not match its content", mediaType)
 	}
 	return NewDocument(mediaType, data), nil
 }

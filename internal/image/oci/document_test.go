@@ -45,12 +45,12 @@ func TestIdentifyRefuses(t *testing.T) {
 		{
 			name: "an index that claims to be a manifest",
 			data: `{"schemaVersion":2,"mediaType":"application/vnd.oci.image.manifest.v1+json","manifests":[]}`,
-			want: "not that of its content",
+			want: "does not match its content",
 		},
 		{
 			name: "a manifest that claims to be an index",
 			data: `{"schemaVersion":2,"mediaType":"application/vnd.oci.image.index.v1+json","config":{}}`,
-			want: "not that of its content",
+			want: "does not match its content",
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -48,7 +48,7 @@ func MergeSignatures(first, second Document) (manifest, config Document, err err
 
 func parseSignatures(doc Document) (*v1.Manifest, error) {
 	if doc.MediaType.IsIndex() {
-		return nil, errors.New("it holds an index, and not signatures")
+		return nil, errors.New("it points at an index, not at signatures")
 	}
 	return v1.ParseManifest(bytes.NewReader(doc.Bytes))
 }

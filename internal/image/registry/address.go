@@ -17,7 +17,7 @@ type Address struct {
 func ParseAddress(s string) (Address, error) {
 	if strings.Contains(s, "@") {
 		// The text is not repeated, as it may hold a password.
-		return Address{}, hint.Errorf("a registry's address must not hold credentials").
+		return Address{}, hint.Errorf("a registry's address must not contain credentials").
 			Hint("store them with `docker login`")
 	}
 

@@ -37,7 +37,7 @@ func TestBadAddresses(t *testing.T) {
 	}
 
 	_, err := registry.ParseAddress("https://me:SECRET@registry.test")
-	registrytest.WantError(t, err, "must not hold credentials", "docker login")
+	registrytest.WantError(t, err, "must not contain credentials", "docker login")
 }
 
 func TestBadOptions(t *testing.T) {
@@ -51,7 +51,7 @@ func TestBadOptions(t *testing.T) {
 		},
 		"a password in a mirror without a source": {
 			opts: registry.Options{Mirrors: []string{"me:SECRET@mirror.test"}},
-			want: "--mirror: a registry's address must not hold credentials",
+			want: "--mirror: a registry's address must not contain credentials",
 		},
 		"a mirror without a target": {
 			opts: registry.Options{Mirrors: []string{"example.test="}},
@@ -59,7 +59,7 @@ func TestBadOptions(t *testing.T) {
 		},
 		"a CA file without a certificate": {
 			opts: registry.Options{CA: &input.File{Name: "ca.txt", Data: []byte("text")}},
-			want: "ca.txt holds no certificate",
+			want: "ca.txt contains no certificate",
 		},
 	}
 	for name, test := range tests {

@@ -31,7 +31,7 @@ func (c *Client) Fetch(ctx context.Context, w io.WriterAt, name ref.Name, layer 
 	})
 
 	if errors.Is(err, cache.ErrMismatch) {
-		return hint.Errorf("%s keeps sending other bytes for the layer %s", repo.Host.Name, layer.Digest).
+		return hint.Errorf("%s keeps sending the wrong content for the layer %s", repo.Host.Name, layer.Digest).
 			Hint("the registry's copy is damaged, or a proxy alters it; try another --mirror")
 	}
 	return err

@@ -178,7 +178,7 @@ func TestWrongLayers(t *testing.T) {
 		length       int
 		want         string
 	}{
-		"other bytes":     {length: 100, want: "keeps sending other bytes for the layer"},
+		"other bytes":     {length: 100, want: "keeps sending the wrong content for the layer"},
 		"too few bytes":   {length: 50, want: "the layer ends early"},
 		"a later range":   {contentRange: "bytes 50-99/100", length: 50, want: "another range than was asked for"},
 		"a garbled range": {contentRange: "items", length: 100, want: "another range than was asked for"},

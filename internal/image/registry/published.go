@@ -84,7 +84,7 @@ func (c *Client) publishedDigest(ctx context.Context, address string) (v1.Hash, 
 	_, _ = fmt.Sscan(string(input.Decode(data)), &hex) // A file name may follow.
 	digest, err := v1.NewHash("sha256:" + strings.ToLower(hex))
 	if err != nil {
-		return digest, errors.New("its .sha256 file holds no checksum")
+		return digest, errors.New("its .sha256 file contains no checksum")
 	}
 	return digest, nil
 }

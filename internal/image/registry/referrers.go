@@ -30,8 +30,8 @@ var noAPIStatuses = []int{
 }
 
 var (
-	errNoReferrersAPI = errors.New("the answer is no list of referrers")
-	errNoReferrersTag = errors.New("it holds something other than a list of referrers")
+	errNoReferrersAPI = errors.New("the answer is not a list of referrers")
+	errNoReferrersTag = errors.New("it contains something other than a list of referrers")
 )
 
 // ReferrerList is what refers to one subject.

@@ -123,7 +123,7 @@ func (r *Repository) get(ctx context.Context, resource, digest string) (data []b
 			return reghttp.Permanent(err)
 		}
 
-		err = hint.Errorf("%s sent other bytes for %s", r.Host.Name, want).
+		err = hint.Errorf("%s sent the wrong content for %s", r.Host.Name, want).
 			Hint("the registry's copy is damaged, or a proxy alters it")
 		if mismatches++; mismatches == maxMismatches {
 			return reghttp.Permanent(err)

@@ -109,7 +109,7 @@ func TestWrongDocuments(t *testing.T) {
 		want         string
 		wantRequests int
 	}{
-		"other bytes": {body: "altered", want: "sent other bytes for sha256:", wantRequests: 3},
+		"other bytes": {body: "altered", want: "sent the wrong content for sha256:", wantRequests: 3},
 		"schema 1":    {body: `{"schemaVersion": 1}`, want: "schema 1", wantRequests: 1},
 		"too large":   {body: strings.Repeat(" ", oci.MaxDocument+1), want: "the limit of 8 MiB", wantRequests: 1},
 	}

@@ -51,7 +51,7 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 func (h Handler) serveRepository(w http.ResponseWriter, req *http.Request, path, resource, reference string) {
 	switch repo := h.Find(req, path); {
 	case repo == nil:
-		sendError(w, http.StatusNotFound, codeNameUnknown, h.Name+" holds no such repository")
+		sendError(w, http.StatusNotFound, codeNameUnknown, h.Name+" has no such repository")
 	case resource == "manifests":
 		h.serveManifest(w, req, repo, reference)
 	case resource == "blobs":

@@ -116,7 +116,7 @@ func (c *Config) Installs() bool {
 func noConfigError(file string) error {
 	const kinds = "ClusterConfiguration, InitConfiguration or JoinConfiguration"
 
-	return hint.Errorf("%s holds no %s of %s", file, kinds, Group).
+	return hint.Errorf("%s contains no %s of %s", file, kinds, Group).
 		Hint("give the file for `kubeadm init --config`, the kubeadm-config ConfigMap or a KubeadmControlPlane").
 		Hint("add-on YAML goes to --manifests")
 }

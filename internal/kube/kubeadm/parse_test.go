@@ -183,7 +183,7 @@ func TestBothParsersRefuse(t *testing.T) {
 	tests := map[string]string{
 		"k.yaml is larger than the limit":              strings.Repeat("#", input.MaxSettings+1),
 		"k.yaml:1: not valid YAML":                     "a: [",
-		"k.yaml holds no ClusterConfiguration":         "apiVersion: example.com/v1\nkind: ClusterConfiguration\n",
+		"k.yaml contains no ClusterConfiguration":      "apiVersion: example.com/v1\nkind: ClusterConfiguration\n",
 		"k.yaml:1: this document has no kind":          "apiVersion: kubeadm.k8s.io/v1beta4\n",
 		"k.yaml:1: unknown config API":                 cluster("v2"),
 		"k.yaml:4: a second ClusterConfiguration":      cluster("v1beta4") + "---\n" + cluster("v1beta3"),

@@ -131,7 +131,8 @@ func (v Verifier) pulledBy(g generation, name string, img Image) (Pull, bool) {
 	case isFinished:
 		return Pull{Record: r.path, Why: r.explain(repository)}, true
 	case r.path != "":
-		return Pull{Record: r.path, Why: "a pull of it has not ended", IsUnderWay: v.Settings.ranAt(r.written)}, true
+		return Pull{Record: r.path, Why: "a pull of it is " +
+			"still in progress", IsUnderWay: v.Settings.ranAt(r.written)}, true
 	default:
 		return Pull{}, false
 	}
@@ -169,13 +170,15 @@ func (r record) explain(repository string) string {
 
 	switch {
 	case len(used.Secrets) > 0:
-		return "it was pulled with the secret " + used.Secrets[0].String() + ", and is pulled for each pod without that"
+		return "it was pulled with the secret " + used.Secrets[0].String() + ", and is pulled again for each pod " +
+			"without that secret"
 	case len(used.ServiceAccounts) > 0:
-		return "it was pulled for the service account " + used.ServiceAccounts[0].String() + ", and is for each other"
+		return "it was pulled for the service account " + used.ServiceAccounts[0].String() + ", and is pulled again " +
+			"for any other account"
 	case len(others) > 0:
 		return "it was pulled from " + strings.Join(others, " and ") + ", and not from " + repository
 	default:
-		return "a pull of it was cut off"
+		return "a pull of it was interrupted"
 	}
 }
 

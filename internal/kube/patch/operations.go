@@ -27,7 +27,7 @@ const (
 
 type classifier func(path []string) pathKind
 
-var errNoSuchPath = errors.New("its path leads to nothing that imgprep knows to be there")
+var errNoSuchPath = errors.New("its path points at a field that imgprep does not know")
 
 func applyOperations(outline value, patch yamldoc.Node, classify classifier) (value, error) {
 	if !patch.IsList() {
@@ -49,7 +49,7 @@ func patchError(operation, patch yamldoc.Node, cause error) error {
 	if !operation.Exists() {
 		operation = patch
 	}
-	return operation.Errorf("this operation cannot be followed: %w", cause).
+	return operation.Errorf("imgprep cannot apply this operation: %w", cause).
 		Hint("correct it, or write it as a strategic patch")
 }
 

@@ -62,8 +62,23 @@ func TestFindEtcd(t *testing.T) {
 
 func TestCiteMarksWhatIsInferred(t *testing.T) {
 	for confidence, want := range map[string]string{"binary": "a log", "inferred": "inferred: a log"} {
-		if got := (Source{Confidence: confidence, Evidence: "a log"}).Cite(); got != want {
+		if got := (Source{Confidence: confidence, Evidence: "a log"}).Cite("kubeadm"); got != want {
 			t.Errorf("%s: got %q, want %q", confidence, got, want)
+		}
+	}
+}
+
+func TestCiteSpellsOutTheShorthand(t *testing.T) {
+	for want, source := range map[string]Source{
+		"checked against the real kubeadm 1.34.3": {
+			Confidence: "binary", Evidence: "binary 1.34.3; minikube table; kURL lists (6 of 9)",
+		},
+		"read in the source code of 1.9.0; listed by kURL for 6 of 9 patch releases": {
+			Confidence: "source", Evidence: "source 1.9.0; kURL lists (6 of 9)",
+		},
+	} {
+		if got := source.Cite("kubeadm"); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -4,6 +4,8 @@ package release
 
 import (
 	"fmt"
+	"regexp"
+	"strings"
 	"sync"
 
 	"gopkg.in/yaml.v3"
@@ -50,11 +52,42 @@ type Source struct {
 	Notes      string `yaml:"notes,omitempty"`
 }
 
-// Cite returns the evidence as one line.
-func (s Source) Cite() string {
-	if s.Confidence == "inferred" {
-		return "inferred: " + s.Evidence
+// shorthands spell out the items that recur in the evidence of the tables. The first that matches counts.
+var shorthands = []struct {
+	item  *regexp.Regexp
+	words string
+}{
+	{regexp.MustCompile(`^string in kubelet binary `), "found in the real kubelet "},
+	{regexp.MustCompile(`^minikube table`), "listed in minikube's table of kubeadm's images"},
+	{regexp.MustCompile(`^kURL lists \((\d+ of \d+)\)`), "listed by kURL for $1 patch releases"},
+	{regexp.MustCompile(`^source (\d)`), "read in the source code of $1"},
+	{regexp.MustCompile(`^source (at|of) `), "read in the source code $1 "},
+	{regexp.MustCompile(`^(output|images|image lists|node images) pasted for `), "seen in users' output for "},
+	{regexp.MustCompile(`^issue output `), "seen in a bug report for "},
+	{regexp.MustCompile(`^changelog `), "stated in the changelog of "},
+}
+
+var ranBinaries = regexp.MustCompile(`^binary ((?:v?[\d.]+|to|and|[ ,])+)(?:;|$)`)
+
+// Cite returns the evidence as one line for a user. program is what the row describes. If that was run, the weaker
+// evidence is left out.
+func (s Source) Cite(program string) string {
+	if ran := ranBinaries.FindStringSubmatch(s.Evidence); ran != nil && s.Confidence == "binary" {
+		return "checked against the real " + program + " " + ran[1]
 	}
 
-	return s.Evidence
+	items := strings.Split(s.Evidence, "; ")
+	for i, item := range items {
+		for _, short := range shorthands {
+			if short.item.MatchString(item) {
+				items[i] = short.item.ReplaceAllString(item, short.words)
+				break
+			}
+		}
+	}
+
+	if s.Confidence == "inferred" {
+		return "inferred: " + strings.Join(items, "; ")
+	}
+	return strings.Join(items, "; ")
 }

@@ -103,7 +103,7 @@ func (k Locker) readController(ctx context.Context, r Reading, entry lock.Entry)
 		elsewhere = append(elsewhere, name.Spelling)
 	}
 	if len(elsewhere) > 0 {
-		k.Warn("%s names %s, whose registry is not asked, since nothing else in the request is there; "+
+		k.Warn("%s names %s, whose registry is not contacted, since no other image in your settings is from there; "+
 			"if it starts such an image, give that to --image", entry.Name, phrase.Some(elsewhere, namesShown))
 	}
 	return controller

@@ -50,7 +50,7 @@ func (k Locker) Lock(ctx context.Context, draft, keep *lock.Lock) (*lock.Lock, e
 		}
 		l.LeftOut = append(l.LeftOut, done.leftOut...)
 		for _, warning := range done.warnings {
-			k.Warn("a cover image is left out: %s", warning)
+			k.Warn("an optional image is left out: %s", warning)
 		}
 	}
 

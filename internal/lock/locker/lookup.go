@@ -52,7 +52,8 @@ func (l *lookup) run(ctx context.Context) error {
 	}
 	if l.entry.WholeIndex && missing == nil {
 		if img.WholeGraph, err = walker.Graph(ctx, top); err != nil {
-			return l.leaveOut("", hint.Wrap(err).Hint("its whole index is wanted; for less, give --image-arch '%s=%s'",
+			return l.leaveOut("", hint.Wrap(err).Hint("all its platforms are to be packed; for fewer, "+
+				"give --image-arch '%s=%s'",
 				ref.Split(l.entry.Name).Repo, strings.Join(l.draft.Arch, ",")))
 		}
 	}
@@ -202,7 +203,8 @@ func (l *lookup) withSourceHint(err error) error {
 			Hint("or set the kubelet's --pod-infra-container-image to a later pause, and give that to --sandbox-image")
 	case isRenamed && !errors.Is(err, oci.ErrNoPlatform) && l.entry.Component != resolver.Sandbox:
 		return hint.Wrap(err).
-			Hint("if %s is the registry behind the gap, --from-upstream downloads from upstream and keeps the names",
+			Hint("if %s is the registry inside the air gap, --from-upstream downloads from upstream and "+
+				"keeps the names",
 				name.Host())
 	}
 	return err

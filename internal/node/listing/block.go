@@ -14,8 +14,8 @@ const saveClusterJSON = "for nodes and pods, save `kubectl get nodes,pods -A -o 
 // Why a block is passed over.
 const (
 	isPlan      = "it lists the images that a node needs, not those that it has"
-	isElsewhere = "it describes a plan, a bundle or a registry, and not what a node has"
-	isUnread    = "it is no list of a node's images or containers; " + saveClusterJSON
+	isElsewhere = "it describes an image list, a bundle or a registry, and not what a node has"
+	isUnread    = "it is not a list of a node's images or containers; " + saveClusterJSON
 	isNameless  = "it has IDs and no names; save `crictl images -o json`"
 )
 
@@ -89,7 +89,7 @@ func (b *block) whyPassedOver(statedRuntimes []string) string {
 }
 
 func passedOver(file string, at lines, why string) string {
-	return fmt.Sprintf("%s:%s: passed over: %s", file, at, why)
+	return fmt.Sprintf("%s:%s: skipped: %s", file, at, why)
 }
 
 // find returns the first row that has a name.

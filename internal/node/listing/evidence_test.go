@@ -27,7 +27,7 @@ func ctrRow(name, rest string) string {
 func TestBlocksThatShowNoImageOfTheNode(t *testing.T) {
 	const (
 		plan      = "it lists the images that a node needs"
-		elsewhere = "a plan, a bundle or a registry"
+		elsewhere = "an image list, a bundle or a registry"
 		unread    = "save `kubectl get nodes,pods -A -o json`"
 	)
 	unlabelled := ctrHeader + ctrRow(other, "1 MiB linux/amd64 -")
@@ -73,7 +73,7 @@ func TestBlocksThatShowNoImageOfTheNode(t *testing.T) {
 			wantEqual(t, "partial", states[0].Partial, "")
 
 			for _, note := range notes {
-				if strings.HasPrefix(note, "file1:"+c.lines+": passed over: ") && strings.Contains(note, c.why) {
+				if strings.HasPrefix(note, "file1:"+c.lines+": skipped: ") && strings.Contains(note, c.why) {
 					return
 				}
 			}
@@ -91,7 +91,7 @@ func TestFilesThatShowNoNode(t *testing.T) {
 		"a diff of images":    "- " + app + "\n+ " + other + "\n",
 		"a project file":      "k8s: v1.34.3\nimage:\n  - " + app + "\n",
 		"a key and a comment": "image:  # ours\n  - " + app + "\n",
-		"list with its notes": "imgprep: note: the plan has no network plugin\n" + app + "\n",
+		"list with its notes": "imgprep: note: the image list has no network plugin\n" + app + "\n",
 		"checksums":           strings.TrimPrefix(digest, "sha256:") + "  bundle.tar.001\n",
 	} {
 		if err := new(listing.Reader).Read("f", []byte(file)); err == nil {
@@ -122,7 +122,7 @@ func TestWaysToReachCRIsNamespace(t *testing.T) {
 func TestImgprepsListAfterATableOfContainers(t *testing.T) {
 	states, _ := read(t, "CONTAINER IMAGE CREATED STATE NAME ATTEMPT POD ID POD\n"+
 		"0123456789abc abcdef0123451 2 days ago Running etcd 0 0123456789abd etcd-n\n"+
-		"imgprep: note: the plan has no network plugin\n"+app)
+		"imgprep: note: the image list has no network plugin\n"+app)
 
 	wantEqual(t, "images", len(states[0].Images), 0)
 }

@@ -65,7 +65,7 @@ func (r *Reader) Read(file string, data []byte) error {
 }
 
 func showsNoNodeError(file string, notes []string) error {
-	err := hint.Errorf("%s holds no image or container that imgprep can read", file)
+	err := hint.Errorf("%s contains no image or container that imgprep can read", file)
 	for _, note := range notes[:min(len(notes), mostNoted)] {
 		err = err.Hint("%s", note)
 	}
@@ -87,7 +87,8 @@ func (r *Reader) States() (states []*node.State, notes []string, err error) {
 	}
 	for _, b := range r.blocks {
 		if b.isOfUnknownStore() {
-			notes = append(notes, b.place()+": counted as the node's list, though no command says whose it is")
+			notes = append(notes, b.place()+": assumed to be the node's image list, since the command that printed "+
+				"it is not shown")
 		}
 	}
 	return append(states, hostOf(r.blocks)), notes, nil

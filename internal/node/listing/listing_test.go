@@ -45,7 +45,7 @@ func read(t *testing.T, files ...string) (states []*node.State, notes []string) 
 }
 
 func isUnknownStoreNote(note string) bool {
-	return strings.Contains(note, "counted as the node's list")
+	return strings.Contains(note, "assumed to be the node's image list")
 }
 
 // readHost requires that the files describe one node, and that no line is passed over or skipped.
@@ -221,7 +221,7 @@ func TestNotes(t *testing.T) {
 		{
 			name: "prose",
 			file: "Here is our node.\n[\n\"quay.io/app:1\"\n]\n-\n",
-			want: "file1: skipped what is no image or container, at line 1, 5",
+			want: "file1: skipped text that is not an image or a container, at line 1, 5",
 		},
 		{name: "noise", file: "# node 1\n---\nE0102 failed\nme@node:~$\n" + app},
 		{name: "nerdctl in CRI's namespace", file: "$ nerdctl -n k8s.io images\n" + appRow},
@@ -259,7 +259,7 @@ func TestSeveralFilesAndForms(t *testing.T) {
 
 func TestErrors(t *testing.T) {
 	const (
-		nothing = "file holds no image or container that imgprep can read"
+		nothing = "file contains no image or container that imgprep can read"
 		badJSON = "file:2: the JSON that starts here cannot be read"
 	)
 	cases := []struct{ name, file, want string }{

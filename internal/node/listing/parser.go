@@ -218,5 +218,6 @@ func (p *parser) skippedNotes() []string {
 	for i, at := range p.skipped {
 		places[i] = at.String()
 	}
-	return []string{p.file + ": skipped what is no image or container, at line " + phrase.Some(places, mostNoted)}
+	return []string{p.file + ": skipped text that is not an image or a " +
+		"container, at line " + phrase.Some(places, mostNoted)}
 }

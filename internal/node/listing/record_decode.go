@@ -65,7 +65,7 @@ func (l *stringList) UnmarshalYAML(unmarshal func(any) error) error {
 		Status             string `yaml:"status"`
 	}
 	if unmarshal(&object) != nil {
-		return errors.New("a field holds neither text nor a list")
+		return errors.New("a field is neither text nor a list")
 	}
 
 	values := stringList{object.Image, object.UserSpecifiedImage, object.Status}

@@ -84,7 +84,7 @@ func TestAListOfAnotherStoreProvesNothing(t *testing.T) {
 					continue
 				}
 
-				wantRefusal(t, list.with(), "holds no image", stated)
+				wantRefusal(t, list.with(), "contains no image", stated)
 				wantRefusal(t, list.with(), "", stated, store)
 				wantRefusal(t, list.with()+"$ crictl images\n"+crictlHeader+appRow, "", stated)
 			}
@@ -93,7 +93,7 @@ func TestAListOfAnotherStoreProvesNothing(t *testing.T) {
 }
 
 func TestContainersOfAnotherStoreProveNothing(t *testing.T) {
-	wantRefusal(t, "$ docker ps\n9c5498675433 "+app+" /app Up k8s_a_b_c_d_0", "holds no image", "containerd")
+	wantRefusal(t, "$ docker ps\n9c5498675433 "+app+" /app Up k8s_a_b_c_d_0", "contains no image", "containerd")
 }
 
 func TestAListWithoutItsCommandCountsWithANote(t *testing.T) {

@@ -157,7 +157,7 @@ func (p *parser) readYAMLDocument(doc yamldoc.Node) error {
 func (p *parser) addObject(object *cluster.Object) {
 	p.endBlock()
 	if p.cluster.Add(object) == 0 {
-		p.passOver("it holds no Node or Pod; " + saveClusterJSON)
+		p.passOver("it contains no Node or Pod; " + saveClusterJSON)
 		return
 	}
 	p.hasObjects = true

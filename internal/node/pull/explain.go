@@ -151,7 +151,7 @@ func (a attempt) faultOf(first answer) *node.PullFault {
 	case denied:
 		a.describeLogin(f, server)
 	case absent:
-		f.Message = server + " lacks the name: it was never pushed there, or under another path"
+		f.Message = server + " does not have the image: it was never pushed there, or under another path"
 		f.Fix = "push the bundle, and check that the path in " + setIn + " is the one that it was pushed to"
 	default:
 		f.Message, f.Fix = server+" refuses the pull", "look in its log; `imgprep check --registry` names a policy"
@@ -161,17 +161,17 @@ func (a attempt) faultOf(first answer) *node.PullFault {
 
 func (a attempt) describeLogin(f *node.PullFault, server string) {
 	f.IsLogin = true
-	f.Message = server + " demands a login, and the node has none for it"
+	f.Message = server + " requires a login, and the node has none for it"
 	f.Fix = "put one for " + ref.Split(a.Image).Host() + " in " + a.loginFile
 
 	switch logins := a.loginsFor(0); {
 	case a.HasOwnLogins && len(logins) == 0:
-		f.Message = server + " demands a login, and the pull fails with " + a.runtime + "'s own"
+		f.Message = server + " requires a login, and the pull fails with " + a.runtime + "'s own"
 		f.Fix = "check the one for " + server + " in " + a.OwnLoginFile
 	case a.OwnLoginFile != "" && len(a.Mirrors) > 0:
 		f.Fix = "put one for " + server + " in " + a.OwnLoginFile
 	case a.IsAnonymous:
-		f.Message = server + " demands a login, and neither kubeadm nor a pull of the sandbox image passes one"
+		f.Message = server + " requires a login, and neither kubeadm nor a pull of the sandbox (pause) image passes one"
 		f.Fix = "allow pulls without a login, give " + a.runtime + " its own, or run `imgprep load --pull` first"
 	case len(logins) > 0:
 		f.Message = server + " refuses the login in " + logins[0].Source

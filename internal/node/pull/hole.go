@@ -61,7 +61,7 @@ func (d diagnosis) findOther(ctx context.Context, name ref.Name, arch, id string
 		return nil
 	}
 	return &node.PullFault{
-		Message:  d.holder.server() + " has other content under the name than the node",
+		Message:  d.holder.server() + " has a different image under this name than the node",
 		Evidence: c.repository + " has the image " + doc.Config.Digest.String(),
 		Fix:      "push the locked image: `imgprep push --replace`",
 	}

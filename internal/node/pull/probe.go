@@ -113,7 +113,7 @@ func trustOf(e runtime.Endpoint) (*tls.Config, error) {
 			return nil, err
 		}
 		if !roots.AppendCertsFromPEM(data) {
-			return nil, errors.New(file + " holds no certificate as PEM")
+			return nil, errors.New(file + " contains no certificate as PEM")
 		}
 	}
 	return &tls.Config{RootCAs: roots, InsecureSkipVerify: e.SkipVerify}, nil //nolint:gosec // As the runtime is set.

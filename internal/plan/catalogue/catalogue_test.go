@@ -94,7 +94,7 @@ func TestLookup(t *testing.T) {
 			},
 		},
 		{
-			name: "a set that Cluster API installs", doubts: "ClusterResourceSet/cni installs YAML from elsewhere",
+			name: "a set that Cluster API installs", doubts: "ClusterResourceSet/cni installs manifests from",
 			objects: []string{resource("addons.cluster.x-k8s.io/v1beta1", "ClusterResourceSet", "cni", "")},
 		},
 		{
@@ -165,7 +165,7 @@ func TestLookup(t *testing.T) {
 			doubts: "--image nvcr.io/nvidia/driver:580.1-ubuntu22.04",
 		},
 		{
-			name: "a chart that Flux installs", doubts: "HelmRelease/web installs YAML from elsewhere",
+			name: "a chart that Flux installs", doubts: "HelmRelease/web installs manifests from another source",
 			objects: []string{resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", "web", "")},
 		},
 	})

@@ -61,7 +61,7 @@ func TestInstallers(t *testing.T) {
 	} {
 		group, kind, _ := strings.Cut(api, "/")
 		_, doubts := lookUp(t, []string{resource(group+"/v1", kind, "a", "")})
-		if !strings.HasPrefix(doubts, kind+"/a installs YAML from elsewhere") || strings.Count(doubts, "\n") != 1 {
+		if !strings.HasPrefix(doubts, kind+"/a installs manifests from") || strings.Count(doubts, "\n") != 1 {
 			t.Errorf("%s: got %q", api, doubts)
 		}
 	}

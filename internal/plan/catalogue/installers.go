@@ -38,7 +38,7 @@ func doubtsOfInstallers(facts Facts) []Doubt {
 		if installers.has(resource.Group, resource.Kind) {
 			doubts = append(doubts, Doubt{
 				Subject: resource.String(), Pos: resource.Node.Pos(),
-				What: resource.String() + " installs YAML from elsewhere, which is not read",
+				What: resource.String() + " installs manifests from another source, which imgprep does not read",
 				Fix:  "give that to --manifests or under charts, or its images to --images-from",
 			})
 		}

@@ -119,7 +119,7 @@ func sourcesBelow(root string, renders bool) ([]Source, error) {
 	}
 
 	if !slices.ContainsFunc(sources, func(s Source) bool { return s.Form != Irrelevant }) {
-		return nil, hint.Errorf("%s holds no .yaml, .yml or .json file", root).Hint("check the path")
+		return nil, hint.Errorf("%s contains no .yaml, .yml or .json file", root).Hint("check the path")
 	}
 	return sources, nil
 }

@@ -234,7 +234,7 @@ func TestFilesRendersNothing(t *testing.T) {
 		t.Errorf("got the doubts %+v", doubts)
 	}
 
-	if _, _, err := Files("docs"); err == nil || err.Error() != "docs holds no .yaml, .yml or .json file" {
+	if _, _, err := Files("docs"); err == nil || err.Error() != "docs contains no .yaml, .yml or .json file" {
 		t.Errorf("got %v", err)
 	}
 }

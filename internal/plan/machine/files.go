@@ -107,7 +107,7 @@ func (f *Files) readFile(file string, data []byte) error {
 		}
 	}
 	if f.count() == before {
-		return hint.Errorf("%s holds no kubeadm config, Cluster API object or pod", file).
+		return hint.Errorf("%s contains no kubeadm config, Cluster API object or pod", file).
 			Hint("give the file that `kubeadm init --config` or `kubeadm join --config` will get")
 	}
 	return nil

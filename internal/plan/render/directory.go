@@ -78,7 +78,7 @@ func (r *dirReader) readEntry(root, name string, kind fs.FileMode, rules ignoreR
 
 	if r.count++; r.count > maxChartFiles || r.bytes > input.MaxInput {
 		return nil, hint.Errorf("it has over %d files, or over %d MiB", maxChartFiles, input.MaxInput>>20).
-			Hint("name what is no part of the chart in its .helmignore")
+			Hint("list the files that are not part of the chart in its .helmignore")
 	}
 	switch {
 	case rules.ignore(name, kind.IsDir()) || slices.Contains(ownOutputs, name):

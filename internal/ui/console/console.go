@@ -19,7 +19,9 @@ type Console struct {
 
 	mu    sync.Mutex
 	noted map[string]bool
-	bars  *bars // nil while none are on the screen
+	// complete is nil until CompleteAdvice is called.
+	complete func(string) string
+	bars     *bars // nil while none are on the screen
 }
 
 // New returns a console that writes to out. It shows progress bars only if out is a terminal.
@@ -36,6 +38,24 @@ func IsTerminal(w io.Writer) bool { return screen.Of(w).IsTerminal() }
 
 // BeQuiet leaves out notes and progress. It must come before any other call.
 func (c *Console) BeQuiet() { c.isQuiet, c.showsBars = true, false }
+
+// CompleteAdvice has every later message go through complete, which makes the flags that it suggests safe to paste.
+func (c *Console) CompleteAdvice(complete func(string) string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.complete = complete
+}
+
+// Advice returns a text as the console would print it, for one that is printed elsewhere.
+func (c *Console) Advice(text string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	if c.complete == nil {
+		return text
+	}
+	return c.complete(text)
+}
 
 // Note says what was assumed or done. The same note is printed only once.
 func (c *Console) Note(format string, args ...any) {
@@ -65,6 +85,8 @@ func (c *Console) Warn(format string, args ...any) {
 
 // print keeps the message on one line, whatever text from a file or a server is in it.
 func (c *Console) print(kind, message string) {
+	message = c.Advice(message)
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
 

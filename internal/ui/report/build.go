@@ -19,6 +19,6 @@ func (p Printer) Build(b Build) error {
 		if b.Commit != "" {
 			out.line("commit %s", b.Commit)
 		}
-		out.line("release data: Kubernetes %s to %s", b.OldestKubernetes, b.NewestKubernetes)
+		out.line("table of releases: Kubernetes %s to %s", b.OldestKubernetes, b.NewestKubernetes)
 	})
 }

@@ -67,12 +67,12 @@ func (c contents) asText(out *page) {
 	case c.Binary && c.Since == nil:
 		out.line("a compact bundle: `imgprep rebuild` makes the plain one, whose sizes these are")
 	case c.Binary:
-		out.line("a binary delta, of which CROSSES has the sizes before patching; %s", c.Unconfirmed)
+		out.line("a binary delta, whose CROSSES column has the sizes before patching; %s", c.Unconfirmed)
 	case c.Since != nil:
 		out.line("a delta: it builds on %s", c.DescribeBase())
 	}
 	if c.Signer != "" && !slices.Contains(c.All, c.Signer) {
-		out.line("claims a signature by %s, which does not fit its content", c.Signer)
+		out.line("claims a signature by %s, which does not match its content", c.Signer)
 	}
 	c.Signers.asText(out, "claims a signature by %s; `imgprep verify --key` checks it")
 	for _, chart := range c.Charts {
@@ -111,13 +111,13 @@ func (c contents) remarksAsText(out *page) {
 		out.line("left out: %s", left)
 	}
 	for _, doubt := range c.Doubts {
-		out.line("doubt: %s", doubt.What)
+		out.line("warning: %s", doubt.What)
 	}
 	for _, pattern := range c.Request.Accept {
 		out.line("accept: %s", pattern)
 	}
 	for _, doubt := range c.Accepted {
-		out.line("accepted doubt: %s", doubt.What)
+		out.line("accepted warning: %s", doubt.What)
 	}
 }
 
@@ -185,7 +185,8 @@ func imageRow(entry lock.Entry) []string {
 	}
 
 	shortDigest := fmt.Sprintf("%.19s", entry.Digest)
-	return []string{entry.Name, lock.Need(entry.Required), strings.Join(arches, ","), phrase.Size(size), shortDigest}
+	need := lock.NeedInText(entry.Required)
+	return []string{entry.Name, need, strings.Join(arches, ","), phrase.Size(size), shortDigest}
 }
 
 // verified is a bundle that has passed verification.
@@ -236,7 +237,7 @@ func (p Printer) Verified(e *delta.Examined) error {
 func (v verified) asText(out *page) {
 	state := "is intact"
 	if v.Binary && v.Unconfirmed != "" {
-		state = "is a binary delta, checked as far as it can be alone"
+		state = "is a binary delta, checked as far as possible without its base"
 	}
 	out.line("%s %s: %s, %s", v.Bundle, state, lock.Summary(v.Images, v.Artifacts, v.Files), phrase.Size(v.Size))
 	v.Signers.asText(out, "signed with %s; give --key to require a key that you trust")

@@ -15,7 +15,7 @@ func (p Printer) Plan(plan *resolver.Plan, explain bool) error {
 			case explain:
 				explainImage(out, img)
 			case p.Screen.IsTerminal() && !img.Required:
-				out.line("%s (cover)", img.Name)
+				out.line("%s (optional)", img.Name)
 			default:
 				out.line("%s", img.Name)
 			}
@@ -30,12 +30,12 @@ func (p Printer) Plan(plan *resolver.Plan, explain bool) error {
 }
 
 func explainImage(out *page, img resolver.Image) {
-	out.line("%s (%s)", img.Name, lock.Need(img.Required))
+	out.line("%s (%s)", img.Name, lock.NeedInText(img.Required))
 	if len(img.OnlyOn) > 0 {
 		out.line("    only for %s", strings.Join(img.OnlyOn, " and "))
 	}
 	if img.WholeIndex {
-		out.line("    with every entry of its index")
+		out.line("    with all its platforms")
 	}
 	if img.From != "" {
 		out.line("    downloaded as %s", img.From)

@@ -125,7 +125,7 @@ func TestBuild(t *testing.T) {
 	assertReport(t, "build", report)
 
 	build.Commit = ""
-	assertText(t, report, "imgprep v1.0.0 (go1.26.8, linux/amd64)\nrelease data: Kubernetes v1.9.0 to v1.34.3\n")
+	assertText(t, report, "imgprep v1.0.0 (go1.26.8, linux/amd64)\ntable of releases: Kubernetes v1.9.0 to v1.34.3\n")
 }
 
 func TestLoaded(t *testing.T) {

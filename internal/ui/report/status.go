@@ -52,7 +52,7 @@ func statusAsText(out *page, s *load.Status) {
 	}
 
 	if len(s.Adopted) > 0 {
-		out.line("also loaded by imgprep, from no bundle of the record:")
+		out.line("also loaded by imgprep, but not part of any recorded bundle:")
 	}
 	for _, img := range s.Adopted {
 		out.line("  %s (%s)", img.Name, img.State)

@@ -24,7 +24,7 @@ func TestATerminalMarksCoverImages(t *testing.T) {
 	list := func(p Printer) error { return p.Plan(plan, false) }
 
 	assertText(t, list, "a:1\nb:1\n")
-	if got := onTerminal(t, list); got != "a:1\nb:1 (cover)\n" {
+	if got := onTerminal(t, list); got != "a:1\nb:1 (optional)\n" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -51,6 +51,19 @@ func TestOneLongNameDoesNotWidenATable(t *testing.T) {
 	for line := range strings.Lines(out.String()) {
 		if utf8.RuneCountInString(strings.TrimSpace(line)) > 60 {
 			t.Errorf("%q is too long", line)
+		}
+	}
+}
+
+func TestOneLongNamePadsNoOtherRow(t *testing.T) {
+	long := "quay.io/cilium/cilium:v1.18.2@sha256:" + strings.Repeat("f", 64)
+	want := "a:1    added\n" + long + "  added\nabc:1  kept\n"
+
+	for _, width := range []int{0, 200} {
+		out := page{screen: screen.Screen{Width: width}}
+		out.table([][]string{{"a:1", "added"}, {long, "added"}, {"abc:1", "kept"}})
+		if out.String() != want {
+			t.Errorf("with the width %d:\n%s", width, out.String())
 		}
 	}
 }

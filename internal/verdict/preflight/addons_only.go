@@ -26,6 +26,6 @@ func kubernetesNotChecked(c *checker) {
 	}
 
 	c.reportDoubt(yamldoc.Pos{},
-		"the plan has only add-ons, so Kubernetes' own images were not checked",
+		"the image list has only add-ons, so Kubernetes' own images were not checked",
 		"give the cluster's kubeadm config with an exact kubernetesVersion, or --bundle with Kubernetes' images")
 }

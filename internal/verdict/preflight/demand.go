@@ -167,7 +167,7 @@ func kubeadmsPlan(req resolver.Request) (resolver.Plan, error) {
 func (in *Input) requireInstall(req resolver.Request) error {
 	initMachine := in.InitMachine()
 	if in.Host.Kubeadm == "" && initMachine != nil {
-		in.doubtImages(initMachine.MainDocument(), errors.New("there is no kubeadm whose version would tell them"))
+		in.doubtImages(initMachine.MainDocument(), errors.New("there is no kubeadm here to take the version from"))
 	}
 
 	configIsMissing := initMachine == nil && in.Want.FromConfig

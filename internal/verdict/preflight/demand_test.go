@@ -234,7 +234,7 @@ func TestAddDemandsFollowsAVersionOutsideTheConfig(t *testing.T) {
 		{
 			name:  "an upgrade without the plan's config",
 			in:    planHadConfig(onHost(t, upgrade)),
-			doubt: "the plan is not for v1.31.4",
+			doubt: "the image list is not for v1.31.4",
 		},
 		{
 			name: "a worker runs the control plane's kube-proxy",

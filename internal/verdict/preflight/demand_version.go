@@ -54,7 +54,7 @@ func (in *Input) indexInPlan(kubernetes string) int {
 // them on a worker too, since kube-proxy and CoreDNS are the cluster's.
 func (in *Input) requireClusterAPI(req resolver.Request, founder *machine.Machine) {
 	if founder.Kind == machine.KindControlPlaneTemplate {
-		in.Pods.AddDoubt(founder.Object.Pos(), founder.Name+" is judged without the patches of its ClusterClass",
+		in.Pods.AddDoubt(founder.Object.Pos(), founder.Name+" is checked without the patches of its ClusterClass",
 			"give the KubeadmControlPlane that is made from it")
 	}
 
@@ -89,7 +89,8 @@ func (in *Input) requireVersion(req resolver.Request, kubernetes string) error {
 	founder := in.Founder(in.Own)
 	if !founder.HasClusterSettings() && in.Want.FromConfig {
 		if in.indexInPlan(kubernetes) < 0 {
-			return errors.New("the plan is not for " + kubernetes + ", and its kubeadm config is not among the files")
+			return errors.New("the image " +
+				"list is not for " + kubernetes + ", and its kubeadm config is not among the files")
 		}
 		return nil
 	}

@@ -71,7 +71,7 @@ func TestReadRefuses(t *testing.T) {
 
 	tests := []struct{ name, file, want string }{
 		{name: "broken YAML", file: "a: [", want: "in.yaml"},
-		{name: "nothing to judge", file: "apiVersion: v1\nkind: Service", want: "in.yaml holds no kubeadm config"},
+		{name: "nothing to judge", file: "apiVersion: v1\nkind: Service", want: "in.yaml contains no kubeadm config"},
 		{name: "a config that kubeadm refuses", file: initDoc() + initDoc(), want: "a second InitConfiguration"},
 		{name: "a pod with a bad image", file: podDoc("image: two words"), want: "is not an image name"},
 		{name: "a mistyped kind", file: besideSound("KubeadmConfg"), want: `in.yaml:7: unknown kind "KubeadmConfg"`},

@@ -90,14 +90,14 @@ func (in *Input) readKubeletsFiles() {
 		in.resolvers = append(in.resolvers, in.readResolverFile(config.Fields[kubelet.ResolvConfField]))
 
 		if url := config.Fields[kubelet.StaticPodURLField]; url.Text() != "" {
-			in.Pods.AddDoubt(url.Pos(), "the static pods that the kubelet takes from a URL are not judged",
+			in.Pods.AddDoubt(url.Pos(), "the static pods that the kubelet takes from a URL are not checked",
 				"put them in the kubelet's directory of static pods")
 		}
 	}
 
 	for _, dir := range set.Sorted(staticPodDirs) {
 		for _, err := range in.ReadStaticPods(dir) {
-			in.Pods.AddDoubt(yamldoc.Pos{}, "a static pod is not judged: "+err.Error(),
+			in.Pods.AddDoubt(yamldoc.Pos{}, "a static pod is not checked: "+err.Error(),
 				"correct the file, or move it out of "+dir)
 		}
 	}
@@ -155,7 +155,7 @@ func (in *Input) readDropIns() []kubelet.Fields {
 	for _, path := range kubelet.DropIns(dir.Text()) {
 		fields, err := kubelet.ReadFields(path)
 		if err != nil {
-			in.Pods.AddDoubt(dir.Pos(), "the kubelet's drop-ins are not all judged: "+err.Error(),
+			in.Pods.AddDoubt(dir.Pos(), "the kubelet's drop-ins are not all checked: "+err.Error(),
 				"put them there, in files that you may read")
 		}
 		all = append(all, fields)

@@ -128,7 +128,7 @@ func (c *checker) judgeAddressFlag(m *machine.Machine, flag addressFlag, arg yam
 		effect = "it cannot listen there"
 	}
 
-	const format = "the cluster-wide extraArgs of %s hold one node's address, %s, in %s"
+	const format = "the cluster-wide extraArgs of %s contain one node's address, %s, in %s"
 	f := finding.Finding{
 		Severity: finding.Warning, // A cluster with one control-plane node works.
 		Message:  fmt.Sprintf(format, flag.target, addrs[0], flag.name),

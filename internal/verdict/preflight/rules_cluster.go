@@ -133,7 +133,7 @@ func kubeletNodeSetting(c *checker, m *machine.Machine) {
 			continue
 		}
 
-		message := fmt.Sprintf("the cluster-wide KubeletConfiguration holds one node's %s, %s", setting.key, value)
+		message := fmt.Sprintf("the cluster-wide KubeletConfiguration has one node's %s, %s", setting.key, value)
 		c.report(field.Pos(), finding.Finding{
 			Severity: finding.Error,
 			Message:  message,

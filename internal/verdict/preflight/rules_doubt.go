@@ -78,7 +78,7 @@ func noConfigForHost(c *checker) {
 		return
 	}
 
-	what := "none of the files is known to be for this host, so it is judged without a config: " +
+	what := "none of the files is known to be for this host, so it is checked without a config: " +
 		phrase.Some(namesOf(machines), machinesInSummary)
 	fix := "give only this host's config, or set nodeRegistration.name in it to " + c.Host.Name
 	if machines[0].Object.Exists() {
@@ -108,6 +108,7 @@ func severalClusters(c *checker) {
 		return
 	}
 
-	what := "the files have several clusters that this host may join, and it is judged for that of " + founders[0].Name
+	what := "the files have several clusters that this host may join, " +
+		"and it is checked against that of " + founders[0].Name
 	c.reportDoubt(c.Own.MainDocument().Pos(), what, "give the files of one cluster")
 }

@@ -56,7 +56,8 @@ func (in *Input) judgeVerification(config machine.KubeletConfig) (f finding.Find
 	return finding.Finding{
 		Severity: finding.Warning,
 		Unproven: true,
-		Message:  "the kubelet pulls each image that its allowlist lacks, and the files do not tell kubeadm's images",
+		Message: "the kubelet pulls each image that its allowlist lacks, and the files do not say which " +
+			"images kubeadm needs",
 	}, !areAll
 }
 

@@ -121,7 +121,7 @@ func flagsDroppedByUpgrade(c *checker) {
 func unknownFlag(flag kubeletbin.Flag, version, evidence string) finding.Finding {
 	fix := "remove it, or correct its name"
 	if flag.Name == "pod-infra-container-image" {
-		fix = "remove it; the sandbox image is a setting of the runtime"
+		fix = "remove it; the sandbox (pause) image is a setting of the runtime"
 	}
 
 	return finding.Finding{

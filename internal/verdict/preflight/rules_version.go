@@ -145,7 +145,7 @@ func machineVersion(c *checker) {
 	c.report(version.Pos(), finding.Finding{
 		Severity: finding.Warning,
 		Message:  fmt.Sprintf("kubelet is %s, and this machine's version is %s", p.installed, version.Text()),
-		Evidence: "Cluster API installs no programs, and takes the host to have those of that version",
+		Evidence: "Cluster API installs no programs, and expects the host to have those of that version",
 		Fix:      p.installFix() + ", or correct the version",
 	})
 }
@@ -214,7 +214,7 @@ func (p program) isOfOlderMinor() bool {
 }
 
 func (p program) missing() finding.Finding {
-	evidence := "the bundle holds the node's programs only if it is packed with --binaries"
+	evidence := "the bundle has the node's programs only if it is packed with --binaries"
 	if p.carried != "" {
 		evidence = "the bundle carries it, and imgprep installs nothing"
 	}

@@ -160,7 +160,7 @@ func TestTokenServersThatFail(t *testing.T) {
 func TestAChallengeWithoutARealm(t *testing.T) {
 	server := startRegistry(t, demand("never", `Bearer service="lab"`))
 
-	registrytest.WantError(t, readOnce(t, server.URL), "asks for a token, and names no place to get one")
+	registrytest.WantError(t, readOnce(t, server.URL), "asks for a token, and names no token server")
 }
 
 func TestAPasswordDoesNotLeaveTLSForAToken(t *testing.T) {

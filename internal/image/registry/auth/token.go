@@ -29,7 +29,7 @@ func (s *Session) exchange(
 	registry := challenge.from
 	realm, err := url.Parse(challenge.realm)
 	if err != nil || realm.Host == "" {
-		err := fmt.Errorf("%s asks for a token, and names no place to get one", registry.Host)
+		err := fmt.Errorf("%s asks for a token, and names no token server", registry.Host)
 		return grant{}, reghttp.Permanent(err)
 	}
 

@@ -67,7 +67,7 @@ func (p *pusher) writeCosignTag(ctx context.Context, repo *registry.Repository, 
 	case errors.Is(err, oci.ErrNotFound):
 		return putManifest(ctx, repo, tag, ours)
 	case err != nil:
-		return fmt.Errorf("the tag cannot be read, and may hold others: %w", err)
+		return fmt.Errorf("the tag cannot be read, and may have other signatures: %w", err)
 	case theirs.Digest == ours.Digest:
 		return nil
 	}

@@ -270,7 +270,7 @@ func TestARegistryThatNamesNoPlaceToUploadTo(t *testing.T) {
 	f.SetFault(startUploadsAt(""))
 
 	_, err := f.push()
-	registrytest.WantError(t, err, "names no place to upload to")
+	registrytest.WantError(t, err, "returned no upload location")
 }
 
 func startUploadsAt(location string) registrytest.Fault {

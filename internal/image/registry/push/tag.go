@@ -38,7 +38,7 @@ func (p *pusher) planTag(ctx context.Context, img *image) error {
 	case errors.Is(err, reghttp.ErrWithheld):
 		return p.planWithheldTag(ctx, img, err)
 	case err != nil:
-		return fmt.Errorf("its tag cannot be read, and may hold other platforms: %w", err)
+		return fmt.Errorf("its tag cannot be read, and may have other platforms: %w", err)
 	case current.Digest == img.packed.Digest:
 		return nil
 	case len(img.Image.Variants) == 0, // An artifact has no platforms to keep.
@@ -79,7 +79,7 @@ func (p *pusher) planWithheldTag(ctx context.Context, img *image, refusal error)
 		img.pointTagAt(img.packed)
 		return nil
 	case !isThere:
-		return replacing("which the registry's policy keeps from being read")
+		return replacing("which the registry's policy does not allow reading")
 	default:
 		img.withheld = refusal
 		return nil
@@ -109,7 +109,8 @@ func (p *pusher) workingEntries(
 	}
 	working, lost, err := splitByPresence(ctx, repo, entries)
 	for _, entry := range lost {
-		p.Client.Warn("%s has lost its manifest for %s, so the tag cannot keep that", repo.Path, entry.Platform)
+		p.Client.Warn("%s has lost its manifest for %s, "+
+			"so the tag cannot keep that platform", repo.Path, entry.Platform)
 	}
 	return working, err
 }

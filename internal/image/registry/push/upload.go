@@ -79,7 +79,7 @@ func (u *blobUpload) attempt(ctx context.Context) (progressed bool, err error) {
 		return true, err
 	case isSessionLost(err):
 		u.session = nil
-		return progressed, errors.New("the upload was forgotten: " + err.Error())
+		return progressed, errors.New("the registry lost the upload: " + err.Error())
 	}
 	return progressed, err
 }
@@ -216,7 +216,7 @@ var chunkRefusals = []int{http.StatusBadRequest, http.StatusMethodNotAllowed, ht
 func (u *blobUpload) setSession(location *url.URL) error {
 	host := u.repo.Host
 	if location == nil {
-		return reghttp.Permanent(hint.Errorf("%s names no place to upload to", host.Name).
+		return reghttp.Permanent(hint.Errorf("%s returned no upload location", host.Name).
 			Hint("check that the address is a registry's, and that it is not read-only"))
 	}
 	if location.Scheme != "https" && !host.IsPlainHTTP() {

@@ -158,7 +158,7 @@ func TestAnUploadSurvivesAnyNumberOfDropsThatBringBytes(t *testing.T) {
 
 func TestSendingTheSameBytesAgainIsNoProgress(t *testing.T) {
 	s := &uploadSession{forgets: 100}
-	registrytest.WantError(t, s.pushLayer(t, 100), "the upload was forgotten", "404")
+	registrytest.WantError(t, s.pushLayer(t, 100), "the registry lost the upload", "404")
 
 	if commits := 100 - s.forgets; commits != 10 {
 		t.Errorf("%d commits", commits)

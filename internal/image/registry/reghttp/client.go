@@ -109,7 +109,7 @@ func trustedRoots(ca *input.File) (*x509.CertPool, error) {
 
 	added := roots.AppendCertsFromPEM(input.Decode(ca.Data))
 	if !added {
-		return nil, hint.Errorf("%s holds no certificate", ca.Name).
+		return nil, hint.Errorf("%s contains no certificate", ca.Name).
 			Hint("give --ca-file the CA's certificate, as PEM or DER")
 	}
 	return roots, nil

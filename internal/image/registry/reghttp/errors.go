@@ -15,12 +15,12 @@ import (
 const (
 	HintGoOnline        = "run the command once with a network"
 	HintExternalAddress = "ask the registry's administrator to correct its external address"
-	HintPolicy          = "Harbor withholds an image that is not scanned or not signed, or has a vulnerability, " +
+	HintPolicy          = "Harbor blocks an image that is not scanned or not signed, or has a vulnerability, " +
 		"if the project's deployment security says so; meet that policy, or turn it off"
 )
 
 // ErrWithheld is a registry's refusal to give a manifest that it has.
-var ErrWithheld = errors.New("the registry's policy withholds it")
+var ErrWithheld = errors.New("the registry's policy blocks it")
 
 // IsProxyTimeout reports whether a status is how a proxy ends a request that takes too long.
 func IsProxyTimeout(status int) bool {

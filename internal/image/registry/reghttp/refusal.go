@@ -122,7 +122,7 @@ func (e *StatusError) hintForWrite() string {
 	case e.Code == http.StatusUnsupportedMediaType:
 		return `zot takes Docker's manifests only with "compat": ["docker2s2"] under "http" in its config`
 	case e.Code == http.StatusPreconditionFailed, strings.Contains(detail, "immutable"):
-		return "the tag is immutable, and holds other content; pack all architectures at once, and push to a new path"
+		return "the tag is immutable, and has other content; pack all architectures at once, and push to a new path"
 	case e.Code == http.StatusRequestEntityTooLarge:
 		return "raise the limit on a request's size in the proxy before the registry"
 	case e.isDenial():
@@ -139,11 +139,12 @@ func (e *StatusError) hint() string {
 
 	switch {
 	case e.Code == http.StatusTooManyRequests && (e.isSpentQuota() || e.Host == dockerHubHost):
-		return "the quota of pulls is spent; run `docker login`, or fetch from elsewhere with --mirror FROM=TO"
+		return "the registry's pull rate limit is reached; run `docker login`, or fetch from elsewhere with " +
+			"--mirror FROM=TO"
 	case e.Is(ErrWithheld):
 		return HintPolicy
 	case e.Code == http.StatusNotFound:
-		return "check the version and the name, and that a mirror holds the image"
+		return "check the version and the name, and that a mirror has the image"
 	case e.redirected && e.Code < http.StatusInternalServerError:
 		return fmt.Sprintf("the registry redirects to %s; a firewall or proxy must allow that host too", e.Host)
 	case e.isDenial():

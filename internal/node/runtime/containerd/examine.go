@@ -23,7 +23,7 @@ import (
 // examineFiles judges the top snapshot of a stack.
 func (inv *inventory) examineFiles(ctx context.Context, recorded snapshot, s stack) (snapshot, error) {
 	if !inv.rt.seesStore() {
-		return snapshot{condition: sound, unseen: inv.rt.storeDir + " is not to be seen from here"}, nil
+		return snapshot{condition: sound, unseen: inv.rt.storeDir + " is not visible to imgprep"}, nil
 	}
 
 	dir := recorded.dir

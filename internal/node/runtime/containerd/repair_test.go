@@ -157,7 +157,7 @@ func TestFilesThatCannotBeSeenAreADoubt(t *testing.T) {
 		"no space left": func(f *fixture, _ string) {
 			f.Fail("Snapshots/View", status.Error(codes.Unknown, "no space left"))
 		},
-		"is not to be seen": func(f *fixture, root string) { must(f.t, os.Remove(filepath.Join(root, databaseName))) },
+		"is not visible": func(f *fixture, root string) { must(f.t, os.Remove(filepath.Join(root, databaseName))) },
 	}
 	for want, hide := range cases {
 		t.Run(want, func(t *testing.T) {

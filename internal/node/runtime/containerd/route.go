@@ -131,7 +131,7 @@ func readHostDir(route *runtime.Route, dir string, name ref.Name) {
 	}
 	if err := toml.Unmarshal(data, &hosts); err != nil {
 		route.Fault = &node.PullFault{
-			Message: "containerd passes over " + file + ", which is not valid", Evidence: err.Error(),
+			Message: "containerd ignores " + file + ", which is not valid", Evidence: err.Error(),
 			Fix: "correct it, or write it again with `imgprep push --settings`",
 		}
 		return

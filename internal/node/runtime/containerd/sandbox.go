@@ -12,6 +12,7 @@ import (
 	"github.com/imgprep/imgprep/internal/image/ref"
 	"github.com/imgprep/imgprep/internal/kube/release"
 	"github.com/imgprep/imgprep/internal/node/runtime"
+	"github.com/imgprep/imgprep/internal/sys/hint"
 )
 
 // literalNames returns the names that a release needs for a sandbox image, beside the one that a pull makes.
@@ -55,15 +56,15 @@ func (e *examiner) examineLiteralSandbox(ctx context.Context, name ref.Name) err
 	case err != nil:
 		return err
 	case record == nil:
-		e.image.Damage = e.rt.Node.Describe() + " looks the sandbox image up as its settings write it"
+		e.image.Damage = e.rt.Node.Describe() + " looks up the sandbox (pause) image by the exact name in its settings"
 	default:
 		e.image.Damage, err = e.damageOf(ctx, record)
 	}
 
 	if e.image.Damage != "" {
 		e.image.Fault = "is not there as " + written
-		e.image.Repair = fmt.Sprintf("load a bundle that holds it, or run `ctr -n k8s.io images tag --force %s %s`",
-			name.Key(), written)
+		e.image.Repair = fmt.Sprintf("load a bundle that has it, or run `ctr -n k8s.io images tag --force %s %s`",
+			name.Key(), hint.Word(written))
 	}
 	return err
 }

@@ -100,7 +100,7 @@ func (e *examiner) examineNames(ctx context.Context, asked string) error {
 	}
 
 	if len(examined) == 0 {
-		e.image.Damage = "CRI remembers the image, and containerd has no record of it"
+		e.image.Damage = "CRI still lists the image, but containerd has no record of it"
 		return nil
 	}
 	return e.examineFirstName(ctx)
@@ -153,7 +153,7 @@ func (e *examiner) damageOf(ctx context.Context, record *images.Image) (string, 
 		e.doubtUnreadable(record.GetName(), err)
 		return "", nil
 	case variant.Config.Digest.Hex != e.image.ID:
-		return "the name points at another image than CRI remembers", nil
+		return "the name points at a different image than CRI reports", nil
 	}
 
 	e.image.DiffIDs = variant.DiffIDs

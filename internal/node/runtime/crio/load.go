@@ -72,7 +72,7 @@ func (p *plan) withPins(ctx context.Context, load func() error) error {
 
 	if err := load(); err != nil {
 		// A load that fails has no result to list the file in.
-		p.rt.note("%s keeps this bundle's pins; `imgprep prune` takes back those that are not needed",
+		p.rt.note("%s keeps this bundle's pins; `imgprep prune` removes those that are not needed",
 			p.rt.daemon.pinFile())
 		return err
 	}

@@ -72,7 +72,7 @@ func (rt *Runtime) routableRegistries() (registries, error) {
 		dir = filepath.Dir(dir)
 	}
 	if !isWritable(dir) {
-		return nil, hint.Errorf("%s cannot be written to", dir).Hint("make it writable for the time of the load")
+		return nil, hint.Errorf("%s cannot be written to", dir).Hint("make it writable during the load")
 	}
 	return rt.daemon.usersRegistries()
 }

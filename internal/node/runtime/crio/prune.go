@@ -136,10 +136,10 @@ func (rt *Runtime) unpin(ctx context.Context, names []runtime.OwnedName) error {
 	}
 
 	if rt.noReload != nil {
-		rt.note("changed %s, which counts once CRI-O restarts: %v", rt.daemon.pinFile(), rt.noReload)
+		rt.note("changed %s, which takes effect when CRI-O restarts: %v", rt.daemon.pinFile(), rt.noReload)
 		return nil
 	}
-	rt.note("took the pins out of %s", rt.daemon.pinFile())
+	rt.note("removed the pins from %s", rt.daemon.pinFile())
 	if !rt.can.Pins {
 		return nil
 	}

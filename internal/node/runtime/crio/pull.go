@@ -106,7 +106,7 @@ func (rt *Runtime) explainPull(server *server, img runtime.Import, failure error
 			Hint("a load gives CRI-O no signatures, so policy.json must accept %s without one", img.Ref.Repo).
 			Hint("that file is in /etc/crio or /etc/containers, or where signature_policy in crio.conf says")
 	case img.Ref.Digest != "" && wantsOtherEntry(server, img, failure):
-		return hint.Errorf("CRI-O wants another entry of the index %s than the bundle holds", img.Name()).
+		return hint.Errorf("CRI-O wants another entry of the index %s than the bundle has", img.Name()).
 			Hint("name the image by its tag, or as %s", img.Ref.At(img.Manifest.Digest.String()))
 	default:
 		return hint.Errorf("cannot load %s: %w", img.Name(), rt.Explain(failure))

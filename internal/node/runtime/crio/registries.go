@@ -143,7 +143,7 @@ func (r registries) checkRoute(repo string) error {
 	switch {
 	case entry.Blocked:
 		return hint.Errorf("%s blocks %s, and with it %s", entry.file, entry.Prefix, repo).
-			Hint("take the block away for the time of the load")
+			Hint("remove the block during the load")
 	case entry.isLater && entry.Prefix == repo:
 		return hint.Errorf("the entry for %s in %s would override imgprep's", repo, entry.file).
 			Hint("move it to a file that CRI-O reads before %s", routeFileName)

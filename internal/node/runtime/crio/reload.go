@@ -192,7 +192,7 @@ func (rt *Runtime) awaitReload(ctx context.Context, file string, shows func() (b
 		}
 
 		if time.Now().After(deadline) {
-			return hint.Errorf("CRI-O did not take up the change to %s within %s", file, rt.reloadTimeout).
+			return hint.Errorf("CRI-O did not apply the change to %s within %s", file, rt.reloadTimeout).
 				Hint(`look for "Unable to reload configuration" in its log, or restart it; then run the command again`)
 		}
 

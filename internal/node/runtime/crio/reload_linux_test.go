@@ -28,7 +28,8 @@ func TestReloadsThatAreRefused(t *testing.T) {
 	}{
 		{name: "a proxy", change: func(f *fakeCRIO) { f.program = "socat" }, says: "is socat, not crio"},
 		{name: "an old release", change: func(f *fakeCRIO) { f.version = "1.17.5" }, says: "before v1.18.0"},
-		{name: "no settings", change: func(f *fakeCRIO) { f.hidesSettings = true }, says: "does not tell its settings"},
+		{name: "no settings", change: func(f *fakeCRIO) { f.hidesSettings = true }, says: "does not " +
+			"report its settings"},
 		{name: "a broken file", change: edit("[crio"), says: "10-mine.conf cannot be read"},
 		{name: "an edit", change: edit("[crio.image]\npause_image = 'a.test/p:1'"), says: "its pause_image"},
 		{

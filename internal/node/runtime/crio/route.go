@@ -90,7 +90,7 @@ func (rt *Runtime) restore(ctx context.Context) error {
 	}
 
 	if err := rt.unroute(ctx, file); err != nil {
-		return hint.Errorf("CRI-O may still be following %s, and then cannot pull those images: %w", file, err).
+		return hint.Errorf("CRI-O may still be using %s, and then cannot pull those images: %w", file, err).
 			Hint("the next imgprep command on this node tries again")
 	}
 	return os.Remove(file)

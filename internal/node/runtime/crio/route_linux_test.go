@@ -167,7 +167,7 @@ func TestAKillAndAnEditThatRulesOutAReload(t *testing.T) {
 	f.write(crioConf, "[crio.image]\npause_image = 'example.com/pause:10'\n")
 
 	next := f.open()
-	if !next.said("may still be following") || !next.said("pause_image") || next.Info().Sandbox != sandbox {
+	if !next.said("may still be using") || !next.said("pause_image") || next.Info().Sandbox != sandbox {
 		t.Errorf("got %q, and the sandbox image %s", next.notes, next.Info().Sandbox)
 	}
 
@@ -242,12 +242,12 @@ func TestNothingIsPulledUntilTheRouteCounts(t *testing.T) {
 	rt.reloadTimeout = 50 * time.Millisecond
 
 	_, err := rt.tryLoad(bundleOf(app))
-	wantError(t, err, "did not take up the change", "Unable to reload configuration")
+	wantError(t, err, "did not apply the change", "Unable to reload configuration")
 	f.wantRegistries(before)
 }
 
 func TestRegistrySettingsThatRuleOutAPull(t *testing.T) {
-	const unblock = "take the block away"
+	const unblock = "remove the block"
 	blocked := func(prefix string) string { return "[[registry]]\nprefix = '" + prefix + "'\nblocked = true\n" }
 
 	cases := []struct{ name, file, content, says, hint string }{

@@ -145,7 +145,7 @@ func (rt *Runtime) liveSettings(ctx context.Context) (settings, error) {
 		err = live.apply(data, "")
 	}
 	if err != nil {
-		return settings{}, hint.Errorf("CRI-O does not tell its settings: %w", err).
+		return settings{}, hint.Errorf("CRI-O does not report its settings: %w", err).
 			Hint("check that `crio status config` works")
 	}
 	return live, nil

@@ -135,7 +135,7 @@ func ambiguityError(live []liveRuntime) error {
 		places = append(places, l.runtime.Info().Runtime+" at "+l.socket)
 	}
 
-	return hint.Errorf("more than one runtime is live: %s", strings.Join(places, ", and ")).
+	return hint.Errorf("more than one runtime is running: %s", strings.Join(places, ", and ")).
 		Hint("give --socket the one that the kubelet will use")
 }
 

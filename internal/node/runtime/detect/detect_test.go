@@ -185,7 +185,7 @@ func TestUsualSockets(t *testing.T) {
 				h.runCRI("containerd", containerdSocket)
 				h.runCRI("cri-o", crioSocket)
 			},
-			want: "error: more than one runtime is live: containerd at /run/containerd/containerd.sock, " +
+			want: "error: more than one runtime is running: containerd at /run/containerd/containerd.sock, " +
 				`and cri-o at /run/crio/crio.sock ["give --socket`,
 		},
 		{

@@ -125,7 +125,7 @@ func unaskedShimDoubts(o Options, dockerVersion string, shimErr error) []node.Do
 		return nil
 	}
 	return []node.Doubt{{
-		Message:  "dockershim is not running to be asked, and may be too old for Docker " + dockerVersion,
+		Message:  "dockershim is not running, so it was not asked, and may be too old for Docker " + dockerVersion,
 		Evidence: `from Docker 25, an old shim fails every image with "Id or size of image is not set"`,
 		Fix:      "check again once the kubelet runs, or use Docker 24 or earlier",
 	}}

@@ -76,7 +76,7 @@ func (c comparison) faultOf(path string, info fs.FileInfo, want *file) (string, 
 	case want == nil && isTrusted:
 		return "", nil
 	case want == nil:
-		return "is not of the layer", nil
+		return "is not part of the layer", nil
 	case info.Mode().Type() != want.mode.Type():
 		return "is another kind of file", nil
 	case info.Mode().IsRegular() && info.Size() != want.size:

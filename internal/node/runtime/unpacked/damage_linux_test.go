@@ -30,7 +30,7 @@ var damages = map[string]string{
 	"chmod u-s linked":                     "linked has another mode",
 	"chmod 700 usr":                        "usr has another mode",
 	"ln -sfn usr bin":                      "bin leads elsewhere",
-	"mkdir -p empty/stray/deep":            "empty/stray is not of the layer",
+	"mkdir -p empty/stray/deep":            "empty/stray is not part of the layer",
 	"ln -sf ../outside/program blank":      "blank is another kind of file",
 	"rm large; mkdir -p large/deep":        "large is another kind of file",
 	"rm -r usr; ln -s ../outside usr":      "usr is another kind of file",
