@@ -192,11 +192,11 @@ func TestRefusals(t *testing.T) {
 			Kubernetes: recent, ImageRepository: "b", Config: setting("imageRepository: a"),
 		},
 
-		`unknown runtime "rkt"`:                          {Kubernetes: recent, Runtime: "rkt"},
-		`"new" is not a version of containerd`:           {Kubernetes: recent, Runtime: "containerd@new"},
-		"no sandbox (pause) image for containerd 1.99.0": {Kubernetes: recent, Runtime: "containerd@1.99.0"},
-		"releases lacks containerd 1.6.99":               {Kubernetes: recent, Runtime: "containerd@1.6.99", NoCover: true},
-		"criSocket is cri-o's, but --runtime":            {Kubernetes: recent, Runtime: "docker", Config: crio},
+		`unknown runtime "rkt"`:                {Kubernetes: recent, Runtime: "rkt"},
+		`"new" is not a version of containerd`: {Kubernetes: recent, Runtime: "containerd@new"},
+		"(pause) image for containerd 1.99.0":  {Kubernetes: recent, Runtime: "containerd@1.99.0"},
+		"releases lacks containerd 1.6.99":     {Kubernetes: recent, Runtime: "containerd@1.6.99", NoCover: true},
+		"criSocket is cri-o's, but --runtime":  {Kubernetes: recent, Runtime: "docker", Config: crio},
 		"--no-cover needs to know the " +
 			"sandbox (pause) image": {Kubernetes: recent, Runtime: "containerd@1.6", NoCover: true},
 		"which sandbox image the kubelet v1.10.99": {Kubernetes: k8s("v1.10.99"), Kubeadm: "v1.10.0"},
