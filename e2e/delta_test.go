@@ -139,6 +139,28 @@ func TestBinaryDelta(t *testing.T) {
 	})
 }
 
+// The same content is in the base and, under another path, in the delta.
+func TestBinaryDeltaWithACopyOfAnOldFile(t *testing.T) {
+	t.Parallel()
+	sh, registry := world(t, small)
+	registry.Put("quay.io/a/app:1", lab.Image(t, "amd64", v1.Config{}, lab.Noise(t, "app", 1000)))
+	const pack = "imgprep pack --addons-only --arch amd64 --image quay.io/a/app:1 --file site"
+
+	sh.Do(0, "mkdir site && echo other >site/other && %s -o wrong.tar", pack)
+	sh.Do(0, "seq 200000 | gzip -n >site/m-1.sql.gz && %s -o old.tar", pack)
+	sh.Do(0, "head -c 300K /dev/urandom >site/big.bin && seq 200100 | gzip -n >site/m-2.sql.gz")
+
+	for _, change := range []string{"cp site/m-1.* site/backup.gz", "rm site/m-1.* && mv site/backup.gz site/z.gz"} {
+		sh.Do(0, "%s && %s -o new.tar && %[2]s --since old.tar --binary -o binary.tar", change, pack)
+		sh.Do(0, "imgprep rebuild binary.tar --base old.tar -o rebuilt.tar && cmp rebuilt.tar new.tar")
+	}
+
+	sh.Do(1, "imgprep rebuild binary.tar --base wrong.tar -o no.tar").Refuses("wrong.tar is not the base")
+	sh.Do(0, "at=$(($(stat -c %%s old.tar) - 200000)) && echo damage | dd of=old.tar bs=1 seek=$at conv=notrunc")
+	sh.Do(1, "imgprep rebuild binary.tar --base old.tar -o no.tar").Refuses("old.tar is damaged")
+	sh.Do(0, "test ! -e no.tar")
+}
+
 func TestCompactBundle(t *testing.T) {
 	t.Parallel()
 	sh, registry := world(t, small)

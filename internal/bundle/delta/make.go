@@ -143,8 +143,9 @@ func (m *maker) readSources(ctx context.Context, sources []*source) error {
 	return nil
 }
 
+// plainOf also tells s what it is. Its bytes may be held already, for another source with the same content.
 func (m *maker) plainOf(ctx context.Context, s *source) (*io.SectionReader, error) {
-	return m.plains.get(s.entry.Digest, func(plain *spool) error {
+	plain, err := m.plains.get(s.entry.Digest, func(plain *plainBytes) error {
 		blob := &spool{dir: m.TempDir}
 		defer blob.discard()
 
@@ -158,10 +159,15 @@ func (m *maker) plainOf(ctx context.Context, s *source) (*io.SectionReader, erro
 			return err
 		}
 
-		members, err := inflate(ctx, plain, blob.all())
-		s.isGzip, s.plainSize = members != nil, plain.size
+		members, err := inflate(ctx, &plain.spool, blob.all())
+		plain.isGzip = members != nil
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	s.isGzip, s.plainSize = plain.isGzip, plain.size
+	return plain.all(), nil
 }
 
 // noGainError marks a reason to let an entry travel whole.
@@ -204,16 +210,18 @@ func (m *maker) add(ctx context.Context, out *tar.Writer, entry bundle.Entry, fi
 func (m *maker) writePatch(
 	ctx context.Context, w io.Writer, entry bundle.Entry, blob *io.SectionReader,
 ) (hasEarlier bool, err error) {
-	plain, wrapping, segments := &spool{dir: m.TempDir}, &spool{dir: m.TempDir}, &spool{dir: m.TempDir}
+	plain := &plainBytes{spool: spool{dir: m.TempDir}}
+	wrapping, segments := &spool{dir: m.TempDir}, &spool{dir: m.TempDir}
 	defer wrapping.discard()
 	defer segments.discard()
 	defer m.plains.put(entry.Digest, plain) // Until then, it must not be dropped.
 
-	members, err := inflate(ctx, plain, blob)
+	members, err := inflate(ctx, &plain.spool, blob)
 	if err != nil {
 		return false, err
 	}
-	own := &source{entry: entry, isNew: true, isGzip: members != nil, plainSize: plain.size}
+	plain.isGzip = members != nil
+	own := &source{entry: entry, isNew: true, isGzip: plain.isGzip, plainSize: plain.size}
 	buffered := bufio.NewWriter(segments)
 	s := &segmenter{maker: m, out: buffered, own: own, plain: plain.all()}
 

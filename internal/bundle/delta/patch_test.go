@@ -114,8 +114,8 @@ func patchOf(t testing.TB, blob []byte, bases ...[]byte) (patch []byte, sources 
 
 	plainOf := map[*source][]byte{}
 	for _, base := range bases {
-		s := &source{entry: entryOf(base), plainSize: int64(len(base))}
-		m.plains.put(s.entry.Digest, &spool{data: base, size: s.plainSize})
+		s := &source{entry: entryOf(base)}
+		m.plains.put(s.entry.Digest, &plainBytes{spool: spool{data: base, size: int64(len(base))}})
 		must(t, m.readSources(t.Context(), []*source{s}))
 		plainOf[s] = base
 	}

@@ -84,8 +84,9 @@ func (r *Rebuilder) checkBase(ctx context.Context) error {
 		}
 	}
 	for _, source := range r.delta.bases {
-		if _, isNew := r.kept[source.entry.Digest]; !isNew {
-			wanted = append(wanted, bundle.Entry{Descriptor: source.entry.Descriptor, Name: "an earlier version"})
+		_, isInDelta := r.kept[source.entry.Digest]
+		if _, isInBase := r.base.Find(source.entry.Digest); isInBase || !isInDelta {
+			wanted = append(wanted, source.asEarlierVersion())
 		}
 	}
 
@@ -198,8 +199,9 @@ func (r *Rebuilder) writeEntry(ctx context.Context, w io.Writer, entry bundle.En
 		return r.writeVersion1(ctx, w, header)
 	}
 
-	hash := sha256.New()
-	plainOf := func(number int64) (*io.SectionReader, error) { return r.plainOf(ctx, number) }
+	// w may add to r.temp while the patch reads it.
+	earlier, hash := r.temp.all(), sha256.New()
+	plainOf := func(number int64) (*io.SectionReader, error) { return r.plainOf(ctx, number, earlier) }
 	patch := applier{segments: bufio.NewReader(io.TeeReader(r.delta.entries, hash)), plainOf: plainOf}
 	if err := applyPatch(ctx, w, patch, r.TempDir); err != nil {
 		return err
@@ -208,25 +210,17 @@ func (r *Rebuilder) writeEntry(ctx context.Context, w io.Writer, entry bundle.En
 }
 
 // plainOf decompresses a source into a temporary file, so that it takes no memory.
-func (r *Rebuilder) plainOf(ctx context.Context, number int64) (*io.SectionReader, error) {
+func (r *Rebuilder) plainOf(ctx context.Context, number int64, earlier io.ReaderAt) (*io.SectionReader, error) {
 	if number > int64(len(r.delta.bases)) {
 		return nil, errMalformed
 	}
 	source := r.delta.bases[number-1]
-
-	// The same content may be in the base, and under another path in the delta.
-	kept := r.kept[source.entry.Digest]
-	blob := io.NewSectionReader(r.temp.all(), kept.start, kept.end-kept.start)
-	if r.base != nil {
-		if section, isInBase := r.base.Section(source.entry.Digest); isInBase {
-			blob = section
-		}
-	}
-	if !source.isGzip {
-		return blob, nil
+	blob, err := r.blobOf(source, earlier)
+	if err != nil || !source.isGzip {
+		return blob, err
 	}
 
-	return r.plains.get(source.entry.Digest, func(plain *spool) error {
+	plain, err := r.plains.get(source.entry.Digest, func(plain *plainBytes) error {
 		reader, err := gzip.NewReader(bufio.NewReaderSize(blob, readSize))
 		if err == nil {
 			_, err = buffer.Copy(&recordingWriter{ctx: ctx, to: plain}, io.LimitReader(reader, source.plainSize))
@@ -236,4 +230,27 @@ func (r *Rebuilder) plainOf(ctx context.Context, number int64) (*io.SectionReade
 		}
 		return cmp.Or(err, errMalformed)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return plain.all(), nil
+}
+
+// blobOf finds a source in the base, or else among the entries that were written earlier. The same content may be in
+// the base, and under another path later in the delta: only now does it show that a base without it is the wrong one.
+func (r *Rebuilder) blobOf(s *source, earlier io.ReaderAt) (*io.SectionReader, error) {
+	if r.base != nil {
+		if section, isInBase := r.base.Section(s.entry.Digest); isInBase {
+			return section, nil
+		}
+	}
+
+	switch kept := r.kept[s.entry.Digest]; {
+	case kept.end > 0:
+		return io.NewSectionReader(earlier, kept.start, kept.end-kept.start), nil
+	case r.base != nil:
+		return nil, r.wrongBase(s.asEarlierVersion())
+	default:
+		return nil, errMalformed
+	}
 }

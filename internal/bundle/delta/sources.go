@@ -38,6 +38,11 @@ func (s *source) name() string {
 	return "\x00the end of a tar"
 }
 
+// asEarlierVersion names a line of the list of bases, which has no name of its own, for an error.
+func (s *source) asEarlierVersion() bundle.Entry {
+	return bundle.Entry{Descriptor: s.entry.Descriptor, Name: "an earlier version"}
+}
+
 func (s *source) String() string {
 	kind := "plain"
 	if s.isGzip {

@@ -71,7 +71,13 @@ type plains struct {
 
 type heldPlain struct {
 	digest v1.Hash
-	*spool
+	*plainBytes
+}
+
+// plainBytes are those of a blob: decompressed, if it is gzip.
+type plainBytes struct {
+	spool
+	isGzip bool
 }
 
 // maxPlainsCost allows 4 GiB on disk beside the latest, and since each costs at least minCost, 128 MiB in memory.
@@ -81,23 +87,23 @@ const (
 )
 
 // get returns bytes that stay valid until the next call. fill writes them if they are not held.
-func (p *plains) get(digest v1.Hash, fill func(*spool) error) (*io.SectionReader, error) {
+func (p *plains) get(digest v1.Hash, fill func(*plainBytes) error) (*plainBytes, error) {
 	if i := slices.IndexFunc(p.held, func(h heldPlain) bool { return h.digest == digest }); i >= 0 {
 		found := p.held[i]
 		p.held = append(slices.Delete(p.held, i, i+1), found)
-		return found.all(), nil
+		return found.plainBytes, nil
 	}
 
-	s := &spool{dir: p.dir}
+	s := &plainBytes{spool: spool{dir: p.dir}}
 	if err := fill(s); err != nil {
 		s.discard()
 		return nil, err
 	}
 	p.put(digest, s)
-	return s.all(), nil
+	return s, nil
 }
 
-func (p *plains) put(digest v1.Hash, s *spool) {
+func (p *plains) put(digest v1.Hash, s *plainBytes) {
 	for p.cost > maxPlainsCost {
 		p.dropOldest()
 	}
