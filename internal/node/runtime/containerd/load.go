@@ -13,8 +13,9 @@ import (
 const (
 	// maxWriters bounds the blobs in flight, and with them the memory.
 	maxWriters = 4
-	// unpacksPerCPU bounds the layers that are unpacked at once.
+	// unpacksPerCPU and maxUnpacks bound the layers that are unpacked at once. Each has its buffers.
 	unpacksPerCPU = 2
+	maxUnpacks    = 16
 )
 
 // Prepare implements runtime.Runtime.

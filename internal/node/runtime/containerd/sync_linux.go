@@ -1,7 +1,9 @@
 package containerd
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -10,12 +12,14 @@ import (
 // syncDisk syncs the file system that holds a directory, if this process can see the directory.
 func syncDisk(dir string) error {
 	f, err := os.Open(dir)
-	if err != nil {
-		return nil // In a container that has only the socket, there is nothing to sync.
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil // A container or a user that has only the socket cannot sync, and writes nothing there itself.
 	}
-	defer f.Close()
-
-	if err := unix.Syncfs(int(f.Fd())); err != nil {
+	if err == nil {
+		defer f.Close()
+		err = unix.Syncfs(int(f.Fd()))
+	}
+	if err != nil {
 		return fmt.Errorf("cannot sync %s: %w", dir, err)
 	}
 	return nil

@@ -48,7 +48,7 @@ func (l loader) newUnpacker(ctx context.Context) *unpacker {
 		loader:     l,
 		direct:     l.rt.openDirectStore(ctx),
 		disk:       sharedSync{sync: func() error { return syncDisk(l.rt.storeDir) }},
-		applying:   make(slots, unpacksPerCPU*goruntime.NumCPU()),
+		applying:   make(slots, min(unpacksPerCPU*goruntime.GOMAXPROCS(0), maxUnpacks)),
 		committing: make(slots, maxWriters),
 	}
 }
