@@ -13,6 +13,8 @@ type Plan struct {
 	Images []Image `json:"images" yaml:"images"`
 	// Notes say what was assumed, for the user to read.
 	Notes []string `json:"notes,omitempty" yaml:"notes,omitempty"`
+	// Warnings say what will go wrong though every image is there.
+	Warnings []string `json:"-" yaml:"-"`
 	// Doubts say why Images may not be all that is needed.
 	Doubts []Doubt `json:"doubts,omitempty" yaml:"doubts,omitempty"`
 	// Accepted are the doubts that the user has accepted. Resolve leaves it empty.

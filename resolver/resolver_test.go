@@ -171,7 +171,7 @@ func TestRefusals(t *testing.T) {
 		`"ci/latest" is a label`:                  {Kubernetes: k8s("ci/latest")},
 		`"V1.34.3" is not a version`:              {Kubernetes: k8s("V1.34.3"), AsKubeadm: true},
 		`kubeadm's version: "x" is not a version`: {Kubernetes: recent, Kubeadm: "x"},
-		"no patch of 1.99 is in the release data": {Kubernetes: k8s("1.99")},
+		"no patch of 1.99 is in imgprep's table":  {Kubernetes: k8s("1.99")},
 		"v1.99.0 is not in imgprep's table":       {Kubernetes: k8s("v1.99.0")},
 		"v1.34.99-rc.0 is not in imgprep":         {Kubernetes: k8s("v1.34.99-rc.0")},
 		"imgprep does not know kubeadm v1.8.0":    {Kubernetes: k8s("v1.8.0")},

@@ -91,7 +91,7 @@ func (r *resolution) addCRISandboxes(t *target, choice runtimeChoice) error {
 		img := Image{Name: row.Image, Component: Sandbox, Required: certain}
 		reason := Reason{
 			Text:     fmt.Sprintf("%s %s starts pods with it", row.Runtime, row.Span),
-			Evidence: row.Cite(string(row.Runtime)),
+			Evidence: row.Cite(row.Runtime),
 		}
 		r.plan.add(img, reason)
 	}

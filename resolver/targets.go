@@ -29,6 +29,11 @@ func (r *resolution) readTargets() error {
 	builds = slices.CompactFunc(builds, func(a, b build) bool { return a.tag() == b.tag() && a.bucket == b.bucket })
 
 	for _, b := range builds {
+		if name := b.kubernetes.Distribution(); name != "" && !r.req.AddOnsOnly {
+			return hint.Errorf("%s is a release of %s, which does not run kubeadm's images", b.kubernetes, name).
+				Hint("give --addons-only to pack just your add-ons; %s publishes its own images for an air gap", name)
+		}
+
 		t, err := r.pairWithKubeadm(b)
 		if err != nil {
 			return err
@@ -37,7 +42,21 @@ func (r *resolution) readTargets() error {
 		r.targets = append(r.targets, t)
 	}
 
+	r.warnOfSkippedMinor()
+
 	return nil
+}
+
+// warnOfSkippedMinor takes the upgrade path to start at the version of a running cluster's config.
+func (r *resolution) warnOfSkippedMinor() {
+	path := []string{r.config.KubernetesVersion.Text()}
+	for _, t := range r.targets {
+		path = append(path, t.kubernetes.String())
+	}
+
+	if warning := release.SkippedMinor(path...); warning != "" && !r.req.AddOnsOnly {
+		r.plan.Warnings = append(r.plan.Warnings, warning)
+	}
 }
 
 // chooseBuilds returns the versions of the request, or else the config's, or else kubeadm's own.

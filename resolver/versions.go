@@ -102,7 +102,8 @@ func (r *resolution) parseRequested(s string) (build, error) {
 
 	newest, ok := release.NewestPatch(major, minor)
 	if !ok {
-		err := hint.Errorf("no patch of %d.%d is in the release data, which spans %s", major, minor, release.Known())
+		err := hint.Errorf("no patch of %d.%d is in imgprep's table of releases, which spans %s",
+			major, minor, release.Known())
 
 		return build{}, err.
 			Hint("give the full version, with --kubeadm PATH or --fetch-kubeadm so that its own kubeadm is asked")

@@ -116,6 +116,9 @@ func (a *App) Pack(ctx context.Context, o PackOptions) (*Packed, error) {
 		return nil, packing.Lock.WithExcludeHint(err)
 	}
 
+	for _, receipt := range receipts {
+		a.warnOfSkippedMinor(receipt, packing.Lock)
+	}
 	if receipts != nil {
 		return packForNodes(ctx, packing, receipts, o)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/imgprep/imgprep/internal/bundle"
 	"github.com/imgprep/imgprep/internal/bundle/delta"
+	"github.com/imgprep/imgprep/internal/kube/release"
 	"github.com/imgprep/imgprep/internal/lock"
 	"github.com/imgprep/imgprep/internal/plan"
 	"github.com/imgprep/imgprep/internal/sys/hint"
@@ -26,6 +27,7 @@ func (a *App) packDelta(ctx context.Context, in *plan.Inputs, packing *bundle.Pa
 		return nil, fmt.Errorf("--since: %w", err)
 	}
 	defer base.Close()
+	a.warnOfSkippedMinor(base.Lock, packing.Lock)
 
 	wholeSize, err := packing.LeaveToBase(base.Lock, base.Members)
 	if err != nil {
@@ -38,6 +40,17 @@ func (a *App) packDelta(ctx context.Context, in *plan.Inputs, packing *bundle.Pa
 	}
 	written, err := write(ctx, o.output())
 	return &Packed{Written: written, Lock: packing.Lock, WholeSize: wholeSize}, packing.Lock.WithExcludeHint(err)
+}
+
+// warnOfSkippedMinor is for the step from the newest release of a delta's base to the oldest of the delta.
+func (a *App) warnOfSkippedMinor(base, next *lock.Lock) {
+	if base.AddOnsOnly() || next.AddOnsOnly() || len(base.Kubernetes) == 0 || len(next.Kubernetes) == 0 {
+		return
+	}
+
+	if warning := release.SkippedMinor(base.Kubernetes[len(base.Kubernetes)-1], next.Kubernetes[0]); warning != "" {
+		a.Console.Warn("%s", warning)
+	}
 }
 
 // readReceipts returns nil if --since names a bundle or a lock, of which there can be only one.

@@ -81,6 +81,7 @@ func (l *Lock) portable(other *Lock) *Lock {
 	r.Name, r.Kubeadm, r.Config, r.Role, r.CarryInputs, r.Binaries = l.Name(), "", "", "", false, false
 	r.K8s, r.Arch, r.Image, r.ImageArch, r.Artifact, r.Charts = nil, nil, nil, nil, nil, nil
 	r.ImagesFrom, r.Source, r.Manifests, r.Checkout, r.File, r.ImgprepBinary = nil, nil, nil, nil, nil, nil
+	r.Running = nil
 
 	p.Images = edited(l.Images, func(e *Entry) { e.Reasons, e.Archive = nil, "" })
 	p.Artifacts = edited(l.Artifacts, func(a *Artifact) { a.Archive = "" })

@@ -36,6 +36,7 @@ func (l *Lock) WithDigestsOf(locked *Lock) *Lock {
 	for _, entry := range l.Images {
 		kept, isLocked := locked.Find(entry.Name)
 		switch {
+		case l.NewlyStatedDigest(entry.Name, locked) != "":
 		case isLocked && !kept.IsArtifact() && slices.Equal(kept.OnlyOn, entry.OnlyOn):
 			entry.Digest, entry.Packed, entry.Platforms = kept.Digest, kept.Packed, kept.Platforms
 			entry.NestedIndexes, entry.OwnDigest = kept.NestedIndexes, kept.OwnDigest
@@ -54,6 +55,16 @@ func (l *Lock) WithDigestsOf(locked *Lock) *Lock {
 		}
 	}
 	return &filled
+}
+
+// NewlyStatedDigest returns the digest that the key running has for an image, unless the old lock was made for that.
+func (l *Lock) NewlyStatedDigest(name string, old *Lock) string {
+	stated := l.Request.FindRunning(name).Digest
+	locked, isLocked := old.Find(name)
+	if isLocked && (stated == locked.Digest.String() || stated == old.Request.FindRunning(name).Digest) {
+		return ""
+	}
+	return stated
 }
 
 // NewEntry is a plan's image, still without digests.

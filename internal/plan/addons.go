@@ -79,6 +79,7 @@ func (in *Inputs) readNamedImages(ctx context.Context, into *addOns) error {
 	for _, name := range in.Settings.Image {
 		into.named = append(into.named, addon.Use{Name: ref.Full(name), Spelling: name})
 	}
+	into.named = append(into.named, usesOfRunning(in.Settings.Running)...)
 
 	for _, path := range in.Settings.ImagesFrom {
 		if in.skips(path) {

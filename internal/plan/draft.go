@@ -82,7 +82,7 @@ func (r *Result) alwaysPullers() map[string][]string {
 	}
 
 	// An operator picks the policy itself, unless one is written beside the image.
-	for _, use := range r.addOns.scan.Cover {
+	for _, use := range slices.Concat(r.addOns.scan.Cover, r.addOns.named) {
 		if use.PullPolicy == "Always" && !use.IsExample {
 			pullers[use.Name] = append(pullers[use.Name], use.User())
 		}

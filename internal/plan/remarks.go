@@ -23,6 +23,9 @@ func (a *addOns) addRemarks(plan *resolver.Plan) {
 
 	plan.Unread = a.scan.Unread
 	plan.Doubts = set.Add(plan.Doubts, a.doubts()...)
+	for _, doubt := range a.scan.DoubtsAboutKubeadms(plan) {
+		plan.Doubts = set.Add(plan.Doubts, doubt.Planned())
+	}
 }
 
 func (a *addOns) doubts() []resolver.Doubt {

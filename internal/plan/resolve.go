@@ -108,6 +108,7 @@ func (r *Result) resolveFor(arches []string) error {
 	if err := r.addOns.checkBundledArches(r.Plan); err != nil {
 		return err
 	}
+	r.keepBuiltArches(rules)
 	r.chooseWholeIndexes(rules)
 	r.addOns.addRemarks(r.Plan)
 	for _, doubt := range r.addOns.inherited {

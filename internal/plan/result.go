@@ -32,7 +32,7 @@ func (r *Result) Stale() error {
 
 	// Charts are compared as such, so a lock from before they were carried stays in use.
 	changes := lock.Diff(r.Lock.WithoutRendered(), r.Draft.WithoutRendered())
-	changes.Changed = append(changes.Changed, r.rebuilt()...)
+	changes.Changed = append(changes.Changed, r.changedContent()...)
 	if changes.Empty() {
 		return nil
 	}
@@ -51,7 +51,7 @@ func (r *Result) Locked() (*lock.Lock, error) {
 	if r.Lock == nil {
 		return r.Draft, nil
 	}
-	if !r.HasFlags() || (r.options.Purpose == JudgeByLock && len(r.rebuilt()) > 0) {
+	if !r.HasFlags() || (r.options.Purpose == JudgeByLock && len(r.changedContent()) > 0) {
 		if err := r.Stale(); err != nil {
 			return nil, err
 		}

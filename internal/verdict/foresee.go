@@ -20,7 +20,7 @@ import (
 
 // ForeseePlan returns the warnings that follow from a plan.
 func ForeseePlan(plan *resolver.Plan) []string {
-	var warnings []string
+	warnings := slices.Clone(plan.Warnings)
 	for _, img := range plan.Images {
 		if what, repository, isMisplaced := kubeadm.MisplacedCoreDNS(img.Name); isMisplaced && img.From == "" {
 			warnings = append(warnings, fmt.Sprintf("%s: %s; set dns.imageRepository to %s, or give --from-upstream",

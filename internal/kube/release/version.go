@@ -2,6 +2,7 @@ package release
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -51,6 +52,13 @@ func (v Version) IsVendors() bool {
 	stage, _, _ := strings.Cut(v.Prerelease(), ".")
 
 	return !slices.Contains([]string{"", "alpha", "beta", "rc"}, stage)
+}
+
+var distributionMark = regexp.MustCompile(`[-+](k3s|rke2|k0s)`)
+
+// Distribution names the distribution without kubeadm that the version is of, as in v1.31.4+k3s1, or is empty.
+func (v Version) Distribution() string {
+	return strings.TrimLeft(distributionMark.FindString(v.String()), "-+")
 }
 
 // Cmp orders versions by precedence, which ignores the build.

@@ -136,6 +136,9 @@ func (k Locker) movedTags(ctx context.Context, l *lock.Lock) ([]lock.Change, err
 	changes := make([]lock.Change, len(entries))
 	errs := parallel.Each(ctx, len(changes), k.Jobs, func(i int) error {
 		entry := entries[i]
+		if l.Request.FindRunning(entry.Name).Digest != "" { // It does not follow its tag.
+			return nil
+		}
 		changes[i] = lock.Change{Name: entry.Name, Field: "digest", From: entry.Digest.String(), To: "nothing"}
 
 		current, err := resolve(ctx, entry.Origin())

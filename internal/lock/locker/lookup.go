@@ -16,6 +16,7 @@ import (
 	"github.com/imgprep/imgprep/internal/image/ref"
 	"github.com/imgprep/imgprep/internal/kube/kubeadm"
 	"github.com/imgprep/imgprep/internal/lock"
+	"github.com/imgprep/imgprep/internal/plan/project"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/resolver"
 )
@@ -24,6 +25,7 @@ import (
 type lookup struct {
 	Locker
 	draft, keep *lock.Lock
+	running     project.Running // zero unless the request has the image under that key
 
 	entry    lock.Entry // It ends without platforms if all of it is left out.
 	leftOut  []lock.LeftOut
@@ -31,6 +33,7 @@ type lookup struct {
 }
 
 func (l *lookup) run(ctx context.Context) error {
+	l.running = l.draft.Request.FindRunning(l.entry.Name)
 	digest, err := l.digest(ctx)
 	if err != nil {
 		return l.leaveOut("", err)
@@ -58,6 +61,7 @@ func (l *lookup) run(ctx context.Context) error {
 		}
 	}
 
+	l.narrowToBuilt(img.Variants)
 	l.entry = lock.NewMember(l.entry, img).Entry
 	mayBeLocal := l.entry.Archive != "" || len(l.draft.Request.Source) > 0
 	l.entry.OwnDigest = mayBeLocal && slices.ContainsFunc(img.Variants, oci.Variant.HasOwnDigest)
@@ -88,7 +92,8 @@ func (l *lookup) kept() (v1.Hash, bool) {
 
 	kept, isLocked := l.keep.Find(l.entry.Name)
 	isOtherChart := kept.IsArtifact() && l.entry.IsArtifact() && !kept.Artifact.IsSameChart(*l.entry.Artifact)
-	return kept.Digest, isLocked && l.entry.Archive == "" && !isOtherChart
+	isRestated := l.draft.NewlyStatedDigest(l.entry.Name, l.keep) != ""
+	return kept.Digest, isLocked && l.entry.Archive == "" && !isOtherChart && !isRestated
 }
 
 // selectVariants returns the first error that does not just leave an architecture out.
@@ -116,16 +121,20 @@ func (l *lookup) selectVariants(ctx context.Context, walker oci.Walker, img *oci
 	return missing
 }
 
-// mayLack reports whether an architecture is wanted only because of "--arch all", so that an image need not have it.
+// mayLack reports whether an architecture is wanted only because of "--arch all", or is one that a running image
+// was not seen on, so that the image need not have it.
 func (l *lookup) mayLack(arch string) bool {
 	requested := l.draft.Request.Arch
 	isNamed := slices.ContainsFunc(requested, func(name string) bool { return ref.NormalArch(name) == arch })
-	return (l.entry.WholeIndex || !l.entry.Required) && ref.HasAll(requested) && !isNamed
+	return l.running.MayLack(arch) || ((l.entry.WholeIndex || !l.entry.Required) && ref.HasAll(requested) && !isNamed)
 }
 
 func (l *lookup) digest(ctx context.Context) (v1.Hash, error) {
 	if kept, ok := l.kept(); ok {
 		return kept, nil
+	}
+	if l.running.Digest != "" {
+		return l.runningDigest(ctx, l.running.Digest)
 	}
 	if read, ok := l.draft.Controller(l.entry.Name); ok { // Its tag may have moved since.
 		return read.Digest, nil

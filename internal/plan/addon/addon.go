@@ -54,6 +54,8 @@ type Scan struct {
 	// variable, argument or custom field.
 	Cover  []Use
 	Doubts []Doubt
+	// Kubeadms are the images of kubeadm's own pods, as a cluster has listed them. They are no add-ons.
+	Kubeadms []Use
 	// Unread are the objects that a rule passes over. Conclude sets it.
 	Unread []resolver.Unread
 	// Objects counts the Kubernetes objects, a List and each of its items included.
@@ -122,6 +124,7 @@ func (s *Scan) Merge(other Scan) {
 	s.Uses = append(s.Uses, other.Uses...)
 	s.Cover = append(s.Cover, other.Cover...)
 	s.Doubts = append(s.Doubts, other.Doubts...)
+	s.Kubeadms = append(s.Kubeadms, other.Kubeadms...)
 	s.Unread = append(s.Unread, other.Unread...)
 	s.Installers = append(s.Installers, other.Installers...)
 	s.Referenced = append(s.Referenced, other.Referenced...)

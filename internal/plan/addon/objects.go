@@ -75,6 +75,10 @@ func (w *walker) walkObject(node yamldoc.Node, at place) error {
 			w.facts.Resources = append(w.facts.Resources, catalogue.Resource{Group: o.group, Kind: o.kind, Node: node})
 		}
 	}
+	if o.whyUnread == whyKubeadms {
+		at.object, at.namespace = o.String(), o.namespace
+		return w.walkKubeadmsPod(node, at)
+	}
 	if o.whyUnread != "" {
 		return nil
 	}
@@ -110,6 +114,8 @@ func describe(node yamldoc.Node, at place) object {
 
 	switch {
 	case o.mayNotRun:
+	case isKubeadmsPod(node):
+		o.whyUnread = whyKubeadms
 	case o.isCustom:
 		o.pod = podOf(node)
 	case o.kind == "Role" || o.kind == "ClusterRole":

@@ -3,6 +3,7 @@
 package intake
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,6 +61,9 @@ func (s Source) Doubt(root string) addon.Doubt {
 }
 
 const chartFile = "Chart.yaml"
+
+// ErrNoYAML is about a directory in which every file is irrelevant.
+var ErrNoYAML = errors.New("contains no .yaml, .yml or .json file")
 
 // Sources returns one Source for each file of a path.
 func Sources(path string) ([]Source, error) {
@@ -119,7 +123,7 @@ func sourcesBelow(root string, renders bool) ([]Source, error) {
 	}
 
 	if !slices.ContainsFunc(sources, func(s Source) bool { return s.Form != Irrelevant }) {
-		return nil, hint.Errorf("%s contains no .yaml, .yml or .json file", root).Hint("check the path")
+		return nil, hint.Errorf("%s %w", root, ErrNoYAML).Hint("check the path")
 	}
 	return sources, nil
 }

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +23,15 @@ type Chart struct {
 	HasInlineValues bool     `json:"hasInlineValues,omitempty" yaml:"hasInlineValues,omitempty"`
 	// HelmFlags are more arguments of `helm template`, such as --set=KEY=VALUE. No project file sets them.
 	HelmFlags []string `json:"-" yaml:"-"`
+}
+
+var chartFields = []field{
+	{name: "chart", usage: "a directory, an archive, a URL, an oci:// address, or with repo a name", isRequired: true},
+	{name: "repo", usage: "the URL of the chart's Helm repository"},
+	{name: "version", usage: "a version or a range"},
+	{name: "namespace", usage: "as for helm install (default: default)"},
+	{name: "release", usage: "as for helm install (default: release-name)"},
+	{name: "values", usage: "files of values, and then mappings", types: []string{"array", "object", "string", "null"}},
 }
 
 // IsRemote reports whether the chart has to be downloaded.
@@ -70,18 +78,8 @@ func readCharts(into *Settings, value yamldoc.Node) error {
 // readChart takes a mapping, or the value of its key chart alone.
 func readChart(entry yamldoc.Node) (Chart, error) {
 	chart := Chart{Chart: strings.TrimSpace(entry.Text())}
-
-	seen := map[string]bool{}
-	for key, value := range entry.Pairs() {
-		name := strings.ToLower(key.Text())
-		if seen[name] {
-			return chart, key.Errorf("%s is set again", name).Hint("start each chart with `- chart:`")
-		}
-		seen[name] = true
-
-		if err := chart.readField(name, key, value); err != nil {
-			return chart, err
-		}
+	if err := eachField(entry, chartFields, chart.readField); err != nil {
+		return chart, err
 	}
 
 	switch {
@@ -95,7 +93,7 @@ func readChart(entry yamldoc.Node) (Chart, error) {
 	return chart, nil
 }
 
-func (c *Chart) readField(name string, key, value yamldoc.Node) error {
+func (c *Chart) readField(name string, value yamldoc.Node) error {
 	if name == "values" {
 		return c.readValues(value)
 	}
@@ -103,17 +101,7 @@ func (c *Chart) readField(name string, key, value yamldoc.Node) error {
 	fields := map[string]*string{
 		"chart": &c.Chart, "repo": &c.Repo, "version": &c.Version, "namespace": &c.Namespace, "release": &c.Release,
 	}
-	field, isKnown := fields[name]
-
-	switch {
-	case !isKnown:
-		keys := append(slices.Collect(maps.Keys(fields)), "values")
-		return key.Errorf("a chart has no key %q", key.Text()).Hint("%s", nearestOrAll(name, keys))
-	case value.Exists() && !value.IsScalar():
-		return value.Errorf("%s cannot hold this kind of value", name).Hint("give it one word")
-	}
-
-	*field = strings.TrimSpace(value.Text())
+	*fields[name] = strings.TrimSpace(value.Text())
 	return nil
 }
 

@@ -31,7 +31,7 @@ func (p *parser) readDocument(doc yamldoc.Node) error {
 
 	for name, value := range doc.Pairs() {
 		if !name.Exists() {
-			return doc.Errorf("a key is empty").Hint("the keys are the names of the request flags")
+			return doc.Errorf("a key is empty").Hint("the keys have the names of the flags, such as k8s and manifests")
 		}
 
 		key, err := p.claimKey(name)
@@ -107,13 +107,46 @@ func (p *parser) readValue(key Key, value yamldoc.Node) error {
 	return nil
 }
 
-func (p *parser) readSwitch(key Key, value yamldoc.Node) error {
+func (p *parser) readSwitch(key Key, value yamldoc.Node) (err error) {
+	*key.Switch(&p.settings), err = switchOf(value, key.Name)
+	return err
+}
+
+func switchOf(value yamldoc.Node, key string) (bool, error) {
 	on, isBool := value.Bool()
 	if !isBool {
-		return value.Errorf("%s must be true or false", key.Name).Hint("write it without quotes")
+		return false, value.Errorf("%s must be true or false", key).Hint("write it without quotes")
+	}
+	return on, nil
+}
+
+// eachField reads the fields of one entry of a list that have a value. It takes their names in any letter case.
+func eachField(entry yamldoc.Node, fields []field, read func(name string, value yamldoc.Node) error) error {
+	var names []string
+	for _, f := range fields {
+		names = append(names, f.name)
 	}
 
-	*key.Switch(&p.settings) = on
+	seen := map[string]bool{}
+	for key, value := range entry.Pairs() {
+		name := strings.ToLower(key.Text())
+		i := slices.Index(names, name)
+
+		switch {
+		case seen[name]:
+			return key.Errorf("%s is set again", name).Hint("start each entry with `- %s:`", names[0])
+		case i < 0:
+			return key.Errorf("this entry has no key %q", key.Text()).Hint("%s", nearestOrAll(name, names))
+		case !value.Exists():
+		case fields[i].types == nil && !value.IsScalar():
+			return value.Errorf("%s cannot hold this kind of value", name).Hint("give it one word")
+		default:
+			if err := read(name, value); err != nil {
+				return err
+			}
+		}
+		seen[name] = true
+	}
 	return nil
 }
 

@@ -31,6 +31,8 @@ type Key struct {
 	List   func(*Settings) *[]string
 	Switch func(*Settings) *bool
 	read   func(*Settings, yamldoc.Node) error
+	// fields are those of each entry that read takes.
+	fields []field
 }
 
 // Split returns the items in one value of a list key.

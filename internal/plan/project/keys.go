@@ -3,34 +3,35 @@ package project
 
 // Settings is the value of every request key. A lock stores it as its request, in this order.
 type Settings struct {
-	Name            string   `json:"name,omitempty" yaml:"name,omitempty"`
-	K8s             []string `json:"k8s,omitempty" yaml:"k8s,omitempty,flow"`
-	Kubeadm         string   `json:"kubeadm,omitempty" yaml:"kubeadm,omitempty"`
-	Config          string   `json:"config,omitempty" yaml:"config,omitempty"`
-	ImageRepository string   `json:"image-repository,omitempty" yaml:"image-repository,omitempty"`
-	Runtimes        []string `json:"runtimes,omitempty" yaml:"runtimes,omitempty,flow"`
-	SandboxImages   []string `json:"sandbox-images,omitempty" yaml:"sandbox-images,omitempty"`
-	NoCover         bool     `json:"no-cover,omitempty" yaml:"no-cover,omitempty"`
-	AsKubeadm       bool     `json:"as-kubeadm,omitempty" yaml:"as-kubeadm,omitempty"`
-	Arch            []string `json:"arch,omitempty" yaml:"arch,omitempty,flow"`
-	Role            string   `json:"role,omitempty" yaml:"role,omitempty"`
-	Image           []string `json:"image,omitempty" yaml:"image,omitempty"`
-	ImagesFrom      []string `json:"images-from,omitempty" yaml:"images-from,omitempty"`
-	Source          []string `json:"source,omitempty" yaml:"source,omitempty"`
-	Artifact        []string `json:"artifact,omitempty" yaml:"artifact,omitempty"`
-	Manifests       []string `json:"manifests,omitempty" yaml:"manifests,omitempty"`
-	Checkout        []string `json:"checkout,omitempty" yaml:"checkout,omitempty"`
-	Charts          []Chart  `json:"charts,omitempty" yaml:"charts,omitempty"`
-	Exclude         []string `json:"exclude,omitempty" yaml:"exclude,omitempty"`
-	Accept          []string `json:"accept,omitempty" yaml:"accept,omitempty"`
-	ImageArch       []string `json:"image-arch,omitempty" yaml:"image-arch,omitempty"`
-	FromUpstream    bool     `json:"from-upstream,omitempty" yaml:"from-upstream,omitempty"`
-	AddOnsOnly      bool     `json:"addons-only,omitempty" yaml:"addons-only,omitempty"`
-	Signatures      bool     `json:"signatures,omitempty" yaml:"signatures,omitempty"`
-	File            []string `json:"file,omitempty" yaml:"file,omitempty"`
-	CarryInputs     bool     `json:"carry-inputs,omitempty" yaml:"carry-inputs,omitempty"`
-	Binaries        bool     `json:"binaries,omitempty" yaml:"binaries,omitempty"`
-	ImgprepBinary   []string `json:"imgprep-binary,omitempty" yaml:"imgprep-binary,omitempty"`
+	Name            string    `json:"name,omitempty" yaml:"name,omitempty"`
+	K8s             []string  `json:"k8s,omitempty" yaml:"k8s,omitempty,flow"`
+	Kubeadm         string    `json:"kubeadm,omitempty" yaml:"kubeadm,omitempty"`
+	Config          string    `json:"config,omitempty" yaml:"config,omitempty"`
+	ImageRepository string    `json:"image-repository,omitempty" yaml:"image-repository,omitempty"`
+	Runtimes        []string  `json:"runtimes,omitempty" yaml:"runtimes,omitempty,flow"`
+	SandboxImages   []string  `json:"sandbox-images,omitempty" yaml:"sandbox-images,omitempty"`
+	NoCover         bool      `json:"no-cover,omitempty" yaml:"no-cover,omitempty"`
+	AsKubeadm       bool      `json:"as-kubeadm,omitempty" yaml:"as-kubeadm,omitempty"`
+	Arch            []string  `json:"arch,omitempty" yaml:"arch,omitempty,flow"`
+	Role            string    `json:"role,omitempty" yaml:"role,omitempty"`
+	Image           []string  `json:"image,omitempty" yaml:"image,omitempty"`
+	Running         []Running `json:"running,omitempty" yaml:"running,omitempty"`
+	ImagesFrom      []string  `json:"images-from,omitempty" yaml:"images-from,omitempty"`
+	Source          []string  `json:"source,omitempty" yaml:"source,omitempty"`
+	Artifact        []string  `json:"artifact,omitempty" yaml:"artifact,omitempty"`
+	Manifests       []string  `json:"manifests,omitempty" yaml:"manifests,omitempty"`
+	Checkout        []string  `json:"checkout,omitempty" yaml:"checkout,omitempty"`
+	Charts          []Chart   `json:"charts,omitempty" yaml:"charts,omitempty"`
+	Exclude         []string  `json:"exclude,omitempty" yaml:"exclude,omitempty"`
+	Accept          []string  `json:"accept,omitempty" yaml:"accept,omitempty"`
+	ImageArch       []string  `json:"image-arch,omitempty" yaml:"image-arch,omitempty"`
+	FromUpstream    bool      `json:"from-upstream,omitempty" yaml:"from-upstream,omitempty"`
+	AddOnsOnly      bool      `json:"addons-only,omitempty" yaml:"addons-only,omitempty"`
+	Signatures      bool      `json:"signatures,omitempty" yaml:"signatures,omitempty"`
+	File            []string  `json:"file,omitempty" yaml:"file,omitempty"`
+	CarryInputs     bool      `json:"carry-inputs,omitempty" yaml:"carry-inputs,omitempty"`
+	Binaries        bool      `json:"binaries,omitempty" yaml:"binaries,omitempty"`
+	ImgprepBinary   []string  `json:"imgprep-binary,omitempty" yaml:"imgprep-binary,omitempty"`
 
 	// Mirror is a matter of where imgprep runs, so it is never stored.
 	Mirror []string `json:"-" yaml:"-"`
@@ -47,7 +48,7 @@ type Site struct {
 }
 
 // Keys has an entry for each request key. The flags, their variables, the keys of
-// imgprep.yaml, the help and the command reference are all made from it.
+// imgprep.yaml, its schema, the help and the command reference are all made from it.
 var Keys = []Key{
 	{
 		Name: "name", keepsLock: true,
@@ -77,17 +78,17 @@ var Keys = []Key{
 	{
 		Name: "runtime",
 		Usage: "the nodes' runtime, as `NAME[@VERSION]`: containerd, cri-o, docker or cri-dockerd; " +
-			"repeat it for a mixed fleet",
+			"repeat it if the nodes differ",
 		List: func(s *Settings) *[]string { return &s.Runtimes },
 	},
 	{
 		Name:  "sandbox-image",
-		Usage: "the runtime's sandbox (pause) `IMAGE`, if its configuration sets one; repeat it for a mixed fleet",
+		Usage: "the runtime's sandbox (pause) `IMAGE`, if its config sets one; repeat it if the nodes differ",
 		List:  func(s *Settings) *[]string { return &s.SandboxImages },
 	},
 	{
 		Name:   "no-cover",
-		Usage:  "include only required images; needs the runtime's version or its sandbox image",
+		Usage:  "leave out the optional images; needs the runtime's version or its sandbox image",
 		Switch: func(s *Settings) *bool { return &s.NoCover },
 	},
 	{
@@ -97,7 +98,7 @@ var Keys = []Key{
 	},
 	{
 		Name:  "arch",
-		Usage: "the nodes' architectures, `A,B`, or all for every entry of each index (default: this host's)",
+		Usage: "the nodes' architectures, `A,B`, or all for every platform (default: this host's)",
 		List:  func(s *Settings) *[]string { return &s.Arch },
 	},
 	{
@@ -136,7 +137,14 @@ var Keys = []Key{
 		Usage: "read a Git repository that Flux or Argo CD names from a directory, given as `URL=DIR`",
 		List:  func(s *Settings) *[]string { return &s.Checkout },
 	},
-	{Name: "charts", HasNoFlag: true, read: readCharts},
+	{
+		Name: "charts", HasNoFlag: true, read: readCharts, fields: chartFields,
+		Usage: "add the images of Helm charts, with your values",
+	},
+	{
+		Name: "running", HasNoFlag: true, read: readRunning, fields: runningFields,
+		Usage: "add the images that a cluster runs, as `imgprep init --cluster` writes them",
+	},
 	{
 		Name:  "exclude",
 		Usage: "leave out the add-on images that match `PATTERN`, in which * also matches /",
@@ -144,13 +152,13 @@ var Keys = []Key{
 	},
 	{
 		Name:  "accept",
-		Usage: "drop the doubts about an image, a KIND/NAME or a file that matches `PATTERN`",
+		Usage: "accept the warnings about an image, a KIND/NAME or a file that matches `PATTERN`",
 		List:  func(s *Settings) *[]string { return &s.Accept },
 	},
 	{
 		Name: "image-arch", isPairs: true, keepsCommas: true,
 		Usage: "take the images that match for some architectures only, given as `PATTERN=A,B`; " +
-			"all is their whole index",
+			"all is every platform",
 		List: func(s *Settings) *[]string { return &s.ImageArch },
 	},
 	{
@@ -188,12 +196,25 @@ var Keys = []Key{
 		Usage: "carry the imgprep at `PATH` for the nodes of its architecture, in place of the running one",
 		List:  func(s *Settings) *[]string { return &s.ImgprepBinary },
 	},
+	// The flags of these four are no part of the request.
 	{
-		Name: "mirror", isPairs: true, HasNoFlag: true, // --mirror is no part of the request.
-		List: func(s *Settings) *[]string { return &s.Mirror },
+		Name: "mirror", isPairs: true, HasNoFlag: true,
+		Usage: "download from a mirror, given as `FROM=TO`, and keep the images' names",
+		List:  func(s *Settings) *[]string { return &s.Mirror },
 	},
-	// The flags of these three are no part of the request either.
-	{Name: "registry", HasNoFlag: true, Text: func(s *Settings) *string { return &s.Site.Registry }},
-	{Name: "keep-paths", HasNoFlag: true, Switch: func(s *Settings) *bool { return &s.Site.KeepPaths }},
-	{Name: "registry-path", isPairs: true, HasNoFlag: true, List: func(s *Settings) *[]string { return &s.Site.Paths }},
+	{
+		Name: "registry", HasNoFlag: true,
+		Usage: "the `REGISTRY` behind the air gap, which push writes to",
+		Text:  func(s *Settings) *string { return &s.Site.Registry },
+	},
+	{
+		Name: "keep-paths", HasNoFlag: true,
+		Usage:  "name each image REGISTRY/HOST/PATH, so that the registry can be a mirror",
+		Switch: func(s *Settings) *bool { return &s.Site.KeepPaths },
+	},
+	{
+		Name: "registry-path", isPairs: true, HasNoFlag: true,
+		Usage: "put the images of one upstream registry below their own path, given as `HOST=PATH`",
+		List:  func(s *Settings) *[]string { return &s.Site.Paths },
+	},
 }
