@@ -19,7 +19,7 @@ linters:
       # Whatever is written is synced or committed, and that is checked.
       exclude-functions: ["(io.Closer).Close"]
     depguard:
-      # Imports run downward by folder: app, ui, load, verdict, publish, node, bundle, plan, lock, kube, image, sys.
+      # Imports run downward by folder: app, ui, starter, load, verdict, publish, node, bundle, plan, lock, kube, image, sys.
       # Each rule names the folders of one level, and the folders of internal that they may import.
       rules:
         sys:
@@ -95,6 +95,16 @@ linters:
             - github.com/imgprep/imgprep/internal/plan
             - github.com/imgprep/imgprep/internal/bundle$
             - github.com/imgprep/imgprep/internal/node
+        starter:
+          list-mode: lax
+          files: ["**/internal/starter/**", "!$test"]
+          deny: [{pkg: github.com/imgprep/imgprep/internal/, desc: imports run downward}]
+          allow:
+            - github.com/imgprep/imgprep/internal/sys
+            - github.com/imgprep/imgprep/internal/image
+            - github.com/imgprep/imgprep/internal/kube
+            - github.com/imgprep/imgprep/internal/plan
+            - github.com/imgprep/imgprep/internal/node$
         publish:
           list-mode: lax
           files: ["**/internal/publish/**", "!$test", "!**/*test/**"]

@@ -70,7 +70,7 @@ func (c *flagChecker) unknownFlagsIn(words []string) []string {
 		}
 
 		c.checked++
-		if flag != "--help" && !slices.Contains(help.flags, flag) {
+		if flag != "--help" && flag != "--help-all" && !slices.Contains(help.flags, flag) {
 			unknown = append(unknown, command+" "+flag)
 		}
 	}
@@ -83,7 +83,7 @@ func (c *flagChecker) help(command string) commandHelp {
 	}
 
 	// A description may mention the flags of other commands, so only these two lists count.
-	before, options, _ := strings.Cut(c.sh.Do(0, "%s --help", command).Out, "OPTIONS:\n")
+	before, options, _ := strings.Cut(c.sh.Do(0, "%s --help-all", command).Out, "OPTIONS:\n")
 	_, commands, _ := strings.Cut(before, "COMMANDS:\n")
 
 	c.helps[command] = commandHelp{

@@ -12,8 +12,6 @@ import (
 	"github.com/imgprep/imgprep/internal/sys/hint"
 )
 
-const helpFlag = "--help"
-
 // flagsFirst puts a command's flags before its arguments, since urfave/cli stops reading flags at
 // the first argument. It refuses an unknown command or flag, and names the nearest one.
 // args is the program's name and at least one more word.
@@ -26,7 +24,7 @@ func flagsFirst(root *cli.App, args []string, warn func(format string, args ...a
 	switch rest[0] {
 	case "--version", "-v", "-V":
 		return []string{program, "version"}, nil
-	case helpFlag, "-h", "help":
+	case helpFlag, helpAllFlag, "-h", "help":
 		topic := slices.DeleteFunc(slices.Clone(rest[1:]), isQuietFlag)
 		if len(topic) == 0 {
 			return []string{program, helpFlag}, nil
@@ -48,8 +46,10 @@ func flagsFirst(root *cli.App, args []string, warn func(format string, args ...a
 
 	line := commandLine{command: command, values: map[string]string{}, warn: warn}
 	err := line.read(words)
-	if slices.Contains(line.flags, helpFlag) {
-		return append(head, helpFlag), nil
+	for _, help := range []string{helpAllFlag, helpFlag} {
+		if slices.Contains(line.flags, help) {
+			return append(head, help), nil
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -120,6 +120,8 @@ func (l *commandLine) readFlag(words []string) (used int, err error) {
 	switch {
 	case name == "h" || name == "help":
 		l.flags = append(l.flags, helpFlag)
+	case word == helpAllFlag:
+		l.flags = append(l.flags, helpAllFlag)
 	case slices.Contains(joinedOutputs, word) && findFlag(l.command, "o") != nil:
 		l.flags = append(l.flags, "-o", strings.TrimPrefix(word, "-o"))
 		l.noteValue(findFlag(l.command, "o"), strings.TrimPrefix(word, "-o"))
@@ -132,7 +134,8 @@ func (l *commandLine) readFlag(words []string) (used int, err error) {
 		l.flags = append(l.flags, word)
 		l.noteValue(flag, "true")
 	case len(words) == 1 || strings.HasPrefix(words[1], "--"):
-		return 0, hint.Errorf("%s needs a value", word).Hint("`imgprep %s --help` says what it takes", l.command.Name)
+		return 0, hint.Errorf("%s needs a value", word).
+			Hint("`imgprep %s --help-all` says what it takes", l.command.Name)
 	default:
 		l.flags = append(l.flags, word, words[1])
 		l.noteValue(flag, words[1])

@@ -13,16 +13,17 @@ import (
 func (p *program) checkCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "check",
-		Usage: "compare a node's images and containers with the plan, a lock or a bundle",
+		Usage: "compare a node's images and containers with a project, a lock or a bundle",
 		Description: "The node is this host, saved output (--from FILE...), or every node of a cluster (--cluster).\n" +
-			"With no request, this host is compared with the bundles that it has loaded. Exit 1 means drift.",
+			"With no settings, this host is compared with the bundles that it has loaded.\n" +
+			"Exit code 1 means that an image is missing or differs.",
 		Flags: verdictFlags(append(namingFlags(),
 			nodeGroup.list("from", "read the node from saved output in `FILE`, or - ; more files may follow"),
 			nodeGroup.toggle("cluster", "check every node, through the Kubernetes API"),
 			nodeGroup.text("kubeconfig", "the kubeconfig `FILE` for --cluster (default: as kubectl)"),
 			nodeGroup.text("context", "the kubeconfig context, `NAME`, for --cluster"),
-			nodeGroup.toggle("on-demand", "the nodes pull from a registry: judge what runs, and not what is absent"),
-			nodeGroup.toggle("all-namespaces", "report every running image that the plan lacks"),
+			nodeGroup.toggle("on-demand", "the nodes pull from a registry: check what runs, and not what is absent"),
+			nodeGroup.toggle("all-namespaces", "report every running image that is not in the image list"),
 			registryToCheckFlag(),
 			registryGroup.toggle("pushed", "check the registry that imgprep.yaml names, and no node"),
 		)...),
@@ -67,7 +68,7 @@ func (p *program) check(c *cli.Context) error {
 }
 
 // warnOfIgnoredTargets names the flags that point at something which is not checked, since the verdict would be
-// taken to be about that. It cannot refuse them: the first release did not.
+// taken to be about that. It cannot refuse them, since released versions did not.
 func (p *program) warnOfIgnoredTargets(c *cli.Context) {
 	checksHost := !c.IsSet("from") && !c.Bool("cluster") && !checksRegistry(c)
 	if isTyped(c, "socket") && !checksHost {

@@ -11,7 +11,7 @@ func (p *program) diffCommand() *cli.Command {
 		Name:      "diff",
 		Usage:     "show what changes between two versions, locks or bundles",
 		ArgsUsage: "A B",
-		Description: "The request flags apply to a side that is a version, and --key to each that is a bundle. " +
+		Description: "The settings flags apply to a side that is a version, and --key to each that is a bundle. " +
 			"Without --exit-code, the exit code is 0 whether or not anything differs.",
 		Flags: append(versionlessFlags(), formatFlag(), caFileFlag(), cacheDirFlag(),
 			ownFlags.toggle("exit-code", "exit 1 if anything differs"), ownKeyFlag("diff")),

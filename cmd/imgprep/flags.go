@@ -17,7 +17,7 @@ type flagGroup string
 
 const (
 	ownFlags      flagGroup = "" // a command's own flags have no heading
-	requestGroup  flagGroup = "Request"
+	requestGroup  flagGroup = "Settings"
 	registryGroup flagGroup = "Registry"
 	nodeGroup     flagGroup = "Node"
 )

@@ -36,7 +36,7 @@ func versionlessFlags() []cli.Flag {
 	}
 
 	return append(flags,
-		requestGroup.toggle("fetch-kubeadm", "for a version beyond the release data, download its kubeadm and ask it"),
+		requestGroup.toggle("fetch-kubeadm", "for a version that imgprep does not know, download its kubeadm to ask"),
 		requestGroup.textOr("kubeadm-url", kubeadmbin.ReleaseURL, "the `URL` to download kubeadm and --binaries from"),
 	)
 }

@@ -6,7 +6,7 @@ func (p *program) listCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "list",
 		Usage: "print the images that a node will run, without a network",
-		Description: "Flags override imgprep.yaml. With neither, the request comes from imgprep.lock,\n" +
+		Description: "Flags override imgprep.yaml. With neither, the settings come from imgprep.lock,\n" +
 			"and then from the kubeadm on PATH.",
 		Flags: resolvingFlags(
 			formatFlag(),

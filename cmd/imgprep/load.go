@@ -14,7 +14,7 @@ import (
 func (p *program) loadCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "load",
-		Usage:     "load bundles into this host's runtime, and prove that the kubelet will find each image",
+		Usage:     "put bundles' images into this host's runtime, and prove that the kubelet finds them",
 		ArgsUsage: "[BUNDLE...]",
 		Description: "BUNDLE is a file, the parts of one, or - for standard input. " +
 			"It may be compressed.\n" +

@@ -17,7 +17,7 @@ func (p *program) lockCommand() *cli.Command {
 	own := []cli.Flag{
 		outputFileFlag("", variableFor("lock"), "write to `FILE`, as --lock does"),
 		ownFlags.toggle("check",
-			"write nothing, and exit 1 if the request has changed or a tag has moved (--offline skips the tags)"),
+			"write nothing, and exit 1 if the settings have changed or a tag has moved (--offline skips the tags)"),
 		ownFlags.toggle("keep", "keep the digests of the images that are already locked"),
 	}
 

@@ -65,10 +65,7 @@ func reference(root *cli.App) string {
 }
 
 func (page *referencePage) addCommand(command *cli.Command) {
-	summary := strings.ToUpper(command.Usage[:1]) + command.Usage[1:] + "."
-	description := strings.TrimSpace(summary + "\n" + command.Description)
-	description = strings.Replace(description, ".\nExamples:", ".\n\nExamples:", 1)
-	fmt.Fprintf(&page.text, "\n## %s\n\n%s\n\n", command.UsageText, description)
+	fmt.Fprintf(&page.text, "\n## %s\n\n%s\n\n", command.UsageText, describe(command))
 
 	sharedNames := map[flagGroup][]string{}
 	for _, flag := range command.Flags {
@@ -87,9 +84,13 @@ func (page *referencePage) addCommand(command *cli.Command) {
 
 	switch len(sharedNames[requestGroup]) {
 	case len(requestFlags()):
-		page.text.WriteString("- The request flags.\n")
+		page.text.WriteString("- All of the [settings flags](#settings-flags).\n")
 	case len(versionlessFlags()):
-		page.text.WriteString("- The request flags that name no version, config, project or lock.\n")
+		page.text.WriteString(
+			"- The [settings flags](#settings-flags) that name no version, config, project or lock.\n")
+	}
+	if names := sharedNames[requestGroup]; len(names) > 0 && len(names) < len(versionlessFlags()) {
+		fmt.Fprintf(&page.text, "- Of the settings flags: %s.\n", strings.Join(names, ", "))
 	}
 	if names := sharedNames[registryGroup]; len(names) > 0 {
 		fmt.Fprintf(&page.text, "- Of the registry flags: %s.\n", strings.Join(names, ", "))
@@ -103,13 +104,8 @@ func groupOf(flag cli.Flag) flagGroup {
 	return ownFlags
 }
 
-// flagLine rewrites the flag's line of --help, which is "NAMES [ NAMES ]\tUSAGE [$VARIABLE]", as a list item.
 func flagLine(flag cli.Flag) string {
-	names, help, _ := strings.Cut(flag.String(), "\t")
-	names, _, _ = strings.Cut(names, " [ ")
-	usage, variable, _ := strings.Cut(help, " [$")
-	variable = strings.TrimSuffix(variable, "]")
-
+	names, usage, variable := flagHelp(flag)
 	if variable != variableFor(flag.Names()[0]) {
 		usage += "; its variable is `" + variable + "`"
 	}

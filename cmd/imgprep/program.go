@@ -47,7 +47,25 @@ func (p *program) dispatch(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
+	// A command line that is to be run has "--" before its arguments, which may be any words.
+	if last := len(args) - 1; last > 1 && !slices.Contains(args, "--") {
+		if args[last] == helpFlag {
+			_, err := p.stdout.WriteString(shortHelp(findCommand(root, args[1:last]), screen.Of(p.stdout)))
+			return err
+		}
+		args[last] = helpFlag
+	}
 	return root.RunContext(ctx, args)
+}
+
+// findCommand takes the name of a command, and perhaps that of its subcommand.
+func findCommand(root *cli.App, names []string) *cli.Command {
+	command := root.Command(names[0])
+	if len(names) > 1 {
+		return command.Command(names[1])
+	}
+	return command
 }
 
 // newCLI describes every command. Running one adds help flags to the description, so the commands
@@ -60,13 +78,14 @@ func (p *program) newCLI() *cli.App {
 		Description: "Results go to standard output; notes and progress go to standard error.\n" +
 			"Exit codes: 0: success; 1: a check failed; 2: the command could not run; 130: interrupted.",
 		Commands: slices.Concat(
-			inGroup("1. On the connected side", p.listCommand(), p.lockCommand(), p.packCommand(), p.diffCommand(),
-				p.cacheCommand()),
+			inGroup("1. On the connected side", p.initCommand(), p.listCommand(), p.lockCommand(), p.packCommand(),
+				p.diffCommand(), p.cacheCommand()),
 			inGroup("2. On either side", p.inspectCommand(), p.verifyCommand(), p.signCommand()),
 			inGroup("3. On a node", p.rebuildCommand(), p.extractCommand(), p.loadCommand(), p.preflightCommand(),
 				p.checkCommand(), p.statusCommand(), p.pruneCommand()),
 			inGroup("4. For a cluster", p.pushCommand(), p.serveCommand(), p.daemonSetCommand()),
-			inGroup("5. About imgprep", p.versionCommand(), p.completionCommand(), p.manualCommand()),
+			inGroup("5. About imgprep", p.versionCommand(), p.completionCommand(), p.manualCommand(),
+				p.schemaCommand()),
 		),
 		ErrWriter:                 p.stderr,
 		DisableSliceFlagSeparator: true,
@@ -115,7 +134,7 @@ func addUsage(command *cli.Command, parent string) {
 	command.HideHelpCommand = true
 
 	withUsage := func(err error) error {
-		return hint.Wrap(err).Hint("usage: %s; --help lists the flags", command.UsageText)
+		return hint.Wrap(err).Hint("usage: %s; --help has examples", command.UsageText)
 	}
 	command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return withUsage(err) }
 

@@ -74,7 +74,7 @@ func unknownFlag(command *cli.Command, name string) error {
 	meant := suggest(name, names, flagsOfOthers)
 	isFileForFormat := strings.EqualFold(name, "format") && !slices.ContainsFunc(command.Flags, isFormatFlag)
 	if meant != "" && !isFileForFormat {
-		return err.Hint("the nearest is --%s; --help lists them all", meant)
+		return err.Hint("the nearest is --%s; --help-all lists them all", meant)
 	}
-	return err.Hint("`imgprep %s --help` lists its flags", command.Name)
+	return err.Hint("`imgprep %s --help-all` lists its flags", command.Name)
 }

@@ -10,7 +10,7 @@ import (
 const surfaceRecord = "command-line.tsv"
 
 func TestCommandsAndFlagsStay(t *testing.T) {
-	current := readSurface(t, today(t))
+	current := readSurface(t, today(t), "--help-all")
 
 	eachRelease(t, func(t *testing.T, r *release) {
 		for _, loss := range readFacts(t, r.record(surfaceRecord)).lostIn(current) {
@@ -21,7 +21,7 @@ func TestCommandsAndFlagsStay(t *testing.T) {
 
 func TestRecordsOfTheCommandLine(t *testing.T) {
 	eachRelease(t, func(t *testing.T, r *release) {
-		checkRecord(t, r.record(surfaceRecord), readSurface(t, r.build(t)).marshal())
+		checkRecord(t, r.record(surfaceRecord), readSurface(t, r.build(t), "--help").marshal())
 	})
 }
 
@@ -39,13 +39,13 @@ var (
 
 // readSurface finds the commands and their flags in the help, which is generated from the same
 // tables that the command line is parsed with.
-func readSurface(t *testing.T, b build) facts {
+func readSurface(t *testing.T, b build, helpFlag string) facts {
 	w := newWorld(t)
 	surface := facts{}
 
 	var visit func(command []string)
 	visit = func(command []string) {
-		cmd := w.command(b, nil, slices.Concat(command, []string{"--help"}))
+		cmd := w.command(b, nil, slices.Concat(command, []string{helpFlag}))
 		help, err := cmd.Output()
 		check(t, err)
 

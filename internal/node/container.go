@@ -21,6 +21,9 @@ type Container struct {
 	Name, Pod, Namespace string // each may be unknown
 	Image                string // a full name, or empty if only the ID is known
 	ImageID              string
+	// Spelling is Image as the pod writes it, and PullsAlways its imagePullPolicy, if the source tells.
+	Spelling    string
+	PullsAlways bool
 	// Owner is the workload that made the pod, such as a Deployment, if the source tells.
 	Owner string
 	// Resolved is what Image meant when the container started, if the source tells: a name by digest, or an ID.

@@ -55,3 +55,12 @@ kubectl get pods
 
 await 120 node_lists_agent
 expect 0 imgprep check --cluster --bundle next.tar
+
+say "a project from the running cluster"
+mkdir project
+cd project
+expect 0 imgprep init --cluster
+cat imgprep.yaml
+grep -A1 'image: quay.io/lab/agent:2' imgprep.yaml | grep -q 'digest: sha256:'
+expect 1 grep kube-apiserver imgprep.yaml
+expect 0 imgprep check --cluster --on-demand --all-namespaces --strict

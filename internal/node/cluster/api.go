@@ -39,9 +39,21 @@ type apiClient struct {
 	pageSize int
 	// retryPause is the wait after the first failure. Each further one adds as much again.
 	retryPause time.Duration
+	// rights says what the account must be allowed to do.
+	rights string
 }
 
 func newAPIClient(kubeconfig, kubeContext string) (*apiClient, error) {
+	client, err := connect(kubeconfig, kubeContext)
+	if err != nil {
+		return nil, hint.Errorf("kubeconfig: %w", err).
+			Hint("set KUBECONFIG, or give --kubeconfig and --context, as for kubectl")
+	}
+	client.rights = "list nodes, and the pods of kube-system"
+	return client, nil
+}
+
+func connect(kubeconfig, kubeContext string) (*apiClient, error) {
 	config, err := loadConfig(kubeconfig, kubeContext)
 	if err != nil {
 		return nil, err
@@ -145,7 +157,7 @@ func nextToken(page []byte) (string, error) {
 }
 
 func (c *apiClient) notAList(err error) error {
-	return withHint(fmt.Errorf("the answer of %s is not a Kubernetes list: %w", c.server.Host, err))
+	return c.withHint(fmt.Errorf("the answer of %s is not a Kubernetes list: %w", c.server.Host, err))
 }
 
 func (c *apiClient) getWithRetries(ctx context.Context, pageURL *url.URL) ([]byte, error) {
@@ -155,7 +167,7 @@ func (c *apiClient) getWithRetries(ctx context.Context, pageURL *url.URL) ([]byt
 			return page, nil
 		}
 		if !isTemporary(err) || attempt == maxAttempts {
-			return nil, withHint(err)
+			return nil, c.withHint(err)
 		}
 
 		select {
@@ -223,10 +235,10 @@ func isTemporary(err error) bool {
 	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 }
 
-func withHint(err error) error {
+func (c *apiClient) withHint(err error) error {
 	switch statusOf(err) {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return hint.Wrap(err).Hint("use a context that may list nodes, and the pods of kube-system")
+		return hint.Wrap(err).Hint("use a context that may %s", c.rights)
 	default:
 		return hint.Wrap(err).Hint("check that `kubectl get nodes` works with the same kubeconfig and context")
 	}

@@ -7,15 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/imgprep/imgprep/internal/node"
-	"github.com/imgprep/imgprep/internal/sys/hint"
 )
 
 const (
-	nodesPath   = "api/v1/nodes"
-	allPodsPath = "api/v1/pods"
+	nodesPath     = "api/v1/nodes"
+	allPodsPath   = "api/v1/pods"
+	configMapPath = "api/v1/namespaces/kube-system/configmaps/kubeadm-config"
 )
 
 // Query says which cluster to read, and which of its pods.
@@ -26,19 +27,48 @@ type Query struct {
 	Namespaces []string
 	// Everywhere reads all namespaces. It is a doubt too if the account may not.
 	Everywhere bool
+	// needsAll makes that doubt an error.
+	needsAll bool
 }
 
 // Read lists the nodes and their pods.
 func Read(ctx context.Context, query Query) (*Nodes, error) {
 	api, err := newAPIClient(query.Kubeconfig, query.Context)
 	if err != nil {
-		return nil, hint.Errorf("kubeconfig: %w", err).
-			Hint("set KUBECONFIG, or give --kubeconfig and --context, as for kubectl")
+		return nil, err
+	}
+	return readAgainIfExpired(ctx, api, query)
+}
+
+// ReadAll lists the nodes with every pod, and returns the data of the kubeadm-config ConfigMap if there is one.
+func ReadAll(ctx context.Context, kubeconfig, kubeContext string) (*Nodes, map[string]string, error) {
+	api, err := newAPIClient(kubeconfig, kubeContext)
+	if err != nil {
+		return nil, nil, err
+	}
+	api.rights = "list nodes and all pods, and get the ConfigMap kubeadm-config in kube-system"
+
+	nodes, err := readAgainIfExpired(ctx, api, Query{Everywhere: true, needsAll: true})
+	if err != nil {
+		return nil, nil, err
 	}
 
+	var configMap struct {
+		Data map[string]string `json:"data"`
+	}
+	data, err := api.getWithRetries(ctx, api.server.JoinPath(configMapPath))
+	if statusOf(err) == http.StatusNotFound {
+		return nodes, nil, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &configMap, lenient)
+	}
+	return nodes, configMap.Data, err
+}
+
+func readAgainIfExpired(ctx context.Context, api *apiClient, query Query) (nodes *Nodes, err error) {
 	// A list expires, with status 410, if etcd is compacted between its pages. client-go's pager then asks for it
 	// in one piece. That comes last here, since a large cluster's is above maxPage.
-	var nodes *Nodes
 	for _, size := range []int{pageSize, pageSize, 0} {
 		api.pageSize = size
 		if nodes, err = readFrom(ctx, api, query); statusOf(err) != http.StatusGone {
@@ -64,7 +94,7 @@ func readFrom(ctx context.Context, api *apiClient, query Query) (*Nodes, error) 
 
 func (n *Nodes) readPods(ctx context.Context, api *apiClient, query Query) error {
 	if query.Everywhere {
-		if err := api.list(ctx, allPodsPath, n); !isClosed(err) {
+		if err := api.list(ctx, allPodsPath, n); query.needsAll || !isClosed(err) {
 			return err
 		}
 	}
@@ -99,9 +129,9 @@ func (n *Nodes) readPods(ctx context.Context, api *apiClient, query Query) error
 func (n *Nodes) doubtPodsIn(namespaces []string) {
 	for _, state := range n.states {
 		state.Doubts = append(state.Doubts, node.Doubt{
-			Message:  "some pods were not read, and may run other images than the plan has",
+			Message:  "some pods were not read, and may run images that are not in the image list",
 			Evidence: "this account may not list pods in " + strings.Join(namespaces, ", nor in "),
-			Fix:      "let it list them; the guide has the RBAC for that",
+			Fix:      "let it list them; docs/ci.md has the RBAC for that",
 		})
 	}
 }

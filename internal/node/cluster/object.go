@@ -41,8 +41,9 @@ type spec struct {
 }
 
 type container struct {
-	Name  string `json:"name" yaml:"name"`
-	Image string `json:"image" yaml:"image"`
+	Name       string `json:"name" yaml:"name"`
+	Image      string `json:"image" yaml:"image"`
+	PullPolicy string `json:"imagePullPolicy" yaml:"imagePullPolicy"`
 }
 
 type status struct {

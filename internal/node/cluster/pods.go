@@ -32,7 +32,7 @@ func (n *Nodes) addPod(o *Object) {
 	for _, spec := range slices.Concat(o.Spec.InitContainers, o.Spec.Containers) {
 		c := pod
 		c.Name = shared(spec.Name)
-		c.Image = n.askedName(spec.Image)
+		c.Image, c.Spelling, c.PullsAlways = n.askedName(spec.Image), shared(spec.Image), spec.PullPolicy == "Always"
 		if c.Image == "" {
 			continue
 		}

@@ -28,11 +28,14 @@ func Nearest(word string, choices []string) (nearest string, edits int) {
 func Suggest(word string, choices []string) string {
 	word = strings.ToLower(word[:min(len(word), maxWord)])
 
-	// A slip is one edit in three letters. Two swapped letters count as two edits.
-	nearest, edits := Nearest(word, choices)
-	isSwap := edits == 2 && slices.Equal(lettersOf(word), lettersOf(nearest))
-	if edits <= len(word)/3 || isSwap {
+	// A slip is one edit in three letters, or two swapped letters, which count as two edits.
+	if nearest, edits := Nearest(word, choices); edits <= len(word)/3 {
 		return nearest
+	}
+	for _, choice := range choices {
+		if slices.Equal(lettersOf(word), lettersOf(choice)) && levenshtein.ComputeDistance(word, choice) == 2 {
+			return choice
+		}
 	}
 
 	const shortestStem = 3

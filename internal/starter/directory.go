@@ -1,0 +1,177 @@
+package starter
+
+import (
+	"errors"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/imgprep/imgprep/internal/kube/kubeadm"
+	"github.com/imgprep/imgprep/internal/kube/release"
+	"github.com/imgprep/imgprep/internal/plan/addon"
+	"github.com/imgprep/imgprep/internal/plan/intake"
+	"github.com/imgprep/imgprep/internal/plan/machine"
+	"github.com/imgprep/imgprep/internal/plan/project"
+	"github.com/imgprep/imgprep/internal/sys/hint"
+	"github.com/imgprep/imgprep/internal/sys/input"
+	"github.com/imgprep/imgprep/internal/sys/phrase"
+	"github.com/imgprep/imgprep/internal/sys/set"
+)
+
+// directory is the files of the working directory, sorted by what a project can do with them.
+type directory struct {
+	configs, lists, manifests []string
+	unread                    []intake.Source
+}
+
+// FromDirectory adds what the working directory holds to the settings that the user has given.
+func FromDirectory(given project.Settings) (*Project, error) {
+	sources, err := intake.Sources(".")
+	if err != nil && !errors.Is(err, intake.ErrNoYAML) {
+		return nil, hint.Wrap(err).Hint("run init in a directory that has only the cluster's files")
+	}
+
+	var d directory
+	for _, source := range sources {
+		d.add(source)
+	}
+
+	p := &Project{Settings: given}
+	if err := p.takeConfig(&d); err != nil {
+		return nil, err
+	}
+	p.takeAddOns(&d)
+	if len(p.Arch) == 0 {
+		p.Arch = []string{runtime.GOARCH}
+	}
+	return p, nil
+}
+
+func (d *directory) add(source intake.Source) {
+	switch path := source.Path; {
+	case path != "." && strings.HasPrefix(path, "."): // It is another tool's, as .github is.
+	case isImageList(path):
+		d.lists = append(d.lists, path)
+	case source.Form == intake.Irrelevant:
+	case source.Form == intake.Unread:
+		d.unread = append(d.unread, source)
+	case source.Form == intake.Plain:
+		d.addPlain(path)
+	default:
+		d.manifests = append(d.manifests, path)
+	}
+}
+
+// isImageList is true for a list of names in a file such as images.txt.
+func isImageList(path string) bool {
+	name := strings.ToLower(filepath.Base(path))
+	if !strings.Contains(name, "image") || !slices.Contains([]string{".txt", ".list", ".lst"}, filepath.Ext(name)) {
+		return false
+	}
+	if !input.IsRegular(path) {
+		return false
+	}
+
+	file, errRead := input.ReadFile(path, input.MaxSettings)
+	uses, err := addon.ParseList(path, file.Data)
+	return errRead == nil && err == nil && len(uses) > 0
+}
+
+func (d *directory) addPlain(path string) {
+	file, err := input.ReadFile(path, input.MaxInput)
+	if config := kubeadmConfigIn(file); config != nil {
+		if config.Cluster.Exists() || config.Init.Exists() { // Any other only joins or upgrades a cluster.
+			d.configs = append(d.configs, path)
+		}
+		return
+	}
+
+	var scan addon.Scan
+	var source intake.Source
+	if err == nil {
+		source, err = intake.Read(&scan, path, file, false)
+	}
+
+	switch {
+	case err != nil:
+		d.unread = append(d.unread, intake.Source{Path: path, Why: err.Error()})
+	case source.Form == intake.Unread:
+		d.unread = append(d.unread, source)
+	case scan.Objects > 0:
+		d.manifests = append(d.manifests, path)
+	}
+}
+
+// kubeadmConfigIn returns nil for any other file.
+func kubeadmConfigIn(file input.File) *kubeadm.Config {
+	config, err := kubeadm.Parse(file.Name, file.Data)
+	if err != nil || (!config.Cluster.Exists() && !config.Node.Exists() && !config.Upgrade.Exists()) {
+		return nil
+	}
+	return config
+}
+
+// takeConfig also settles the version, and keeps the config's patches from being taken for add-ons.
+func (p *Project) takeConfig(d *directory) error {
+	if p.Config == "" && len(d.configs) > 1 {
+		return hint.Errorf("there are several kubeadm configs: %s", phrase.Some(d.configs, 5)).
+			Hint("choose one, as in `imgprep init --config %s`", hint.Word(d.configs[0]))
+	}
+	if p.Config == "" && len(d.configs) == 1 {
+		p.Config = d.configs[0]
+	}
+
+	config := &kubeadm.Config{}
+	if p.Config != "" {
+		file, err := input.ReadFile(p.Config, input.MaxSettings)
+		if err != nil {
+			return err
+		}
+		if config, err = kubeadm.Parse(file.Name, file.Data); err != nil {
+			return err
+		}
+		for _, patches := range machine.PatchesOf(file) {
+			d.forget(patches)
+		}
+	}
+
+	if len(p.K8s) == 0 && !kubeadm.IsExact(config.KubernetesVersion.Text()) {
+		p.K8s = []string{release.Known().Last.String()}
+		p.warn("no file here gives an exact Kubernetes version, so k8s is the newest known one, %s; "+
+			"change it to your cluster's", p.K8s[0])
+	}
+	return nil
+}
+
+func (d *directory) forget(paths []string) {
+	d.manifests = slices.DeleteFunc(d.manifests, func(path string) bool { return slices.Contains(paths, path) })
+	d.unread = slices.DeleteFunc(d.unread, func(s intake.Source) bool { return slices.Contains(paths, s.Path) })
+}
+
+// takeAddOns names whole entries of the directory, so that a file that is added to one later is read too.
+func (p *Project) takeAddOns(d *directory) {
+	p.ImagesFrom = d.lists
+	for _, path := range d.manifests {
+		p.Manifests = set.Add(p.Manifests, topOf(path))
+	}
+	if slices.Contains(p.Manifests, ".") { // The directory itself is a chart or a kustomization.
+		p.Manifests = []string{"."}
+		return
+	}
+
+	for _, source := range d.unread {
+		if !slices.Contains(p.Manifests, topOf(source.Path)) {
+			p.warn("%s is not in the project: %s", source.Path, source.Why)
+		}
+	}
+}
+
+// topOf returns the entry of the working directory that holds a path.
+func topOf(path string) string {
+	top, _, _ := strings.Cut(filepath.ToSlash(path), "/")
+	if top != "." && input.IsDir(top) {
+		return top + "/"
+	}
+	return top
+}
