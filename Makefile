@@ -61,6 +61,7 @@ lint:
 
 docs:
 	go run ./cmd/imgprep manual --markdown >docs/commands.md
+	go run ./cmd/imgprep schema >docs/imgprep.schema.json
 
 # make data VERSION='v1.37.3 ...', or make data KUBEADM=/path/to/kubeadm
 data: $(foreach version,$(VERSION),$(call built-kubeadm,$(version)))
@@ -114,8 +115,9 @@ e2e-guest: $(IMGPREP_TOOLS)/layers release
 release:
 	scripts/tools release
 	goreleaser release --clean --skip publish $(if $(shell git tag --points-at HEAD),,--snapshot)
+	go run ./scripts/image
 
 e2e-release: release
 	GOOS=darwin go vet $(UNIT)
-	scripts/tools demo
+	scripts/tools demo lint
 	go test -count 1 -v -tags release -run TestRelease ./e2e

@@ -20,7 +20,7 @@ func TestRelease(t *testing.T) {
 		lab.NewShell(t, imgprep).Do(0, "cd %s/dist && sha256sum -c SHA256SUMS", repo).Says(
 			"linux_amd64.deb", "linux_arm64.deb",
 			"linux_amd64.rpm", "linux_arm64.rpm",
-			"darwin_arm64.tar.gz", "windows_amd64.zip",
+			"darwin_arm64.tar.gz", "windows_amd64.zip", "image.tar",
 		)
 	})
 
@@ -32,6 +32,13 @@ func TestRelease(t *testing.T) {
 			bash -n usr/share/bash-completion/completions/imgprep`},
 		{name: "the archive", binary: "imgprep", docs: ".", install: `
 			tar -xf %s/dist/*_linux_amd64.tar.gz`},
+		{name: "the container image", binary: "root/usr/bin/imgprep", install: `
+			archive=oci-archive:$(echo %s/dist/*_image.tar)
+			skopeo inspect --config --override-arch arm64 $archive | grep '"architecture": "arm64"'
+			skopeo --insecure-policy copy -q $archive dir:image
+			mkdir root
+			tar -C root -xzf image/$(skopeo inspect -f '{{index .Layers 0}}' dir:image | cut -d: -f2)
+			grep -q 'BEGIN CERTIFICATE' root/etc/ssl/certs/ca-certificates.crt`},
 		{name: "a git URL", binary: "usr/bin/imgprep", install: `
 			git clone -q file://%s clone
 			make -C clone install PREFIX=$PWD/usr

@@ -42,3 +42,15 @@ jobs:
       - run: make test-slow test-kubeadms
         env:
           CI: "true"
+
+  action:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+
+      - uses: ./
+        with:
+          args: list --k8s v1.34.3

@@ -15,7 +15,7 @@ func TestTheDebInstalls(t *testing.T) {
 	lab.Check(t, err)
 
 	sh, registry := newJob(t, "deb.sh")
-	sh.Do(0, "rm bin/imgprep && cp %s/*_amd64.deb imgprep.deb", dist)
+	sh.Do(0, "rm bin/imgprep && cp %s/*_amd64.deb imgprep.deb && cp %[1]s/*_image.tar image.tar", dist)
 	lab.Write(t, sh.Path("commit"), lab.Commit(t))
 
 	// The guest has no network, so it packs from its own copy of the registry.

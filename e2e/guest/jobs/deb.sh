@@ -1,4 +1,5 @@
 # The released deb, installed by dpkg, names its commit, does the main job, and can be removed again.
+# The released container image runs.
 . ./common.sh
 
 expect 1 bash -c 'command -v imgprep'
@@ -26,6 +27,18 @@ expect 1 imgprep check --bundle bundle.tar
 expect 0 imgprep load
 expect 0 imgprep check --bundle bundle.tar
 expect 0 imgprep preflight kubeadm.yaml
+
+say "the container image"
+ctr images import image.tar
+mkdir -m 777 project
+in_container() {
+  ctr run --rm --mount type=bind,src=/job/project,dst=/work,options=rbind:rw \
+    "$(ctr images ls -q | grep ^localhost/imgprep:)" imgprep imgprep "$@"
+}
+expect 0 in_container init --k8s v1.34.3
+[[ $(stat -c %u project/imgprep.yaml) == 65532 ]]
+expect 0 in_container list
+grep -q kube-apiserver:v1.34.3 out
 
 expect 0 dpkg -r imgprep
 [[ ! -e /usr/bin/imgprep && ! -e /usr/share/doc/imgprep ]]
