@@ -8,10 +8,7 @@ import (
 	"github.com/imgprep/imgprep/e2e/lab"
 )
 
-const (
-	guidePage = "../docs/guide.md"
-	ciPage    = "../docs/ci.md"
-)
+const ciPage = "../docs/ci.md"
 
 // A recipe is the shell block of a page that has a text.
 type recipe struct{ page, text string }
@@ -19,12 +16,6 @@ type recipe struct{ page, text string }
 func (r recipe) read(t lab.T) string { return lab.Recipe(t, r.page, r.text) }
 
 var (
-	recipePack      = recipe{guidePage, "imgprep list --explain"}
-	recipeInstall   = recipe{guidePage, "imgprep preflight kubeadm.yaml"}
-	recipeDelta     = recipe{guidePage, "mv bundle.tar old.tar"}
-	recipeLoadDelta = recipe{guidePage, "imgprep load delta.tar"}
-	recipePatch     = recipe{guidePage, "--binary"}
-	recipeRebuild   = recipe{guidePage, "imgprep rebuild"}
 	recipeAddOns    = recipe{"../docs/addons.md", "--manifests tigera-operator.yaml"}
 	recipeScan      = recipe{"../docs/review.md", "syft"}
 	recipeSSH       = recipe{"../docs/fleet.md", "for node in"}
@@ -33,29 +24,13 @@ var (
 	recipeJoin      = recipe{"../docs/preflight.md", "imgprep preflight join.yaml"}
 )
 
-const (
-	guideRegistry = "registry.example.com"
-	networkPlugin = "quay.io/lab/cni:1"
-)
+// ciStep is a command in a pipeline of GitHub or of GitLab.
+var ciStep = regexp.MustCompile(`(?m)^ *- (?:run: )?(imgprep .*)`)
 
-var (
-	yamlBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
-	// imgprepLine is a line of a recipe that runs imgprep.
-	imgprepLine = regexp.MustCompile(`(?m)^imgprep .*`)
-	// ciStep is a command in a pipeline of GitHub or of GitLab.
-	ciStep = regexp.MustCompile(`(?m)^ *- (?:run: )?(imgprep .*)`)
-)
-
-// guideProject is the connected side after the guide's first recipe, with the guide's own imgprep.yaml.
+// guideProject has the guide's first project, with its lock and its bundle.
 func guideProject(t *testing.T) (*lab.Shell, *lab.Registry) {
-	sh, registry := world(t, small)
-	registry.Put(networkPlugin, noiseImage(t, "amd64", "cni"))
-
-	lab.Write(t, sh.Path("imgprep.yaml"), yamlBlock.FindStringSubmatch(lab.Read(t, guidePage))[1])
-	lab.Write(t, sh.Path("kubeadm.yaml"), clusterConfig)
-	lab.Write(t, sh.Path("cni/pod.yaml"), podRunning(networkPlugin))
-
-	followGuide(sh, recipePack)
+	sh, registry := flannelProject(t)
+	sh.Do(0, "imgprep init --arch amd64 && imgprep lock && imgprep pack")
 	return sh, registry
 }
 
@@ -63,39 +38,13 @@ func podRunning(image string) string {
 	return "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: " + image + "}]}}"
 }
 
-// behindTheGap returns a shell that reaches no registry, and has only the given files.
-func behindTheGap(connected *lab.Shell, files string) *lab.Shell {
-	sh := lab.NewShell(connected.T, imgprep)
-	connected.Do(0, "cp %s %s", files, sh.Dir)
-	return sh
-}
-
-// followGuide runs a recipe, after replacing pairs of texts in it.
-func followGuide(sh *lab.Shell, r recipe, oldNew ...string) lab.Result {
+// followRecipe runs a recipe, after replacing pairs of texts in it.
+func followRecipe(sh *lab.Shell, r recipe, oldNew ...string) lab.Result {
 	sh.T.Helper()
 	return sh.Do(0, "%s", strings.NewReplacer(oldNew...).Replace(r.read(sh.T)))
 }
 
-func TestGuideFirstInstall(t *testing.T) {
-	t.Parallel()
-
-	connected, _ := guideProject(t)
-	sh := behindTheGap(connected, "bundle.tar kubeadm.yaml")
-	start(sh, lab.ContainerdOptions{Binary: lab.Containerd1})
-
-	// A kubelet and `kubeadm init` may run only in the guest, so here scripts give just the versions.
-	lab.Write(t, sh.Path("bin/kubelet"), "#!/bin/sh\necho Kubernetes v1.34.3\n")
-	lab.Write(t, sh.Path("bin/kubeadm"), "#!/bin/sh\necho v1.34.3\n")
-	lab.Write(t, sh.Path("bin/systemctl"), "#!/bin/sh\necho inactive\n")
-	lab.Write(t, sh.Path("hosts"), "127.0.0.1 localhost\n127.0.1.1 node1\n")
-	lab.Write(t, sh.Path("resolv.conf"), "nameserver 192.0.2.53\n")
-	sh.PrependPath(sh.Path("bin"))
-
-	script := strings.Join([]string{twoInterfaces, routeByNAT, recipeInstall.read(t)}, "\n")
-	sh.Run("unshare", "--net", "--mount", "--uts", "bash", "-ec", script).Exits(0).Says(networkPlugin, "ok: ")
-}
-
-func TestGuideAddOns(t *testing.T) {
+func TestRecipeForAddOns(t *testing.T) {
 	t.Parallel()
 
 	sh, registry := guideProject(t)
@@ -117,41 +66,11 @@ func TestGuideAddOns(t *testing.T) {
 	lab.Write(t, sh.Path("more.txt"), networkPlugin)
 	registry.Put("busybox:1.37", noiseImage(t, "amd64", "busybox"))
 
-	followGuide(sh, recipeAddOns)
+	followRecipe(sh, recipeAddOns)
 	sh.Do(0, "imgprep inspect").Says("lab/chart:1", "lab/overlay:1", "busybox:1.37", networkPlugin)
 }
 
-func TestGuideUpgrade(t *testing.T) {
-	t.Parallel()
-
-	const nextAPIServer = "registry.k8s.io/kube-apiserver:v1.35.0"
-
-	connected, registry := guideProject(t)
-	sh := behindTheGap(connected, "bundle.tar")
-	containerd := start(sh, lab.ContainerdOptions{Binary: lab.Containerd2})
-	sh.Do(0, "imgprep load")
-
-	registry.Fill("v1.35.0", lab.Synthetic(t, small))
-	connected.Do(0, "imgprep diff v1.34.3 v1.35.0").Says("kube-apiserver v1.34.3 -> v1.35.0")
-	connected.Do(0, "sed -i s/v1.34.3/v1.35.0/ kubeadm.yaml")
-
-	followGuide(connected, recipeDelta)
-	followGuide(connected, recipePatch)
-	connected.Do(0, "imgprep lock --check && cp delta.tar patch.tar %s", sh.Dir)
-
-	// kubeadm and the kubelet may run only in the guest, where TestOfflineUpgrade runs the whole recipe.
-	sh.Do(0, "%s", strings.Join(imgprepLine.FindAllString(recipeLoadDelta.read(t), -1), "\n"))
-	for name, want := range map[string]bool{apiServer: false, nextAPIServer: true, networkPlugin: true} {
-		if isThere := containerd.Status(name) != nil; isThere != want {
-			t.Errorf("the node has %s: %t, want %t", name, isThere, want)
-		}
-	}
-
-	followGuide(sh, recipeRebuild)
-	sh.Do(0, "cmp new.tar %s", connected.Path("bundle.tar"))
-}
-
-func TestGuideSSHLoop(t *testing.T) {
+func TestRecipeForAnSSHLoop(t *testing.T) {
 	t.Parallel()
 
 	connected, _ := guideProject(t)
@@ -169,12 +88,12 @@ func TestGuideSSHLoop(t *testing.T) {
 		sh.Do(0, "ln -s %s %s/sock", containerd.Socket, name)
 	}
 
-	followGuide(sh, recipeSSH).Says("node2 failed").Omits("node1 failed", "node3 failed")
+	followRecipe(sh, recipeSSH).Says("node2 failed").Omits("node1 failed", "node3 failed")
 	sh.Do(0, "for node in node1 node3; do imgprep check --bundle bundle.tar --socket $node/sock; done")
 }
 
 // Recipes that start a server run with it in the background, on a free port of loopback.
-func TestGuideRegistries(t *testing.T) {
+func TestRecipeForRegistries(t *testing.T) {
 	t.Parallel()
 
 	const awaitServer = `trap 'kill $!' EXIT; until crane catalog $SERVER; do kill -0 $!; sleep 0.1; done`
@@ -188,7 +107,7 @@ func TestGuideRegistries(t *testing.T) {
 		sh := sh.In(t).Set("SERVER", address)
 		target := lab.StartRegistry(t).Host
 
-		followGuide(sh, recipeRegistry, guideRegistry, target, ":5000", address+" & "+awaitServer).
+		followRecipe(sh, recipeRegistry, guideRegistry, target, ":5000", address+" & "+awaitServer).
 			Says("imageRepository: "+target+"/k8s", "http://"+address)
 	})
 
@@ -203,11 +122,11 @@ func TestGuideRegistries(t *testing.T) {
 		lab.Write(t, sh.Path("bin/trivy"), scanner)
 		sh.PrependPath(sh.Path("bin"))
 
-		followGuide(sh, recipeScan, "127.0.0.1:5000", address, "&\n", "& "+awaitServer+"\n").Says("PASS")
+		followRecipe(sh, recipeScan, "127.0.0.1:5000", address, "&\n", "& "+awaitServer+"\n").Says("PASS")
 	})
 }
 
-func TestGuideOnACluster(t *testing.T) {
+func TestRecipeForACluster(t *testing.T) {
 	t.Parallel()
 
 	sh, _ := guideProject(t)
@@ -225,7 +144,7 @@ func TestGuideOnACluster(t *testing.T) {
 		sh := sh.In(t)
 		sh.Do(0, "cp bundle.tar new.tar")
 
-		followGuide(sh, recipeDaemonSet).Says("created", "ok: ", "deleted")
+		followRecipe(sh, recipeDaemonSet).Says("created", "ok: ", "deleted")
 		sh.Do(0, "kubectl get daemonset,configmap -A").Omits("imgprep")
 	})
 
@@ -242,7 +161,7 @@ func TestGuideOnACluster(t *testing.T) {
 }
 
 // The recipe's two lines run apart, since the host of a preflight has a network of its own.
-func TestTheGuidesPreflightOfAJoin(t *testing.T) {
+func TestRecipeForAJoin(t *testing.T) {
 	lab.Slow(t)
 	t.Parallel()
 

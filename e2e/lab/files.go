@@ -46,9 +46,13 @@ func Read(t T, path string) string {
 func Recipe(t T, doc, text string) string {
 	t.Helper()
 
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(Read(t, doc), -1) {
-		if strings.Contains(block[1], text) {
-			return block[1]
+	for _, block := range regexp.MustCompile("(?s)```(sh|console)\n(.*?)```").FindAllStringSubmatch(Read(t, doc), -1) {
+		script := block[2]
+		if block[1] == "console" { // Only the lines with a prompt are commands.
+			script = regexp.MustCompile(`(?m)^\$ (.*\n)|^.*\n`).ReplaceAllString(script, "$1")
+		}
+		if strings.Contains(script, text) {
+			return script
 		}
 	}
 	t.Fatalf("%s has no recipe with %q", doc, text)
