@@ -74,6 +74,12 @@ var corrections = []correction{
 		releases: []string{"3242571"}, scenario: "check-forms", step: "imgprep preflight -o json --static addons",
 		apply: nowGives(`{"stdout": {"verdict": "not proved", "findings": [{"file": "addons/images.txt"}]}}`),
 	},
+	// It had a note on each run with an optional add-on.
+	{
+		releases: []string{"3242571"}, scenario: "released-mixed-fleet",
+		step:  "imgprep list -o json --project old/mixed-fleet/imgprep.yaml",
+		apply: nowGives(`{"stdout": {"notes": null}}`),
+	},
 	// It had no doubt about a stated image that the registry lacked.
 	{
 		releases: []string{"3242571"}, scenario: "released-mixed-fleet",

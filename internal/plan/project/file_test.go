@@ -50,6 +50,7 @@ func FuzzProject(f *testing.F) {
 	}
 	f.Add(released)
 	f.Add([]byte(untidy))
+	f.Add([]byte("running: [a, {image: b, digest: sha256:00, arch: [amd64], pull-always: true}]"))
 
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if _, err := Parse("f", data); err != nil && !strings.HasPrefix(err.Error(), "f:") {

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -30,9 +31,9 @@ var runningFields = []field{
 
 // FindRunning returns the first entry of an image, by its full name, or the zero Running.
 func (s Settings) FindRunning(name string) Running {
-	program := ref.Split(name).Program() // It is many times cheaper to compare than a full name.
+	base := path.Base(ref.Split(name).Repo) // It is many times cheaper to compare than a full name.
 	for _, running := range s.Running {
-		if ref.Split(running.Image).Program() == program && ref.Full(running.Image) == name {
+		if path.Base(ref.Split(running.Image).Repo) == base && ref.Full(running.Image) == name {
 			return running
 		}
 	}
