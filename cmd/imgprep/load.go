@@ -34,7 +34,7 @@ func (p *program) loadCommand() *cli.Command {
 			ownFlags.toggle("replace", "let a name get other content than another loaded bundle has there"),
 			ownFlags.list("exclude", "leave out the add-on images that match `PATTERN`"),
 			ownFlags.list("accept",
-				"drop the bundle's doubts about an image, a KIND/NAME or a file that matches `PATTERN`"),
+				"accept the bundle's warnings about an image, a KIND/NAME or a file that matches `PATTERN`"),
 		),
 		Action: p.load,
 	}

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"bytes"
 	"errors"
 	"path/filepath"
 	"runtime"
@@ -17,6 +18,7 @@ import (
 	"github.com/imgprep/imgprep/internal/sys/input"
 	"github.com/imgprep/imgprep/internal/sys/phrase"
 	"github.com/imgprep/imgprep/internal/sys/set"
+	"github.com/imgprep/imgprep/internal/sys/yamldoc"
 )
 
 // directory is the files of the working directory, sorted by what a project can do with them.
@@ -34,7 +36,9 @@ func FromDirectory(given project.Settings) (*Project, error) {
 
 	var d directory
 	for _, source := range sources {
-		d.add(source)
+		if err := d.add(source); err != nil {
+			return nil, hint.Wrap(err).Hint("correct that file or move it away, and run init again")
+		}
 	}
 
 	p := &Project{Settings: given}
@@ -48,7 +52,7 @@ func FromDirectory(given project.Settings) (*Project, error) {
 	return p, nil
 }
 
-func (d *directory) add(source intake.Source) {
+func (d *directory) add(source intake.Source) error {
 	switch path := source.Path; {
 	case path != "." && strings.HasPrefix(path, "."): // It is another tool's, as .github is.
 	case isImageList(path):
@@ -57,10 +61,11 @@ func (d *directory) add(source intake.Source) {
 	case source.Form == intake.Unread:
 		d.unread = append(d.unread, source)
 	case source.Form == intake.Plain:
-		d.addPlain(path)
+		return d.addPlain(path)
 	default:
 		d.manifests = append(d.manifests, path)
 	}
+	return nil
 }
 
 // isImageList is true for a list of names in a file such as images.txt.
@@ -78,38 +83,44 @@ func isImageList(path string) bool {
 	return errRead == nil && err == nil && len(uses) > 0
 }
 
-func (d *directory) addPlain(path string) {
+// addPlain fails for a Kubernetes file that cannot be read, since a project without it would lack its images.
+func (d *directory) addPlain(path string) error {
 	file, err := input.ReadFile(path, input.MaxInput)
-	if config := kubeadmConfigIn(file); config != nil {
-		if config.Cluster.Exists() || config.Init.Exists() { // Any other only joins or upgrades a cluster.
-			d.configs = append(d.configs, path)
-		}
-		return
+	if err != nil {
+		return err
+	}
+
+	config, err := kubeadm.Parse(file.Name, file.Data)
+	switch {
+	case err != nil && hasKubeadmsDocument(file):
+		return err
+	case err != nil:
+	case config.Cluster.Exists() || config.Init.Exists():
+		d.configs = append(d.configs, path)
+		return nil
+	case config.Join.Exists() || config.Upgrade.Exists():
+		return nil
 	}
 
 	var scan addon.Scan
-	var source intake.Source
-	if err == nil {
-		source, err = intake.Read(&scan, path, file, false)
-	}
-
-	switch {
-	case err != nil:
-		d.unread = append(d.unread, intake.Source{Path: path, Why: err.Error()})
+	switch source, err := intake.Read(&scan, path, file, false); {
+	case err != nil && bytes.Contains(input.Decode(file.Data), []byte("apiVersion")):
+		return err
+	case err != nil: // It is another tool's, such as JSON with comments.
 	case source.Form == intake.Unread:
 		d.unread = append(d.unread, source)
 	case scan.Objects > 0:
 		d.manifests = append(d.manifests, path)
 	}
+	return nil
 }
 
-// kubeadmConfigIn returns nil for any other file.
-func kubeadmConfigIn(file input.File) *kubeadm.Config {
-	config, err := kubeadm.Parse(file.Name, file.Data)
-	if err != nil || (!config.Cluster.Exists() && !config.Node.Exists() && !config.Upgrade.Exists()) {
-		return nil
+func hasKubeadmsDocument(file input.File) bool {
+	if len(file.Data) > input.MaxSettings {
+		return false
 	}
-	return config
+	docs, _ := yamldoc.All(file.Name, file.Data) // One that is no YAML has none.
+	return slices.ContainsFunc(docs, func(doc yamldoc.Node) bool { return kubeadm.Identify(doc).Group == kubeadm.Group })
 }
 
 // takeConfig also settles the version, and keeps the config's patches from being taken for add-ons.
@@ -161,10 +172,13 @@ func (p *Project) takeAddOns(d *directory) {
 	}
 
 	for _, source := range d.unread {
-		if !slices.Contains(p.Manifests, topOf(source.Path)) {
+		if top := topOf(source.Path); top != source.Path { // Each command will then warn of the file.
+			p.Manifests = set.Add(p.Manifests, top)
+		} else {
 			p.warn("%s is not in the project: %s", source.Path, source.Why)
 		}
 	}
+	slices.Sort(p.Manifests)
 }
 
 // topOf returns the entry of the working directory that holds a path.

@@ -11,6 +11,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/imgprep/imgprep/internal/plan/project"
+	"github.com/imgprep/imgprep/internal/sys/escape"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 )
 
@@ -31,6 +32,9 @@ func (p *Project) warn(format string, args ...any) {
 func (p *Project) text() []byte {
 	var page bytes.Buffer
 	page.WriteString("# What to take across the air gap. Most flags of `imgprep list --help-all` are keys here too.\n")
+	for _, warning := range p.Warnings {
+		fmt.Fprintf(&page, "# Warning: %s\n", escape.Line(warning))
+	}
 
 	addList(&page, "k8s", p.K8s, "The Kubernetes version. For an upgrade, list each step.", "")
 	if p.Config != "" {
