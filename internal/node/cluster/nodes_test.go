@@ -78,8 +78,14 @@ status:
 			{Names: []string{"docker.io/library/busybox:latest"}},
 		},
 		Containers: []node.Container{
-			{Name: "setup", Pod: "etcd-a", Namespace: "kube-system", Image: "docker.io/library/busybox:latest"},
-			{Name: "etcd", Pod: "etcd-a", Namespace: "kube-system", Image: "quay.io/etcd:3@" + digest},
+			{
+				Name: "setup", Pod: "etcd-a", Namespace: "kube-system",
+				Image: "docker.io/library/busybox:latest", Spelling: "busybox",
+			},
+			{
+				Name: "etcd", Pod: "etcd-a", Namespace: "kube-system",
+				Image: "quay.io/etcd:3@" + digest, Spelling: "quay.io/etcd:3@" + digest,
+			},
 		},
 	}
 	wantEqual(t, "node first", onlyState(t, itsNode, pod), want)
@@ -140,8 +146,8 @@ func TestPodPhases(t *testing.T) {
 		phase, nodeName string
 		want            []node.Container
 	}{
-		{phase: "Running", nodeName: "a", want: []node.Container{{Image: image}}},
-		{phase: "Pending", nodeName: "a", want: []node.Container{{Image: image, Waiting: true}}},
+		{phase: "Running", nodeName: "a", want: []node.Container{{Image: image, Spelling: image}}},
+		{phase: "Pending", nodeName: "a", want: []node.Container{{Image: image, Spelling: image, Waiting: true}}},
 		{phase: "Pending"},
 		{phase: "Succeeded", nodeName: "a"},
 		{phase: "Failed", nodeName: "a"},

@@ -25,7 +25,7 @@ func TestAContainerIsJudgedByItsOwnStatus(t *testing.T) {
 		{"Running", "", "ContainerCreating", node.Container{Waiting: true}},
 		{"Running", digest, "ErrImagePull", node.Container{Waiting: true, PullError: "ErrImagePull"}},
 	} {
-		test.want.Name, test.want.Image = "c", "a.io/b:1"
+		test.want.Name, test.want.Image, test.want.Spelling = "c", "a.io/b:1", "a.io/b:1"
 		got := onlyState(t, fmt.Sprintf(pod, test.phase, test.imageID, test.reason)).Containers[0]
 		wantEqual(t, test.imageID+" "+test.reason, got, test.want)
 	}
