@@ -56,7 +56,7 @@ func (d *directory) add(source intake.Source) error {
 	switch path := source.Path; {
 	case path != "." && strings.HasPrefix(path, "."): // It is another tool's, as .github is.
 	case isImageList(path):
-		d.lists = append(d.lists, path)
+		return d.addList(path)
 	case source.Form == intake.Irrelevant:
 	case source.Form == intake.Unread:
 		d.unread = append(d.unread, source)
@@ -68,19 +68,23 @@ func (d *directory) add(source intake.Source) error {
 	return nil
 }
 
-// isImageList is true for a list of names in a file such as images.txt.
+// isImageList is true for a name such as images.txt.
 func isImageList(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
-	if !strings.Contains(name, "image") || !slices.Contains([]string{".txt", ".list", ".lst"}, filepath.Ext(name)) {
-		return false
-	}
-	if !input.IsRegular(path) {
-		return false
+	return strings.Contains(name, "image") && slices.Contains([]string{".txt", ".list", ".lst"}, filepath.Ext(name)) &&
+		input.IsRegular(path)
+}
+
+// addList fails for a list with a bad line, since a project without it would lack the images of the other lines.
+func (d *directory) addList(path string) error {
+	file, err := input.ReadFile(path, input.MaxSettings)
+	if err != nil {
+		return err
 	}
 
-	file, errRead := input.ReadFile(path, input.MaxSettings)
-	uses, err := addon.ParseList(path, file.Data)
-	return errRead == nil && err == nil && len(uses) > 0
+	d.lists = append(d.lists, path)
+	_, err = addon.ParseList(path, file.Data)
+	return err
 }
 
 // addPlain fails for a Kubernetes file that cannot be read, since a project without it would lack its images.
@@ -106,7 +110,8 @@ func (d *directory) addPlain(path string) error {
 	switch source, err := intake.Read(&scan, path, file, false); {
 	case err != nil && bytes.Contains(input.Decode(file.Data), []byte("apiVersion")):
 		return err
-	case err != nil: // It is another tool's, such as JSON with comments.
+	case err != nil:
+		return nil //nolint:nilerr // It is another tool's, such as JSON with comments.
 	case source.Form == intake.Unread:
 		d.unread = append(d.unread, source)
 	case scan.Objects > 0:
@@ -120,7 +125,9 @@ func hasKubeadmsDocument(file input.File) bool {
 		return false
 	}
 	docs, _ := yamldoc.All(file.Name, file.Data) // One that is no YAML has none.
-	return slices.ContainsFunc(docs, func(doc yamldoc.Node) bool { return kubeadm.Identify(doc).Group == kubeadm.Group })
+	return slices.ContainsFunc(docs, func(doc yamldoc.Node) bool {
+		return kubeadm.Identify(doc).Group == kubeadm.Group
+	})
 }
 
 // takeConfig also settles the version, and keeps the config's patches from being taken for add-ons.
