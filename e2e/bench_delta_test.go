@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -40,7 +41,16 @@ func layerAt(sh *lab.Shell, name string) v1.Layer {
 func BenchmarkDelta(b *testing.B) {
 	b.Run("patch", func(b *testing.B) {
 		sh, pack := twoReleases(b, "1.32.2", "1.32.3", byThisGo)
-		benchmarkBinary(b, sh, pack, buildRelease(b))
+		release := buildRelease(b)
+
+		// That release cannot read today's bundles.
+		itsPack := release + strings.TrimPrefix(pack, "imgprep") + " --cache-dir its-cache"
+		sh.Do(0, "%s -o its-old.tar", strings.ReplaceAll(itsPack, ":v1.32.3", ":v1.32.2"))
+		sh.Do(0, "%s --since its-old.tar -o out.tar", itsPack)
+		benchmarkBinary(b, sh, pack, &deltaPeer{
+			pack:    itsPack + " --since its-old.tar --binary -o release.tar",
+			rebuild: release + " rebuild release.tar --base its-old.tar -o out.tar",
+		})
 	})
 
 	for _, test := range []struct {
@@ -54,7 +64,7 @@ func BenchmarkDelta(b *testing.B) {
 	} {
 		b.Run(test.name, func(b *testing.B) {
 			sh, pack := twoReleases(b, test.from, test.to, test.compress)
-			benchmarkBinary(b, sh, pack, "")
+			benchmarkBinary(b, sh, pack, nil)
 		})
 	}
 
@@ -69,7 +79,7 @@ func BenchmarkDelta(b *testing.B) {
 			sh.Do(0, "%s%s -o %[2]s.tar", pack, side)
 		}
 		sh.Do(0, "rm -r root layer.gz")
-		benchmarkBinary(b, sh, pack+"new", "")
+		benchmarkBinary(b, sh, pack+"new", nil)
 	})
 }
 
@@ -104,26 +114,25 @@ func twoReleases(b *testing.B, from, to string, compress compressor) (sh *lab.Sh
 	return sh, pack
 }
 
-// benchmarkBinary makes the binary delta from old.tar to new.tar, and rebuilds it. release, if set, is the path of an
-// earlier imgprep that does the same.
-func benchmarkBinary(b *testing.B, sh *lab.Shell, pack, release string) {
+// deltaPeer has the commands with which an earlier imgprep makes release.tar, and rebuilds it.
+type deltaPeer struct{ pack, rebuild string }
+
+// benchmarkBinary makes the binary delta from old.tar to new.tar, and rebuilds it. release may be nil.
+func benchmarkBinary(b *testing.B, sh *lab.Shell, pack string, release *deltaPeer) {
 	const rebuild = "imgprep rebuild binary.tar --base old.tar -o rebuilt.tar"
 	sh.Do(0, "%s --since old.tar -o layers.tar", pack)
 
 	makers := []rival{{name: "imgprep", command: pack + " --since old.tar --binary -o binary.tar"}}
 	rebuilders := []rival{{name: "imgprep", command: rebuild}}
-	if release != "" {
-		again := release + pack[len("imgprep"):] + " --cache-dir its-cache --since old.tar"
-		sh.Do(0, "%s -o out.tar", again)
-		makers = append(makers, rival{name: "release", command: again + " --binary -o release.tar"})
-		rebuilders = append(rebuilders,
-			rival{name: "release", command: release + " rebuild release.tar --base old.tar -o out.tar"})
+	if release != nil {
+		makers = append(makers, rival{name: "release", command: release.pack})
+		rebuilders = append(rebuilders, rival{name: "release", command: release.rebuild})
 	}
 
 	b.Run("make", func(b *testing.B) {
 		race(b, sh, 1, makers...)
 		reportSize(b, sh, "binary.tar", "layers.tar", "")
-		if release != "" {
+		if release != nil {
 			reportSize(b, sh, "release.tar", "layers.tar", "release-")
 		}
 	})
