@@ -107,6 +107,42 @@ func TestInitFromAMixedCluster(t *testing.T) {
 	sh.Do(1, "sed -i /%s/d imgprep.yaml && imgprep lock && %s", running, check).Says(movedAgent)
 }
 
+func TestInitTakesImagesThatNoContainerRuns(t *testing.T) {
+	t.Parallel()
+	lab.Tool(t, "crane")
+	c := startRunningCluster(t)
+	sh := c.sh
+
+	const check = "imgprep check --cluster --on-demand --all-namespaces --strict"
+	images := []string{"quay.io/lab/model:1", "quay.io/lab/waiting:1", "quay.io/lab/migrate:1"}
+	for _, name := range images {
+		c.publish(name, name)
+	}
+	c.run("first", "apps", images[2])
+	sh.Do(0, `kubectl patch -n apps pod migrate-first --subresource status -p '{"status": {"phase": "Succeeded"}}'`)
+	sh.Do(0, "kubectl run -n apps waiting --image %s", images[1])
+	sh.Do(0, "mkdir before && cd before && imgprep init --cluster && imgprep lock && %s", check)
+
+	sh.Do(0, `kubectl run -n apps model --image %s --overrides '{"spec": {"nodeName": "first",
+		"volumes": [{"name": "model", "image": {"reference": %q}}]}}'`, images[1], images[0])
+	sh.Do(1, "cd before && %s", check).Says(images[0])
+	sh.Do(0, "imgprep init --cluster && imgprep lock && %s && cat imgprep.yaml", check).Says(images...)
+}
+
+func TestOnlyARunningImageMayLackAnArchitecture(t *testing.T) {
+	t.Parallel()
+	sh, registry := world(t, small)
+	registry.Put(gpuPlugin, noiseImage(t, "amd64", "gpu"))
+
+	const project = "addons-only: true\narch: [amd64, arm64]\nrunning: [{image: " + gpuPlugin + ", arch: amd64}]\n"
+	lab.Write(t, sh.Path("imgprep.yaml"), project)
+	sh.Do(0, "imgprep lock && imgprep lock --check")
+
+	lab.Write(t, sh.Path("imgprep.yaml"), project+"image: "+gpuPlugin+"\n")
+	sh.Do(1, "imgprep pack")
+	sh.Do(2, "imgprep lock --keep").Refuses("--image-arch")
+}
+
 func TestAPodDumpOfARealClusterHasOnlyAddOns(t *testing.T) {
 	t.Parallel()
 	lab.Tool(t, "crane")

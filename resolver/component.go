@@ -35,6 +35,11 @@ func (c Component) RunsOn(role Role) bool {
 	}
 }
 
+// IsVersioned reports whether the component's tag is the Kubernetes version.
+func (c Component) IsVersioned() bool {
+	return slices.Contains([]Component{APIServer, ControllerManager, Scheduler, Proxy, Hyperkube}, c)
+}
+
 // kubeDNSPrograms name the three images of kube-dns, in kubeadm's order.
 var kubeDNSPrograms = []string{"k8s-dns-kube-dns", "k8s-dns-sidecar", "k8s-dns-dnsmasq-nanny"}
 

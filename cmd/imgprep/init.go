@@ -56,7 +56,7 @@ func (p *program) init(c *cli.Context) error {
 
 	text := "Wrote " + strings.Join(written, " and ") + ".\n"
 	if c.Bool("cluster") {
-		text += "It has only what is running now. For CronJobs and anything scaled to zero, add their manifests.\n"
+		text += "It has only the pods that exist now. For CronJobs and anything scaled to zero, add their manifests.\n"
 	}
 	_, err = fmt.Fprint(p.stdout, text, nextSteps)
 	return err

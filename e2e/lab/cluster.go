@@ -104,6 +104,7 @@ func startAPIServer(t T, address string, cert Certificate, etcdURL string) *Daem
 		"--service-account-key-file", cert.KeyFile,
 		"--service-account-signing-key-file", cert.KeyFile,
 		"--service-account-issuer", "lab",
+		"--feature-gates", "ImageVolume=true",
 	))
 }
 

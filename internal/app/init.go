@@ -9,7 +9,6 @@ import (
 	"github.com/imgprep/imgprep/internal/starter"
 	"github.com/imgprep/imgprep/internal/sys/hint"
 	"github.com/imgprep/imgprep/internal/sys/input"
-	"github.com/imgprep/imgprep/resolver"
 )
 
 // InitOptions say what a first project is made from.
@@ -50,12 +49,10 @@ func checkGiven(given project.Settings) error {
 	if given.Config == input.StdinPath {
 		return UsageErrorf("--config takes a file here, since imgprep.yaml will name it")
 	}
-	if len(given.Arch) > 0 && !ref.HasAll(given.Arch) {
-		if _, err := ref.ParseArches(given.Arch); err != nil {
-			return err
-		}
+	if len(given.Arch) == 0 || ref.HasAll(given.Arch) {
+		return nil
 	}
-	_, err := resolver.Resolve(resolver.Request{Kubernetes: given.K8s, Runtimes: given.Runtimes, AddOnsOnly: true})
+	_, err := ref.ParseArches(given.Arch)
 	return err
 }
 
@@ -72,5 +69,5 @@ func (a *App) projectOfCluster(ctx context.Context, o InitOptions) (*starter.Pro
 	for _, note := range notes {
 		a.Console.Note("%s", note)
 	}
-	return starter.FromCluster(states, configMap)
+	return starter.FromCluster(states, nodes.Idle(), configMap)
 }

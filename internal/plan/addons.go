@@ -156,6 +156,8 @@ func sourceOf(use addon.Use) string {
 	switch {
 	case use.Operator != "":
 		return use.Operator + ", which has it compiled in"
+	case use.IsRunning:
+		return "the key running"
 	case use.Pos.File == "":
 		return ""
 	case use.Object == "":

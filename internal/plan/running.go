@@ -14,7 +14,7 @@ import (
 func usesOfRunning(entries []project.Running) []addon.Use {
 	var uses []addon.Use
 	for _, running := range entries {
-		use := addon.Use{Name: ref.Full(running.Image), Spelling: running.Image}
+		use := addon.Use{Name: ref.Full(running.Image), Spelling: running.Image, IsRunning: true}
 		if running.PullsAlways {
 			use.PullPolicy = "Always"
 		}
@@ -23,7 +23,8 @@ func usesOfRunning(entries []project.Running) []addon.Use {
 	return uses
 }
 
-// keepBuiltArches narrows a running image to the architectures that the lock has found it to be built for.
+// keepBuiltArches narrows a running image to the architectures that the lock has found it to be built for. One
+// that is wanted for another reason too may run anywhere.
 func (r *Result) keepBuiltArches(rules []archRule) {
 	if r.Lock == nil || r.options.Purpose == ReplaceLock || !slices.Equal(r.Lock.Arch, r.Plan.Arch) {
 		return
@@ -32,7 +33,8 @@ func (r *Result) keepBuiltArches(rules []archRule) {
 	for i, img := range r.Plan.Images {
 		running := r.Settings.FindRunning(img.Name)
 		_, hasRule := ruleFor(rules, img)
-		if len(running.Arch) > 0 && !hasRule && running.IsSameBuild(r.Lock.Request.FindRunning(img.Name)) {
+		mayNarrow := len(running.Arch) > 0 && len(img.Reasons) == 1 && !hasRule
+		if mayNarrow && running.IsSameBuild(r.Lock.Request.FindRunning(img.Name)) {
 			locked, _ := r.Lock.Find(img.Name)
 			r.Plan.Images[i].OnlyOn = locked.OnlyOn
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/imgprep/imgprep/internal/image/ref"
-	"github.com/imgprep/imgprep/internal/kube/kubeadm"
+	"github.com/imgprep/imgprep/internal/kube/podowner"
 	"github.com/imgprep/imgprep/internal/kube/release"
 	"github.com/imgprep/imgprep/internal/node"
 	"github.com/imgprep/imgprep/internal/sys/phrase"
@@ -13,16 +13,14 @@ import (
 	"github.com/imgprep/imgprep/resolver"
 )
 
-// configMapFile is where a cluster's kubeadm-config ConfigMap is saved.
-const configMapFile = "kubeadm-config.yaml"
-
-// FromCluster describes the Linux nodes of a cluster. configMap is the data of its kubeadm-config, or empty.
-func FromCluster(nodes []*node.State, configMap map[string]string) (*Project, error) {
+// FromCluster describes the Linux nodes of a cluster. idle has the containers that no node is running. configMap is
+// the data of its kubeadm-config, or empty.
+func FromCluster(nodes []*node.State, idle []node.Container, configMap map[string]string) (*Project, error) {
 	p := &Project{}
 	p.Arch = set.Sorted(node.Arches(nodes))
 	if len(configMap) == 0 && !slices.ContainsFunc(nodes, mayBeKubeadms) {
 		p.AddOnsOnly = true
-		p.takeRunning(nodes, func(node.Container) bool { return false })
+		p.takeRunning(nodes, idle, func(node.Container) bool { return false })
 		return p, nil
 	}
 
@@ -39,7 +37,7 @@ func FromCluster(nodes []*node.State, configMap map[string]string) (*Project, er
 	if err != nil { // `imgprep lock` may get further, with a kubeadm that it downloads.
 		p.warn("kubeadm's images are told by their names alone: %s", err)
 		p.takeSandboxImages(nodes, nil)
-		p.takeRunning(nodes, looksLikeKubeadms)
+		p.takeRunning(nodes, idle, looksLikeKubeadms)
 		return p, nil
 	}
 
@@ -48,48 +46,32 @@ func FromCluster(nodes []*node.State, configMap map[string]string) (*Project, er
 		isRequired[img.Name], isPlanned[img.Name] = img.Required, true
 	}
 	p.takeSandboxImages(nodes, isPlanned)
-	p.takeRunning(nodes, func(c node.Container) bool { return isRequired[c.Image] })
+	p.takeRunning(nodes, idle, func(c node.Container) bool { return looksLikeKubeadms(c) && isRequired[c.Image] })
 	return p, nil
 }
 
 // mayBeKubeadms is true for a control-plane node, unless it is of a distribution such as k3s. A managed cluster has
 // none.
 func mayBeKubeadms(state *node.State) bool {
-	version, err := release.ParseVersion(state.Kubelet)
-	return state.Role == resolver.ControlPlane && (err != nil || version.Distribution() == "")
+	return state.Role == resolver.ControlPlane && !isDistribution(state.Kubelet)
+}
+
+func isDistribution(text string) bool {
+	version, err := release.ParseVersion(text)
+	return err == nil && version.Distribution() != ""
 }
 
 func looksLikeKubeadms(c node.Container) bool {
-	return c.Namespace == node.SystemNamespace && resolver.ComponentOf(c.Image) != resolver.Extra
-}
-
-func (p *Project) takeConfigMap(data map[string]string) error {
-	if len(data) == 0 {
-		p.warn("the cluster has no kubeadm-config ConfigMap, so kubeadm's defaults are assumed")
-		return nil
-	}
-
-	p.Config = configMapFile
-	p.configMap = slices.Concat(
-		[]byte("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: kubeadm-config\n  namespace: kube-system\n"),
-		marshal(map[string]map[string]string{"data": data}))
-
-	config, err := kubeadm.Parse("the cluster's kubeadm-config", p.configMap)
-	if err == nil && kubeadm.IsExact(config.KubernetesVersion.Text()) {
-		p.addVersion(config.KubernetesVersion.Text())
-	}
-	return err
+	component := resolver.ComponentOf(c.Image)
+	return podowner.MayBeKubeadms(c.Namespace, c.Owner) && component != resolver.Extra && component != resolver.Pause
 }
 
 // takeVersions goes by the control plane's pods, of which a cluster has two releases while it is upgraded. Where none
 // is listed, it goes by the kubelets.
 func (p *Project) takeVersions(nodes []*node.State) {
-	versioned := []resolver.Component{
-		resolver.APIServer, resolver.ControllerManager, resolver.Scheduler, resolver.Proxy,
-	}
 	for _, state := range nodes {
 		for _, c := range state.Containers {
-			if c.Namespace == node.SystemNamespace && slices.Contains(versioned, resolver.ComponentOf(c.Image)) {
+			if looksLikeKubeadms(c) && resolver.ComponentOf(c.Image).IsVersioned() {
 				p.takeControlPlaneImage(ref.Split(c.Image))
 			}
 		}
@@ -143,8 +125,11 @@ func (p *Project) takeRuntimes(nodes []*node.State) {
 // takeSandboxImages sets the key only if a node has a pause image that would not be taken anyway. A Node does not tell
 // which one its runtime uses, so all of them are taken then.
 func (p *Project) takeSandboxImages(nodes []*node.State, isPlanned map[string]bool) {
-	var listed, assumed []string
+	var listed, assumed, hidden []string
 	for _, state := range nodes {
+		if state.Partial != "" && !state.ListsPause() {
+			hidden = append(hidden, state.Name)
+		}
 		listed = set.Add(listed, pauseImagesOf(state)...)
 		if state.Sandbox != "" {
 			assumed = set.Add(assumed, state.Sandbox)
@@ -154,6 +139,8 @@ func (p *Project) takeSandboxImages(nodes []*node.State, isPlanned map[string]bo
 	if slices.ContainsFunc(listed, func(name string) bool { return !isPlanned[name] }) {
 		p.SandboxImages = set.Sorted(listed, assumed)
 	}
+	p.warnOf(hidden, "no pause image is listed for %s, so the runtime's default is assumed; "+
+		"`imgprep check` on the node tells the real one")
 }
 
 func pauseImagesOf(state *node.State) (names []string) {

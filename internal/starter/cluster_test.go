@@ -37,10 +37,16 @@ func TestProjectsOfClusters(t *testing.T) {
 	managed.Role = resolver.Worker
 	ownPause := controlPlane("v1.34.3")
 	ownPause.Images = []node.StoredImage{{Names: []string{"site.test/pause:3.9"}}}
+	ownScheduler := controlPlane("v1.34.3", "registry.k8s.io/kube-scheduler:v1.33.4", "registry.k8s.io/etcd:3.6.5-0")
+	ownScheduler.Containers[0].Owner, ownScheduler.Containers[1].Namespace = "second", "default"
+	cutList := controlPlane("v1.34.3")
+	cutList.Partial = "its list is full"
+	evicted := controlPlane("v1.34.3", proxy+"v1.32.1", "migrate:1").Containers
 
 	tests := []struct {
 		name, version string
 		node          *node.State
+		idle          []node.Container
 		has, lacks    []string
 	}{
 		{
@@ -77,6 +83,16 @@ func TestProjectsOfClusters(t *testing.T) {
 			has: []string{"- registry.k8s.io/pause:3.8\n  - site.test/pause:3.9"},
 		},
 		{
+			name: "add-ons with kubeadm's programs", version: "v1.34.3", node: ownScheduler,
+			has:   []string{"image: registry.k8s.io/kube-scheduler:v1.33.4", "image: registry.k8s.io/etcd:3.6.5-0"},
+			lacks: []string{"- v1.33.4"},
+		},
+		{name: "a cut list", version: "v1.34.3", node: cutList, has: []string{"warning: no pause image is listed"}},
+		{
+			name: "pods that have ended", version: "v1.34.3", node: controlPlane("v1.34.3"), idle: evicted,
+			has: []string{"image: migrate:1"}, lacks: []string{"v1.32.1", "warning"},
+		},
+		{
 			name: "an unknown release", version: "v1.99.0", node: controlPlane("v1.99.0", apiServer+"v1.99.0"),
 			has: []string{"- v1.99.0", "warning: "}, lacks: []string{"running:"},
 		},
@@ -87,7 +103,7 @@ func TestProjectsOfClusters(t *testing.T) {
 			if tt.version != "" {
 				configMap = map[string]string{"ClusterConfiguration": config + tt.version}
 			}
-			p, err := FromCluster([]*node.State{tt.node}, configMap)
+			p, err := FromCluster([]*node.State{tt.node}, tt.idle, configMap)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -102,5 +118,23 @@ func TestProjectsOfClusters(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTheSavedConfigHasNoPassword(t *testing.T) {
+	const config = `apiVersion: kubeadm.k8s.io/v1beta4
+kind: ClusterConfiguration
+kubernetesVersion: v1.34.3
+apiServer:
+  extraArgs: [{name: etcd-servers, value: "https://a:hunter2@etcd"}]
+  extraEnvs: [{name: HTTPS_PROXY, value: "http://a:hunter2@proxy"}]
+etcd: {local: {extraEnvs: [{name: PASSWORD, value: hunter2}], imageTag: "3.10"}}
+`
+	p, err := FromCluster([]*node.State{controlPlane("v1.34.3")}, nil, map[string]string{"ClusterConfiguration": config})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if saved := string(p.configMap); strings.Contains(saved, "hunter2") || !strings.Contains(saved, `"3.10"`) {
+		t.Errorf("it should lack only the passwords:\n%s", saved)
 	}
 }

@@ -26,19 +26,37 @@ type sighting struct {
 	isKubeadm bool
 }
 
-func (p *Project) takeRunning(nodes []*node.State, isKubeadms func(node.Container) bool) {
-	seen := map[string]*sighting{}
+// sightings are by the images' full names.
+type sightings map[string]*sighting
+
+func (seen sightings) of(c node.Container) *sighting {
+	if seen[c.Image] == nil {
+		seen[c.Image] = &sighting{crioHas: map[string][]string{}}
+	}
+	return seen[c.Image]
+}
+
+func findAddOns(nodes []*node.State, idle []node.Container, isKubeadms func(node.Container) bool) sightings {
+	seen := sightings{}
 	for _, state := range nodes {
 		for _, c := range state.Containers {
-			if isKubeadms(c) {
-				continue
+			if !isKubeadms(c) {
+				seen.of(c).add(state, c)
 			}
-			if seen[c.Image] == nil {
-				seen[c.Image] = &sighting{crioHas: map[string][]string{}}
-			}
-			seen[c.Image].add(state, c)
 		}
 	}
+
+	// A Job that has ended will run again behind the gap. An evicted pod of kubeadm's may be of an earlier release.
+	for _, c := range idle {
+		if !looksLikeKubeadms(c) {
+			seen.of(c).addName(c)
+		}
+	}
+	return seen
+}
+
+func (p *Project) takeRunning(nodes []*node.State, idle []node.Container, isKubeadms func(node.Container) bool) {
+	seen := findAddOns(nodes, idle, isKubeadms)
 
 	var undecided, failing, replaced []string
 	for _, name := range slices.Sorted(maps.Keys(seen)) {
@@ -49,7 +67,7 @@ func (p *Project) takeRunning(nodes []*node.State, isKubeadms func(node.Containe
 		}
 
 		switch digests := s.comparableDigests(); {
-		case ref.Split(name).Digest != "":
+		case ref.Split(name).Digest != "", len(s.arches) == 0:
 		case len(digests) == 1:
 			entry.Digest = digests[0]
 		case s.isNotHad && len(digests) == 0:
@@ -71,15 +89,20 @@ func (p *Project) takeRunning(nodes []*node.State, isKubeadms func(node.Containe
 	p.warnOf(replaced, "kube-system runs %s, which kubeadm would not install with this config; see the key running")
 }
 
-func (p *Project) warnOf(images []string, format string) {
-	if len(images) > 0 {
-		p.warn(format, phrase.Some(images, 5))
+func (p *Project) warnOf(names []string, format string) {
+	if len(names) > 0 {
+		p.warn(format, phrase.Some(names, 5))
 	}
 }
 
-func (s *sighting) add(state *node.State, c node.Container) {
-	s.spellings, s.arches = set.Add(s.spellings, c.Spelling), set.Add(s.arches, state.Arch)
+func (s *sighting) addName(c node.Container) {
+	s.spellings = set.Add(s.spellings, c.Spelling)
 	s.pullsAlways = s.pullsAlways || c.PullsAlways
+}
+
+func (s *sighting) add(state *node.State, c node.Container) {
+	s.addName(c)
+	s.arches = set.Add(s.arches, state.Arch)
 	s.isNotHad = s.isNotHad || c.PullError != ""
 	s.isKubeadm = s.isKubeadm || looksLikeKubeadms(c)
 

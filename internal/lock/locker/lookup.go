@@ -34,6 +34,10 @@ type lookup struct {
 
 func (l *lookup) run(ctx context.Context) error {
 	l.running = l.draft.Request.FindRunning(l.entry.Name)
+	if len(l.entry.Reasons) > 1 { // Whatever else names it may run on any node.
+		l.running.Arch = nil
+	}
+
 	digest, err := l.digest(ctx)
 	if err != nil {
 		return l.leaveOut("", err)

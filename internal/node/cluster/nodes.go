@@ -17,6 +17,7 @@ const maxNames = 5
 type Nodes struct {
 	states   map[string]*node.State
 	notLinux map[string]bool
+	idle     map[node.Container]bool
 	// parsedNames holds each distinct image name, parsed once: a cluster's nodes mostly have the same images.
 	parsedNames map[string][]string
 	askedNames  map[string]string
@@ -27,6 +28,7 @@ func (n *Nodes) Add(o *Object) int {
 	if n.states == nil {
 		n.states = map[string]*node.State{}
 		n.notLinux = map[string]bool{}
+		n.idle = map[node.Container]bool{}
 		n.askedNames = map[string]string{}
 		n.parsedNames = map[string][]string{}
 	}

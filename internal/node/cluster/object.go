@@ -1,8 +1,9 @@
 package cluster
 
 import (
-	"strings"
+	"slices"
 
+	"github.com/imgprep/imgprep/internal/kube/podowner"
 	"github.com/imgprep/imgprep/resolver"
 )
 
@@ -38,6 +39,27 @@ type spec struct {
 	NodeName       string      `json:"nodeName" yaml:"nodeName"`
 	Containers     []container `json:"containers" yaml:"containers"`
 	InitContainers []container `json:"initContainers" yaml:"initContainers"`
+	Volumes        []volume    `json:"volumes" yaml:"volumes"`
+}
+
+type volume struct {
+	Name  string `json:"name" yaml:"name"`
+	Image struct {
+		Reference  string `json:"reference" yaml:"reference"`
+		PullPolicy string `json:"pullPolicy" yaml:"pullPolicy"`
+	} `json:"image" yaml:"image"`
+}
+
+// imageUsers returns the containers, and the image volumes as if they were such.
+func (s *spec) imageUsers() []container {
+	users := slices.Concat(s.InitContainers, s.Containers)
+	for _, v := range s.Volumes {
+		if v.Image.Reference != "" { // No container has a space in its name, so none lends it its status.
+			users = append(users,
+				container{Name: "volume " + v.Name, Image: v.Image.Reference, PullPolicy: v.Image.PullPolicy})
+		}
+	}
+	return users
 }
 
 type container struct {
@@ -100,21 +122,5 @@ func (o *Object) workload() string {
 	if len(o.Metadata.Owners) == 0 {
 		return ""
 	}
-
-	owner := o.Metadata.Owners[0]
-	dash := strings.LastIndexByte(owner.Name, '-')
-	suffix := owner.Name[dash+1:]
-	isOfCronJob := owner.Kind == "Job" && len(suffix) >= cronSuffixLength && strings.Trim(suffix, "0123456789") == ""
-
-	switch {
-	case owner.Kind == "Node": // It is a static pod.
-		return ""
-	case dash > 0 && (owner.Kind == "ReplicaSet" || isOfCronJob):
-		return owner.Name[:dash]
-	default:
-		return owner.Name
-	}
+	return podowner.Workload(o.Metadata.Owners[0].Kind, o.Metadata.Owners[0].Name)
 }
-
-// cronSuffixLength is that of the minutes since 1970, with which a CronJob ends its Jobs' names.
-const cronSuffixLength = 8

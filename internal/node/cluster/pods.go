@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unique"
@@ -17,6 +18,7 @@ var pullErrors = []string{
 
 func (n *Nodes) addPod(o *Object) {
 	if !o.isActivePod() {
+		n.addIdlePod(o)
 		return
 	}
 
@@ -29,7 +31,7 @@ func (n *Nodes) addPod(o *Object) {
 		Waiting:   o.Status.Phase == "Pending",
 	}
 
-	for _, spec := range slices.Concat(o.Spec.InitContainers, o.Spec.Containers) {
+	for _, spec := range o.Spec.imageUsers() {
 		c := pod
 		c.Name = shared(spec.Name)
 		c.Image, c.Spelling, c.PullsAlways = n.askedName(spec.Image), shared(spec.Image), spec.PullPolicy == "Always"
@@ -43,6 +45,21 @@ func (n *Nodes) addPod(o *Object) {
 		state.Containers = append(state.Containers, c)
 	}
 }
+
+func (n *Nodes) addIdlePod(o *Object) {
+	for _, spec := range o.Spec.imageUsers() {
+		c := node.Container{
+			Namespace: o.Metadata.Namespace, Owner: o.workload(), Waiting: true,
+			Image: n.askedName(spec.Image), Spelling: spec.Image, PullsAlways: spec.PullPolicy == "Always",
+		}
+		if c.Image != "" && !n.notLinux[o.Spec.NodeName] {
+			n.idle[c] = true
+		}
+	}
+}
+
+// Idle returns the containers of the pods that have ended or have no node yet, in no order. States lacks those.
+func (n *Nodes) Idle() []node.Container { return slices.Collect(maps.Keys(n.idle)) }
 
 // applyStatus goes by the container and not by its pod, which is Running as soon as any container is.
 func (n *Nodes) applyStatus(c *node.Container, status containerStatus) {

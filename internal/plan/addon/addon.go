@@ -30,6 +30,8 @@ type Use struct {
 	IsExample bool
 	// IsGuess is true if the input does not state this whole name, so that it need not exist.
 	IsGuess bool
+	// IsRunning is true for an entry of the key running.
+	IsRunning bool
 	// Operator is set for an image that is compiled into one, and Evidence says how that is known.
 	Operator, Evidence string
 }

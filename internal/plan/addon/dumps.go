@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/imgprep/imgprep/internal/image/ref"
+	"github.com/imgprep/imgprep/internal/kube/podowner"
 	"github.com/imgprep/imgprep/internal/sys/yamldoc"
 	"github.com/imgprep/imgprep/resolver"
 )
@@ -14,34 +15,31 @@ const whyKubeadms = "it is one of kubeadm's own pods, whose images follow from t
 
 // isKubeadmsPod reports whether an object is a pod that a cluster has listed, and that kubeadm has installed there.
 func isKubeadmsPod(object yamldoc.Node) bool {
-	metadata := object.Get("metadata")
-	if object.Get("kind").Text() != "Pod" || metadata.Get("namespace").Text() != "kube-system" {
+	if object.Get("kind").Text() != "Pod" {
 		return false
+	}
+
+	metadata, owner := object.Get("metadata"), ""
+	if owners := metadata.Get("ownerReferences").Items(); len(owners) > 0 {
+		owner = podowner.Workload(owners[0].Get("kind").Text(), owners[0].Get("name").Text())
 	}
 
 	isFromCluster := object.Get("spec", "nodeName").Exists() || object.Get("status", "phase").Exists()
 	isFromChart := metadata.Get("labels", "app.kubernetes.io/name").Exists() // kubeadm never sets that label.
-	isOwn := func(container yamldoc.Node) bool { return isKubeadmsContainer(object, container) }
-	return isFromCluster && !isFromChart && slices.ContainsFunc(object.Get("spec", "containers").Items(), isOwn)
+	return isFromCluster && !isFromChart && podowner.MayBeKubeadms(metadata.Get("namespace").Text(), owner) &&
+		slices.ContainsFunc(object.Get("spec", "containers").Items(), isKubeadmsContainer)
 }
 
-func isKubeadmsContainer(pod, container yamldoc.Node) bool {
-	switch resolver.ComponentOf(container.Get("image").Text()) {
-	case resolver.Extra, resolver.Pause:
-		return false
-	case resolver.Etcd: // Add-ons have their own, and only kubeadm's is a static pod.
-		isWorkload := func(owner yamldoc.Node) bool { return owner.Get("kind").Text() != "Node" }
-		return !slices.ContainsFunc(pod.Get("metadata", "ownerReferences").Items(), isWorkload)
-	default:
-		return true
-	}
+func isKubeadmsContainer(container yamldoc.Node) bool {
+	component := resolver.ComponentOf(container.Get("image").Text())
+	return component != resolver.Extra && component != resolver.Pause
 }
 
 // walkKubeadmsPod takes only those containers for add-ons that a patch has added.
 func (w *walker) walkKubeadmsPod(pod yamldoc.Node, at place) error {
 	spec := pod.Get("spec")
 	for _, container := range slices.Concat(spec.Get("containers").Items(), spec.Get("initContainers").Items()) {
-		if image := container.Get("image"); isKubeadmsContainer(pod, container) {
+		if image := container.Get("image"); isKubeadmsContainer(container) {
 			w.Kubeadms = append(w.Kubeadms, Use{Name: ref.Full(image.Text()), Pos: image.Pos()})
 		} else if err := w.walkContainer(container, at); err != nil {
 			return err
@@ -57,7 +55,11 @@ func (s *Scan) DoubtsAboutKubeadms(plan *resolver.Plan) []Doubt {
 		return slices.ContainsFunc(plan.Images, func(img resolver.Image) bool { return img.Name == use.Name })
 	}
 	isSameRelease := slices.ContainsFunc(s.Kubeadms, func(use Use) bool {
-		return resolver.ComponentOf(use.Name) == resolver.Proxy && isPlanned(use)
+		return resolver.ComponentOf(use.Name).IsVersioned() && isPlanned(use)
+	})
+	// Without a control plane of its own, a cluster's CoreDNS and kube-proxy are its provider's add-ons.
+	isLeftOut := plan.AddOnsOnly && slices.ContainsFunc(s.Kubeadms, func(use Use) bool {
+		return resolver.ComponentOf(use.Name) == resolver.APIServer
 	})
 
 	var doubts []Doubt
@@ -69,7 +71,7 @@ func (s *Scan) DoubtsAboutKubeadms(plan *resolver.Plan) []Doubt {
 		isSaid := slices.ContainsFunc(doubts, func(d Doubt) bool { return d.Subject == use.Name })
 		isReplaced := isPlanned(use) || (isDeployed && !isSameRelease)
 
-		if !plan.AddOnsOnly && component.RunsOn(plan.Role) && !isReplaced && !isSaid {
+		if !isLeftOut && component.RunsOn(plan.Role) && !isReplaced && !isSaid {
 			doubts = append(doubts, Doubt{
 				Subject: use.Name, Pos: use.Pos,
 				What: "kube-system runs " + use.Name + ", which kubeadm does not install with these settings",

@@ -61,7 +61,7 @@ func (w *walker) walkObject(node yamldoc.Node, at place) error {
 	at.mayNotRun = at.mayNotRun || isHelmTest(node)
 	o := describe(node, at)
 	isOutermost := at.object == ""
-	if isOutermost {
+	if isKubeconfig := o.kind == "Config" && o.group == "v1"; isOutermost && !isKubeconfig { // It must not be carried.
 		w.Objects++
 	}
 	if w.setsAside(o, node) {
