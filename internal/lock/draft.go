@@ -13,6 +13,7 @@ func Draft(request project.Settings, plan *resolver.Plan) *Lock {
 		FormatVersion: FormatVersion, Request: request,
 		Kubernetes: plan.Kubernetes, Kubeadm: plan.Kubeadm, Arch: plan.Arch, Role: plan.Role,
 	}
+	l.Images = slices.Grow(l.Images, len(plan.Images))
 	for _, img := range plan.Images {
 		l.Images = append(l.Images, NewEntry(img))
 	}

@@ -208,12 +208,15 @@ func (p *parts) isImage() bool {
 // isRepositoryWithoutTag is true for {image: {repository: team/app}}, and for {image: app, tag: ""}. Ask it only if
 // the parts make no name.
 func (p *parts) isRepositoryWithoutTag() bool {
-	if _, err := ref.Parse(p.image.text); p.hasEmptyTag && err == nil {
+	if p.hasEmptyTag && isName(p.image.text) {
 		return !isSettingFileOrHost(p.image.text)
 	}
+	return p.isImageSection && strings.Contains(p.repository.text, "/") && isName(p.repository.text)
+}
 
-	_, err := ref.Parse(p.repository.text)
-	return p.isImageSection && err == nil && strings.Contains(p.repository.text, "/")
+func isName(text string) bool {
+	_, err := ref.Parse(text)
+	return err == nil
 }
 
 func (p *parts) repositories(main field, shared sharedParts) []string {

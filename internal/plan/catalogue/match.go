@@ -15,10 +15,13 @@ type imageEnds []string
 
 // match also knows an image in a mirror that keeps the end of its path, or joins that with dashes.
 func (ends imageEnds) match(image string) bool {
-	repository := "/" + ref.Split(image).Repo
+	repository := ref.Split(image).Repo
 	return slices.ContainsFunc(ends, func(end string) bool {
-		joined := strings.ReplaceAll(end, "/", "-")
-		return strings.HasSuffix(repository, "/"+end) || strings.HasSuffix(repository, "/"+joined)
+		start := len(repository) - len(end)
+		if start < 0 || (start > 0 && repository[start-1] != '/') {
+			return false
+		}
+		return repository[start:] == end || repository[start:] == strings.ReplaceAll(end, "/", "-")
 	})
 }
 
