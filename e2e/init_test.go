@@ -153,3 +153,19 @@ func TestAPodDumpOfARealClusterHasOnlyAddOns(t *testing.T) {
 	c.sh.Do(0, "kubectl get pods -A -o yaml | imgprep list --k8s v1.35.0 --manifests -").
 		Says(movedAgent).Omits("v1.34.3", ownCoreDNS)
 }
+
+func TestAProjectOfItsWholeDirectoryOutlivesItsOwnOutput(t *testing.T) {
+	t.Parallel()
+	sh, registry := world(t, small)
+	registry.Put(movedAgent, noiseImage(t, "amd64", "agent"))
+
+	lab.Write(t, sh.Path("kubeadm.yaml"), clusterConfig)
+	lab.Write(t, sh.Path("values.yaml"), "image: "+movedAgent)
+	sh.Do(0, "imgprep init --arch amd64 && imgprep lock && imgprep pack --carry-inputs && imgprep pack -o again.tar")
+	sh.Do(0, "imgprep lock --check && imgprep list 2>&1").Says(movedAgent).Omits("warning")
+
+	// Behind the gap, the lock lies among other files.
+	sh.Do(0, "mkdir node && cp imgprep.lock node && cd node && imgprep list 2>&1").Says(movedAgent).Omits("warning")
+	sh.Do(0, "cp kubeadm.yaml node && cd node && imgprep pack && imgprep inspect").Says(movedAgent)
+	sh.Do(1, "cd node && echo 'image: %s' >values.yaml && imgprep pack", gpuPlugin)
+}

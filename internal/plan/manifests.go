@@ -4,6 +4,7 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 
 	"github.com/imgprep/imgprep/internal/kube/release"
@@ -42,6 +43,11 @@ func (r *manifestReader) readAll(ctx context.Context) error {
 		if r.skips(path) {
 			continue
 		}
+
+		// The lock's own directory is there wherever the lock is taken, and may lack any of its files.
+		if r.isBareLock() && input.SameFile(path, filepath.Dir(r.LockPath)) {
+			r.unread.addOns = true
+		}
 		if err := r.readPath(ctx, path); err != nil {
 			return err
 		}
@@ -61,7 +67,7 @@ func (r *manifestReader) readAll(ctx context.Context) error {
 
 func (r *manifestReader) readPath(ctx context.Context, path string) error {
 	sources, err := intake.Sources(path)
-	if err != nil {
+	if isLeftToLock := r.unread.addOns && errors.Is(err, intake.ErrNoYAML); err != nil && !isLeftToLock {
 		return err
 	}
 

@@ -62,7 +62,7 @@ func (s Source) Doubt(root string) addon.Doubt {
 
 const chartFile = "Chart.yaml"
 
-// ErrNoYAML is about a directory in which every file is irrelevant.
+// ErrNoYAML is about a directory in which every file is irrelevant. Its sources are returned all the same.
 var ErrNoYAML = errors.New("contains no .yaml, .yml or .json file")
 
 // Sources returns one Source for each file of a path.
@@ -123,7 +123,7 @@ func sourcesBelow(root string, renders bool) ([]Source, error) {
 	}
 
 	if !slices.ContainsFunc(sources, func(s Source) bool { return s.Form != Irrelevant }) {
-		return nil, hint.Errorf("%s %w", root, ErrNoYAML).Hint("check the path")
+		return sources, hint.Errorf("%s %w", root, ErrNoYAML).Hint("check the path")
 	}
 	return sources, nil
 }
