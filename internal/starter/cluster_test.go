@@ -130,7 +130,8 @@ apiServer:
   extraEnvs: [{name: HTTPS_PROXY, value: "http://a:hunter2@proxy"}]
 etcd: {local: {extraEnvs: [{name: PASSWORD, value: hunter2}], imageTag: "3.10"}}
 `
-	p, err := FromCluster([]*node.State{controlPlane("v1.34.3")}, nil, map[string]string{"ClusterConfiguration": config})
+	nodes := []*node.State{controlPlane("v1.34.3")}
+	p, err := FromCluster(nodes, nil, map[string]string{"ClusterConfiguration": config})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,7 +14,7 @@ import (
 
 const (
 	configMapFile = "kubeadm-config.yaml"
-	configMapHead = `# A copy for imgprep, which must not be applied: it lacks extraArgs and extraEnvs, which may hold passwords.
+	configMapHead = `# A copy for imgprep. Do not apply it: it lacks extraArgs and extraEnvs, which may hold passwords.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -218,7 +218,7 @@ func (p *Project) takeAddOns(d *directory) {
 	switch {
 	case len(d.loose) == 0:
 	case len(p.Manifests)+len(d.configs) == 0:
-		p.warnOf(d.loose, "there is no Kubernetes object here, so the images in %s are not taken; list them under image")
+		p.warnOf(d.loose, "no Kubernetes object is here, so the images in %s are not taken; list them under image")
 	default:
 		p.Manifests = []string{wholeDirectory}
 	}
