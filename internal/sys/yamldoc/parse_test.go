@@ -157,6 +157,10 @@ func TestRefusedDocuments(t *testing.T) {
 		{name: "aliases that double", text: doubling, want: "f:18: " + tooMany},
 		{name: "an alias of itself", text: "a: &a [*a]", want: "f:1: " + notVisible},
 		{name: "a merge of itself", text: "a: &a {<<: *a}", want: "f:1: " + notVisible},
+		{
+			name: "a password", text: "a: b\nc: *hunter2",
+			want: "f:2: not valid YAML: a value starts with *, and no anchor has that name",
+		},
 		{name: "an anchor of another document", text: "&a x\n---\n*a", want: "f:3: " + notVisible},
 		{name: "one level too deep", text: nested(MaxDepth, "x"), want: "f:1: " + tooDeep},
 		{

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/imgprep/imgprep/internal/sys/hint"
 )
@@ -22,6 +23,11 @@ func syntaxError(err error, text []byte, from *origin) error {
 	cause := match[2]
 	if cause == parserTooDeep {
 		cause = errTooDeep.Error()
+	}
+	if name, isAlias := strings.CutPrefix(cause, "unknown anchor '"); isAlias { // It may be a password.
+		before, _, _ := bytes.Cut(text, []byte("*"+strings.TrimSuffix(name, "' referenced")))
+		return hint.Errorf("%s: not valid YAML: a value starts with *, and no anchor has that name",
+			from.pos(1+countLines(before))).Hint("put the value in quotes")
 	}
 	return hint.Errorf("%s: not valid YAML: %s", from.pos(line), cause).Hint("%s", syntaxHint(text, line))
 }
