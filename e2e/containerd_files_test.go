@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"archive/tar"
 	"fmt"
 	"strings"
 	"testing"
@@ -27,7 +28,9 @@ func findVaried(store string) string {
 // variedWorld has a worker's bundle with variedImage.
 func variedWorld(t *testing.T) (*lab.Shell, *lab.Registry) {
 	sh, registry := world(t, small)
-	registry.Put(variedImage, lab.VariedImage(t))
+
+	// CRI-O refuses a layer that has one path twice, and containerd takes it.
+	registry.Put(variedImage, lab.VariedImage(t, tar.Header{Name: "var/replaced", Size: 5, Mode: 0o644}))
 	sh.Do(0, "%s,%s --k8s v1.34.3", packWorker, variedImage)
 	return sh, registry
 }

@@ -24,7 +24,6 @@ func newArchivesJob(t *testing.T) *lab.Shell {
 	sh, registry := newJob(t, "archives.sh")
 	pause := layerFile(t, lab.Tool(t, "layers/pause.tar.gz"))
 
-	// The sandbox image is that of containerd 1.6.
 	const app, sandbox = "docker.io/lab/app:1", "registry.k8s.io/pause:3.6"
 
 	var facts string

@@ -20,7 +20,7 @@ func TestOneSignedFileInstallsABareNode(t *testing.T) {
 
 	sh.Do(0, "cp %s .", lab.Tool(t, "guest/root/etc/systemd/system/kubelet.service"))
 	sh.Do(0, "ssh-keygen -q -t ed25519 -N '' -f id_ed25519")
-	sh.Do(0, "%s", lab.Recipe(t, filesPage, "--binaries"))
+	sh.Do(0, "%s", lab.Recipe(t, filesPage, "--sign id_ed25519"))
 	sh.Do(0, "rm id_ed25519 kubelet.service")
 
 	// The forger keeps the signed list, and changes the program.

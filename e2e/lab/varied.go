@@ -14,8 +14,8 @@ import (
 const bindsLowPorts = "\x01\x00\x00\x02\x00\x04\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
 
 // VariedImage has two layers, with every kind of entry that unpacking treats in a way of its own. Its program is
-// /usr/bin/varied, in the upper one.
-func VariedImage(t T) v1.Image {
+// /usr/bin/varied, in the upper one. That layer starts with the entries of first.
+func VariedImage(t T, first ...tar.Header) v1.Image {
 	t.Helper()
 
 	lower := LayerOf(t,
@@ -32,12 +32,11 @@ func VariedImage(t T) v1.Image {
 		tar.Header{Name: "run/pipe", Typeflag: tar.TypeFifo, Mode: 0o600},
 		tar.Header{Name: ".wh.never-there"},
 	)
-	upper := LayerOf(t,
+	upper := LayerOf(t, append(first,
 		tar.Header{Name: "etc/.wh.deleted"},
 		tar.Header{Name: "opt/emptied/", Typeflag: tar.TypeDir, Mode: 0o755},
 		tar.Header{Name: "opt/emptied/.wh..wh..opq"},
 		tar.Header{Name: "opt/emptied/new", Mode: 0o644},
-		tar.Header{Name: "var/replaced", Size: 5, Mode: 0o644},
 		tar.Header{Name: "var/replaced", Size: 700, Mode: 0o640},
 		tar.Header{Name: "usr/bin/varied", Size: 70_000, Mode: 0o755, PAXRecords: map[string]string{
 			"SCHILY.xattr.security.capability": bindsLowPorts,
@@ -45,7 +44,7 @@ func VariedImage(t T) v1.Image {
 		tar.Header{Name: "usr/bin/su", Size: 10, Mode: 0o4755},
 		tar.Header{Name: "usr/bin/linked", Typeflag: tar.TypeLink, Linkname: "usr/bin/su", Mode: 0o4755},
 		tar.Header{Name: "usr/share/" + strings.Repeat("long-ü", 30), Size: 513, Mode: 0o444},
-	)
+	)...)
 	return Image(t, "amd64", v1.Config{}, lower, upper)
 }
 

@@ -3,6 +3,10 @@
 . ./common.sh
 . ./facts.sh
 
+# Each release of containerd has another default.
+printf '[plugins."io.containerd.grpc.v1.cri"]\nsandbox_image = "%s"\n' "$sandbox" >sandbox.toml
+sed -i '/^version = 2$/r sandbox.toml' /etc/containerd/config.toml
+
 pack() {
   expect 0 imgprep pack --addons-only --offline "$@"
 }
