@@ -3,7 +3,10 @@
 # then in the directories settings and private-settings, and not yet installed.
 open=registry.test:5000
 locked=registry.test:5001
-echo '192.0.2.10 registry.test' >>/etc/hosts
+
+# The address is a private one: imgprep takes a registry at any other for a host on the internet.
+ip addr add 172.16.0.10/32 dev lo
+echo '172.16.0.10 registry.test' >>/etc/hosts
 
 # start_registry HOST:PORT [SETTING]
 start_registry() {
