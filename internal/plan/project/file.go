@@ -30,10 +30,6 @@ func (p *parser) readDocument(doc yamldoc.Node) error {
 	}
 
 	for name, value := range doc.Pairs() {
-		if !name.Exists() {
-			return doc.Errorf("a key is empty").Hint("the keys have the names of the flags, such as k8s and manifests")
-		}
-
 		key, err := p.claimKey(name)
 		if err != nil {
 			return err

@@ -32,6 +32,8 @@ func TestMistakesHaveAPlaceAndAHint(t *testing.T) {
 		"kubernetesVersion: 1.34":  `f:1: unknown key "kubernetesVersion"; the nearest key is "k8s"`,
 		"proxy: a":                 `f:1: unknown key "proxy"; the keys are accept, addons-only, arch,`,
 		"role: a\n---\nRole: b":    "f:3: role is set again; it is first set at line 1; keep one",
+		"role: a\n~: b":            `f:2: unknown key "~"`,
+		"running:\n- {null: a}":    `f:2: this entry has no key "null"`,
 		"no-cover: maybe":          "f:1: no-cover must be true or false; write it",
 		"role: [a, b]":             "f:1: role cannot hold this kind of value; give it",
 		"image:\n- a\n- {name: b}": "f:3: image cannot hold this kind of value; give it",

@@ -19,15 +19,20 @@ type Node struct {
 	line int
 }
 
-// wrap makes a Node of a parsed value. An alias keeps its own line, and not its anchor's.
+// wrap makes a Node of a parsed value.
 func (o *origin) wrap(raw *yaml.Node) Node {
+	n := o.follow(raw)
+	if n.IsScalar() && n.raw.Tag == "!!null" {
+		return Node{}
+	}
+	return n
+}
+
+// follow is wrap that keeps a null. An alias keeps its own line, and not its anchor's.
+func (o *origin) follow(raw *yaml.Node) Node {
 	line := raw.Line
 	if raw.Kind == yaml.AliasNode {
 		raw = raw.Alias
-	}
-
-	if raw.Kind == yaml.ScalarNode && raw.Tag == "!!null" {
-		return Node{}
 	}
 	return Node{raw: raw, from: o, line: line}
 }
@@ -129,7 +134,8 @@ func (n Node) atLine(line int) Node {
 	return n
 }
 
-// Pairs yields a mapping's keys and values, those of a merge ("<<") in its place.
+// Pairs yields a mapping's keys and values, those of a merge ("<<") in its place. Every key exists, a null too, so
+// that an error about it has a place.
 func (n Node) Pairs() iter.Seq2[Node, Node] {
 	return func(yield func(key, value Node) bool) { n.yieldPairs(yield) }
 }
@@ -148,7 +154,7 @@ func (n Node) yieldPairs(yield func(key, value Node) bool) bool {
 		if key.Tag == "!!merge" {
 			more = value.yieldMerged(yield)
 		} else {
-			more = yield(n.from.wrap(key), value)
+			more = yield(n.from.follow(key), value)
 		}
 		if !more {
 			return false
